@@ -1,0 +1,168 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Builds the models, the guest and the QEMU and bench hosts.
+
+    scons [BUILD=dir] [CACHE=dir] bench | guest | qemu | fio | tests
+
+Our own code goes to BUILD. Linux, QEMU and fio go to CACHE, where checkouts share them.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+from SCons.Errors import UserError
+from upstream import fio, linux, qemu
+from upstream.cache import RecipeError
+
+ROOT = Path(Dir("#").abspath)
+sys.path[:0] = [str(ROOT / "src"), str(ROOT / "analysis/vbasim")]
+from _places import build_directory, cache_directory
+
+from vbasim_parameters import generate
+
+BUILD = Path(ARGUMENTS.get("BUILD", build_directory())).resolve()
+CACHE = Path(ARGUMENTS.get("CACHE", cache_directory())).resolve()
+
+BUILD.mkdir(parents=True, exist_ok=True)
+SConsignFile(str(BUILD / "signatures"))
+SetOption("num_jobs", len(os.sched_getaffinity(0)))
+Decider("content-timestamp")
+
+base = Environment(
+    tools=["gcc", "g++", "gnulink", "ar", "compilation_db"],
+    ENV=os.environ,
+    CPPPATH=[str(ROOT), str(ROOT / "src"), str(BUILD / "include")],
+    CCFLAGS=["-Wall", "-Wextra", "-Werror", "-O2", "-fPIC", f"-ffile-prefix-map={ROOT}/="],
+    CFLAGS=["-std=gnu17", "-D_GNU_SOURCE", "-U_FORTIFY_SOURCE"],
+    CXXFLAGS=["-std=c++20"],
+)
+Alias("compile-commands", base.CompilationDatabase(str(BUILD / "compile_commands.json")))
+
+
+def found(*patterns):
+    return [path for pattern in patterns for path in sorted(ROOT.glob(pattern))]
+
+
+def objects(env, variant, sources):
+    """Compile sources into BUILD/objects/variant."""
+    directory = BUILD / "objects" / variant
+    return [
+        env.Object(str(directory / source.relative_to(ROOT).with_suffix(".o")), str(source))
+        for source in sources
+    ]
+
+
+def recipe(targets, sources, action):
+    """Make targets with a Python function of no arguments."""
+
+    def run(target, source, env):
+        try:
+            action()
+        except RecipeError as error:
+            raise UserError(str(error)) from None
+
+    inputs = [str(source) if isinstance(source, Path) else source for source in sources]
+    return base.Command([str(target) for target in targets], inputs, Action(run, None))
+
+
+def upstream_inputs(name):
+    """What an upstream build depends on, besides the files of ours that it takes in."""
+    chosen = Value((str(CACHE), os.environ.get(f"VBASIM_{name.upper()}_SOURCE")))
+    return [chosen, *found(f"site_scons/upstream/{name}.py")]
+
+
+# The models and the two hosts that we build.
+
+parameters = BUILD / "include/vbasim_parameters.h"
+recipe([parameters], [Value(generate.header())], lambda: parameters.write_text(generate.header()))
+
+MODELS = found(
+    "src/model/*.cc", "src/iommu_vba/*.cc", "src/ssd_channels/**/*.cc", "src/hosts/common/*.cc"
+)
+BENCH_MAIN = ROOT / "src/hosts/bench/main.cc"
+BENCH = [source for source in found("src/hosts/bench/*.cc") if source != BENCH_MAIN]
+
+library = base.StaticLibrary(
+    str(BUILD / "vbasim"), objects(base, "host", MODELS + found("src/hosts/qemu/*.cc"))
+)
+bench = objects(base, "host", [BENCH_MAIN, *BENCH])
+Alias("bench", base.Program(str(BUILD / "vbasim-bench"), bench + library))
+
+qemu_binary = BUILD / "qemu-system-x86_64"
+qemu_files = [
+    *found("src/hosts/qemu/*.[ch]", "src/hosts/qemu/meson.build"),
+    parameters,
+    Path(library[0].abspath),
+]
+Alias(
+    "qemu",
+    recipe(
+        [qemu_binary, BUILD / "qemu.version"],
+        qemu_files + upstream_inputs("qemu"),
+        lambda: qemu.link(qemu.tree(CACHE), qemu_files, qemu_binary),
+    ),
+)
+
+# The guest.
+
+GUEST = BUILD / "guest"
+
+
+def build_kernel():
+    tree = linux.tree(ROOT, CACHE)
+    linux.install(tree, GUEST)
+    linux.build_driver(tree, ROOT, GUEST / "vbasim.ko")
+
+
+kernel = recipe(
+    [GUEST / name for name in ("vmlinux", "bzImage", "linux.version", "vbasim.ko")],
+    found("guest/kernel/*", "guest/driver/[a-zK]*", "guest/abi/*") + upstream_inputs("linux"),
+    build_kernel,
+)
+shim_env = base.Clone()
+shim_env.Append(CCFLAGS=["-fvisibility=hidden", "-ftls-model=initial-exec"])
+control = objects(base, "guest", found("guest/runtime/control.c"))
+runtime = [source for source in found("guest/runtime/*.c") if source.stem != "control"]
+Alias(
+    "guest",
+    [
+        kernel,
+        base.Program(str(GUEST / "init"), objects(base, "guest", runtime) + control),
+        base.Program(
+            str(GUEST / "loadgen"), objects(base, "guest", found("workloads/loadgen.c")) + control
+        ),
+        base.Program(
+            str(GUEST / "libvbashim.so"),
+            objects(shim_env, "guest", found("guest/shim/*.c")),
+            LINKFLAGS=["-shared", "-Wl,-z,now", "-Wl,-z,defs"],
+        ),
+        base.Program(
+            str(BUILD / "mkfile"),
+            objects(base, "host", found("workloads/mkfile.c")),
+            LIBS=["ext2fs", "com_err"],
+        ),
+    ],
+)
+Alias("fio", recipe([GUEST / "fio"], upstream_inputs("fio"), lambda: fio.install(CACHE, GUEST)))
+
+# The tests' programs. The model tests run as the hosts are built, and again under sanitizers.
+
+SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+sanitized = base.Clone()
+sanitized.Append(CCFLAGS=["-O0", "-D_GLIBCXX_ASSERTIONS", *SANITIZERS], LINKFLAGS=SANITIZERS)
+MODEL_TESTS = found("tests/model/*.cc")
+for name, env, parts in (
+    ("model-tests", base, objects(base, "host", MODEL_TESTS + BENCH) + library),
+    (
+        "model-tests-sanitized",
+        sanitized,
+        objects(sanitized, "sanitized", MODEL_TESTS + BENCH + MODELS),
+    ),
+):
+    Alias("tests", env.Program(str(BUILD / "tests" / name), parts, LIBS=["gtest_main", "gtest"]))
+ring = objects(shim_env, "guest", found("guest/shim/ring.c"))
+for source in found("tests/guest/*.c"):
+    program = str(BUILD / "tests" / source.stem)
+    Alias("tests", base.Program(program, objects(base, "guest", [source]) + ring))
+
+Default("bench", "guest", "qemu")

@@ -1,0 +1,149 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The command line."""
+
+from __future__ import annotations
+
+import argparse
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import _text
+from ._doctor import doctor
+from ._errors import InputError, MissingError, VbasimError
+from ._execute import execute
+from ._files import write_json
+from ._keys import params
+from ._prepare import prepare
+from ._run import run
+from ._spec import resolve
+from ._sweep import run_sweep
+from ._version import __version__
+
+_FAILED, _BAD_INPUT, _MISSING, _SIMULATION_FAILED, _INTERRUPTED = 1, 2, 3, 125, 130
+
+
+def _pairs(words: Sequence[str], option: str) -> dict[str, str]:
+    pairs = {}
+    for word in words:
+        key, equals, value = word.partition("=")
+        if not equals:
+            raise InputError(f"{option} {word}: expected KEY=VALUE")
+        pairs[key.strip()] = value
+    return pairs
+
+
+def _out(options: argparse.Namespace) -> Path:
+    name = Path(options.spec).stem if options.spec else options.command
+    return Path(options.out or Path("results", name))
+
+
+def _run(options: argparse.Namespace) -> int:
+    out = _out(options)
+    result = run(options.spec, _pairs(options.set, "--set"), out=out, force=options.force)
+    print(_text.result(result))
+    print(f"Wrote {out / 'result.json'}", file=sys.stderr)
+    return 0
+
+
+def _sweep(options: argparse.Namespace) -> int:
+    out = _out(options)
+    vary = {key: values.split(",") for key, values in _pairs(options.vary, "--vary").items()}
+    spec = resolve(options.spec, _pairs(options.set, "--set"), vary)
+    document = run_sweep(spec, out, force=options.force, workers=options.workers, progress=True)
+    print(_text.sweep(document), flush=True)
+    print(f"Wrote results.csv, latency.png and report.html in {out}", file=sys.stderr)
+    return 0 if all(point["status"] == "ok" for point in document["points"]) else _FAILED
+
+
+def _exec(options: argparse.Namespace) -> int:
+    arguments = options.program[1:] if options.program[:1] == ["--"] else options.program
+    if not arguments:
+        raise InputError("exec needs a program: vbasim exec -- PROGRAM ARG...")
+    if options.stats and not Path(options.stats).absolute().parent.is_dir():
+        raise InputError(f"--stats {options.stats}: its directory does not exist")
+    settings = _pairs(options.set, "--set")
+    done = execute(arguments, settings, put=options.put, save_image=options.save_image)
+    sys.stdout.buffer.write(done.stdout)
+    sys.stderr.buffer.write(done.stderr)
+    if options.stats:
+        write_json(Path(options.stats), {"format": 1, "stats": done.stats})
+    return done.status
+
+
+def _prepare(options: argparse.Namespace) -> int:
+    print(prepare(options.spec, _pairs(options.set, "--set"), out=_out(options), force=options.force))
+    return 0
+
+
+def _params(_: argparse.Namespace) -> int:
+    print(_text.keys(params()))
+    return 0
+
+
+def _doctor(_: argparse.Namespace) -> int:
+    checks = doctor()
+    print(_text.checks(checks))
+    return _MISSING if any(check.required and not check.ok for check in checks) else 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="vbasim", description="Simulate BypassD under a real Linux guest.", allow_abbrev=False
+    )
+    parser.add_argument("--version", action="version", version=f"vbasim {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    settings = argparse.ArgumentParser(add_help=False)
+    settings.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="see `vbasim params`"
+    )
+    spec = argparse.ArgumentParser(add_help=False, parents=[settings])
+    spec.add_argument("spec", nargs="?", metavar="SPEC", help="a TOML file, or a named spec")
+    spec.add_argument("--out", metavar="DIR", help="default: results/NAME")
+    spec.add_argument("--force", action="store_true", help="replace the results in DIR")
+
+    made = {}
+    for name, action, parents, summary in (
+        ("run", _run, [spec], "simulate one point"),
+        ("sweep", _sweep, [spec], "simulate a grid of points"),
+        ("exec", _exec, [settings], "run a program in the guest"),
+        ("prepare", _prepare, [spec], "write the inputs of a gem5 script"),
+        ("params", _params, [], "list the keys"),
+        ("doctor", _doctor, [], "check what this machine has"),
+    ):
+        made[name] = commands.add_parser(
+            name, parents=parents, help=summary, description=summary, allow_abbrev=False
+        )
+        made[name].set_defaults(action=action)
+
+    option = made["sweep"].add_argument
+    option("--vary", action="append", default=[], metavar="KEY=A,B,C", help="an axis of the grid")
+    option("--workers", type=int, metavar="N", help="points at once; default: one per core")
+    option = made["exec"].add_argument
+    option("--put", action="append", default=[], metavar="FILE", help="copy to the guest's /opt")
+    option("--save-image", metavar="FILE", help="write the drive's final contents")
+    option("--stats", metavar="FILE", help="write the statistics as JSON")
+    option("program", nargs=argparse.REMAINDER, metavar="-- PROGRAM ARG...")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    options = _parser().parse_args(arguments)
+    # Being terminated stops the simulators as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return int(options.action(options))
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        return _FAILED
+    except (VbasimError, OSError) as error:
+        print(f"vbasim: {error}", file=sys.stderr)
+        if isinstance(error, InputError):
+            return _BAD_INPUT
+        if isinstance(error, MissingError):
+            return _MISSING
+        return _SIMULATION_FAILED if options.command == "exec" else _FAILED

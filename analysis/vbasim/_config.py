@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""A value for every key."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from vbasim_parameters import hardware
+from vbasim_parameters.kinds import TIME, Value
+
+from ._errors import InputError
+from ._keys import PARAMETERS, parameter
+
+Exported = bool | int | float | str
+
+PS_PER_NS = 1000
+FS_BLOCK = 4096
+TRANSLATION_LATENCY = "iommu.translation_latency"
+
+_BLOCKS_PER_EXTENT = 32768
+_DEFAULTS = {key: declared.parse(declared.default) for key, declared in PARAMETERS.items()}
+
+
+def parse(key: object, given: object) -> Value:
+    """Return the canonical value of a setting."""
+    declared = parameter(key)
+    try:
+        return declared.parse(given)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
+def export(key: str, value: Value) -> Exported:
+    """Return a value as results hold it: times are in nanoseconds."""
+    if PARAMETERS[key].kind is not TIME or isinstance(value, str):
+        return value
+    return value // PS_PER_NS if value % PS_PER_NS == 0 else value / PS_PER_NS
+
+
+class Config:
+    """An immutable, complete set of canonical values: picoseconds, bytes and hertz."""
+
+    def __init__(self, values: Mapping[str, Value] | None = None) -> None:
+        self._values = {**_DEFAULTS, **(values or {})}
+
+    def __getitem__(self, key: str) -> Value:
+        return self._values[key]
+
+    def number(self, key: str) -> int:
+        return int(self._values[key])
+
+    def text(self, key: str) -> str:
+        """Return a value as a user would write it."""
+        return PARAMETERS[key].show(self._values[key])
+
+    def replace(self, values: Mapping[str, Value]) -> Config:
+        return Config({**self._values, **values})
+
+    def changed(self) -> list[str]:
+        """Return the keys that do not have their default."""
+        return [key for key, value in self._values.items() if value != _DEFAULTS[key]]
+
+    def applies(self, key: str) -> bool:
+        """Say whether a key has any effect on this host and path."""
+        declared = PARAMETERS[key]
+        return self["host"] in (declared.hosts or [self["host"]]) and self["path"] in (
+            declared.paths or [self["path"]]
+        )
+
+    def effective(self) -> Config:
+        """Return the same run, with the keys that have no effect at their defaults."""
+        return Config({key: value for key, value in self._values.items() if self.applies(key)})
+
+    def exported(self) -> dict[str, Exported]:
+        return {key: export(key, value) for key, value in self._values.items()}
+
+    def hardware(self) -> dict[str, int]:
+        """Return the models' parameters as the models take them."""
+        return {p.key: hardware.as_number(self[p.key]) for p in hardware.PARAMETERS}
+
+    def file_blocks(self) -> int:
+        return -(-self.number("workload.file_size") // FS_BLOCK)
+
+    def fewest_extents(self) -> int:
+        return -(-self.file_blocks() // _BLOCKS_PER_EXTENT)
+
+    def extents(self) -> int:
+        given = self["workload.extents"]
+        return self.fewest_extents() if isinstance(given, str) else given
+
+    def is_idealised(self) -> bool:
+        """Say whether translation is pinned below what the link allows."""
+        pinned = self[TRANSLATION_LATENCY]
+        return not isinstance(pinned, str) and pinned < self.number("pcie.round_trip")
+
+    def digest(self) -> str:
+        """Identify what is simulated, input files included."""
+        values = {key: self[key] for key in self.changed() if key != "guest.stall_timeout"}
+        if self["workload.fio"]:
+            job = Path(str(self["workload.fio"])).read_bytes()
+            values["workload.fio"] = hashlib.sha256(job).hexdigest()
+        if self["ssd.image"]:
+            status = Path(str(self["ssd.image"])).stat()
+            values["ssd.image"] = f"{self['ssd.image']} {status.st_size} {status.st_mtime_ns}"
+        return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:12]

@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Says what this machine has and lacks. It builds nothing."""
+
+from __future__ import annotations
+
+import os
+import platform
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from ._build import find_tool
+from ._errors import MissingError
+from ._hosts import gem5, qemu
+from ._places import ROOT, cache_directory
+
+_SOURCES = {"linux": "Linux 6.12", "qemu": "QEMU 7.2", "fio": "fio 3.33"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    """One thing that vbasim needs, or can use."""
+
+    name: str
+    ok: bool
+    required: bool
+    detail: str
+
+
+def doctor() -> list[Check]:
+    """Check the machine, the packages, the sources and the gem5 binary."""
+    machine = f"{platform.system()} on {platform.machine()}"
+    missing = qemu.missing_firmware()
+    return [
+        Check(name="machine", ok=machine == "Linux on x86_64", required=True, detail=machine),
+        *_packages(),
+        Check(
+            name="firmware",
+            ok=not missing,
+            required=True,
+            detail=f"QEMU needs {', '.join(missing)}" if missing else "found",
+        ),
+        *map(_source, _SOURCES),
+        _cache(),
+        _gem5(),
+    ]
+
+
+def _packages() -> list[Check]:
+    checks = []
+    for line in (ROOT / "packages.txt").read_text().splitlines():
+        words = line.partition("#")[0].split()
+        if len(words) != 3 or words[0] != "run":
+            continue
+        _, package, proof = words
+        found = _has_header(proof) if proof.endswith(".h") else _has_file(proof)
+        detail = proof if found else f"{proof} is missing; Debian has it in {package}"
+        checks.append(Check(name=package, ok=found, required=True, detail=detail))
+    return checks
+
+
+def _has_file(name: str) -> bool:
+    if name.endswith(".pc"):
+        tool = find_tool("pkg-config")
+        return bool(tool) and not subprocess.call([str(tool), "--exists", name[:-3]])
+    return Path(name).exists() if name.startswith("/") else find_tool(name) is not None
+
+
+def _has_header(name: str) -> bool:
+    compiler = find_tool("gcc")
+    command = [str(compiler), "-E", "-include", name, "-xc", os.devnull]
+    return bool(compiler) and not subprocess.run(command, capture_output=True, check=False).returncode
+
+
+def _source(name: str) -> Check:
+    variable = f"VBASIM_{name.upper()}_SOURCE"
+    if given := os.environ.get(variable):
+        ok, detail = Path(given, "Makefile").is_file(), f"{variable}={given}"
+    elif _is_debian_12():
+        ok, detail = True, "from Debian's packages"
+    else:
+        ok, detail = False, f"this is not Debian 12: set {variable} to a {_SOURCES[name]} tree"
+    return Check(name=f"{name} source", ok=ok, required=name != "fio", detail=detail)
+
+
+def _is_debian_12() -> bool:
+    try:
+        return platform.freedesktop_os_release().get("VERSION_CODENAME") == "bookworm"
+    except OSError:
+        return False
+
+
+def _cache() -> Check:
+    cache = cache_directory()
+    existing = next(path for path in (cache, *cache.parents) if path.exists())
+    # Linux's build cannot run under a path with white space or a colon in it.
+    usable = os.access(existing, os.W_OK) and not any(c.isspace() or c == ":" for c in str(cache))
+    detail = str(cache) if usable else f"{cache} is not writable or has a space; set VBASIM_CACHE"
+    return Check(name="cache", ok=usable, required=True, detail=detail)
+
+
+def _gem5() -> Check:
+    try:
+        return Check(name="gem5", ok=True, required=False, detail=gem5.Gem5().version)
+    except MissingError as error:
+        required = bool(os.environ.get(gem5.VARIABLE))
+        return Check(name="gem5", ok=False, required=required, detail=str(error))

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Runs a program of the user's in the guest."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import _rules
+from ._config import Config
+from ._errors import InputError
+from ._guest.job import Job
+from ._hosts import Hosts
+from ._hosts.base import Simulation
+from ._out import OutPath
+from ._record import Record
+from ._spec import Settings, parse_settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Execution:
+    """What a program did. The statistics cover it from start to end."""
+
+    status: int  # as a shell gives it: 128 plus the signal, if one ended the program
+    stdout: bytes
+    stderr: bytes
+    stats: dict[str, int]
+
+
+def execute(
+    arguments: Sequence[str],
+    settings: Settings = None,
+    *,
+    put: Iterable[OutPath] = (),
+    save_image: OutPath | None = None,
+) -> Execution:
+    """Run a program, with no shell, in /mnt/ssd, under the shim if the path has one.
+
+    Each file in `put` is copied to /opt, with its shared libraries. `save_image` names a
+    new file for the drive's final contents.
+    """
+    if isinstance(arguments, str) or not arguments or any("\0" in word for word in arguments):
+        raise InputError("the program and its arguments must be a list of words")
+    config = Config(parse_settings(settings))
+    _rules.check_execution(config)
+    files = [Path(path) for path in ([put] if isinstance(put, str) else put)]
+    for file in files:
+        if not (file.is_file() and os.access(file, os.R_OK)):
+            raise InputError(f"--put {file}: is not a readable file")
+    saved = None if save_image is None else Path(save_image).absolute()
+    if saved and (os.path.lexists(saved) or not os.access(saved.parent, os.W_OK)):
+        raise InputError(f"--save-image {save_image}: must be a new file in a writable directory")
+
+    uses_fio = any("fio" in word.split() for word in arguments)
+    hosts = Hosts([config], fio=uses_fio)
+    job = Job(arguments)
+    job.put(files)
+    if uses_fio:
+        job.put_fio()
+    with tempfile.TemporaryDirectory(prefix="vbasim-") as scratch:
+        hosts[config].simulate(Simulation(config, job, Path(scratch), saved))
+        record = Record.read(Path(scratch))
+        return Execution(
+            status=record.status,
+            stdout=record.stream("stdout"),
+            stderr=record.stream("stderr"),
+            stats=record.stats,
+        )

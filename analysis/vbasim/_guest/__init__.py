@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""What a guest is given: its RAM disk, its drive's contents and its job."""

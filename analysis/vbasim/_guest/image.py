@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The drive's contents: a sparse ext4 image that holds the workload's file."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from .._build import tool
+from .._config import FS_BLOCK, Config
+from .._errors import MissingError
+from .._files import cached, digest
+from .._places import build_directory
+
+WORKLOAD_FILE = "workload.dat"
+
+_GROUP = 128 * 2**20
+_UUID = "76626173-696d-4000-8000-000000000001"
+# Every choice is spelt out, so that no mke2fs.conf has a say. All metadata lies at the
+# start, which leaves one free run for the file.
+_FEATURES = (
+    "none,has_journal,ext_attr,dir_index,filetype,extent,64bit,flex_bg,sparse_super,"
+    "sparse_super2,large_file,huge_file,dir_nlink,extra_isize,metadata_csum"
+)
+_EXTENDED = f"num_backup_sb=0,packed_meta_blocks=1,lazy_journal_init=1,hash_seed={_UUID}"
+_OPTIONS = ("-b", str(FS_BLOCK), "-I", "256", "-i", "65536", "-m", "0", "-J", "size=64")
+_ENVIRONMENT = {"E2FSPROGS_FAKE_TIME": "1000000000", "MKE2FS_CONFIG": os.devnull}
+
+
+def size(config: Config) -> int:
+    """Return the size of the file system that `ensure` would make."""
+    data = (config.file_blocks() + config.extents()) * FS_BLOCK + config.number("ssd.free_space")
+    return (data + data // 64) // _GROUP * _GROUP + 2 * _GROUP
+
+
+def ensure(config: Config) -> Path:
+    """Return the path of the image that the drive starts from."""
+    if config["ssd.image"]:
+        return Path(str(config["ssd.image"]))
+    mkfile = build_directory() / "mkfile"
+    layout = [WORKLOAD_FILE, str(config["workload.file_size"]), str(config.extents())]
+
+    def make(entry: Path) -> None:
+        disk = entry / "disk.img"
+        with disk.open("wb") as file:
+            file.truncate(size(config))
+        options = (*_OPTIONS, "-U", _UUID, "-O", _FEATURES, "-E", _EXTENDED)
+        _run(tool("mke2fs"), "-q", *options, disk)
+        _run(mkfile, disk, *layout)
+        disk.chmod(0o444)
+
+    return cached("images", digest(Path(__file__), mkfile, size(config), layout), make) / "disk.img"
+
+
+def _run(*command: str | Path) -> None:
+    done = subprocess.run(
+        command, env={**os.environ, **_ENVIRONMENT}, capture_output=True, text=True, check=False
+    )
+    if done.returncode:
+        raise MissingError(f"the disk image could not be made: {done.stderr.strip()}")

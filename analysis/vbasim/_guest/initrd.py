@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The guest's root file system. It is the same for every job, so one boot serves all."""
+
+import stat
+import subprocess
+from pathlib import Path, PurePosixPath
+
+from .._build import tool
+from .._files import cached, digest
+from .._places import build_directory
+from . import libraries
+
+SHIM = "/lib/libvbashim.so"
+LOAD_GENERATOR = "/bin/loadgen"
+
+_DIRECTORIES = ("/dev", "/proc", "/sys", "/run", "/opt", "/mnt/ssd")
+
+
+def files() -> dict[str, Path]:
+    """Map the guest's files to this machine's."""
+    built = build_directory() / "guest"
+    programs = {
+        "/init": built / "init",
+        LOAD_GENERATOR: built / "loadgen",
+        SHIM: built / "libvbashim.so",
+        "/bin/busybox": Path(tool("busybox")),
+    }
+    found = {"/lib/vbasim.ko": built / "vbasim.ko", **programs}
+    for program in programs.values():
+        found.update(libraries.needed_by(program))
+    return found
+
+
+def ensure() -> Path:
+    """Return the path of the archive."""
+    contents = files()
+    key = digest(Path(__file__), *contents, *contents.values())
+    return cached("initrd", key, lambda entry: _write(entry / "initrd", contents)) / "initrd"
+
+
+def _write(archive: Path, contents: dict[str, Path]) -> None:
+    entries = {name: (stat.S_IFREG | 0o755, path.read_bytes()) for name, path in contents.items()}
+    applets = subprocess.check_output([contents["/bin/busybox"], "--list"], text=True)
+    for applet in applets.split():
+        entries.setdefault(f"/bin/{applet}", (stat.S_IFLNK | 0o777, b"busybox"))
+    entries["/usr/bin"] = (stat.S_IFLNK | 0o777, b"../bin")
+    directories = {str(parent) for name in entries for parent in PurePosixPath(name).parents}
+    for name in {*directories, *_DIRECTORIES, "/mnt"} - {"/"}:
+        entries[name] = (stat.S_IFDIR | 0o755, b"")
+    entries["/tmp"] = (stat.S_IFDIR | 0o1777, b"")
+
+    records = [_record(name.lstrip("/"), *entry) for name, entry in sorted(entries.items())]
+    archive.write_bytes(b"".join(records) + _record("TRAILER!!!", 0, b""))
+
+
+def _record(name: str, mode: int, data: bytes) -> bytes:
+    """Return a "newc" cpio record, with no times or owners to make archives differ."""
+    label = name.encode() + b"\0"
+    fields = (0, mode, 0, 0, 1, 0, len(data), 0, 0, 0, 0, len(label), 0)
+    header = b"070701" + b"".join(b"%08x" % field for field in fields) + label
+    return header + bytes(-len(header) % 4) + data + bytes(-len(data) % 4)

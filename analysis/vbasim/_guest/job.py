@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""A guest's job, in the form that guest/abi/control.h defines."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from pathlib import Path
+
+from .._config import Config
+from .._errors import InputError
+from .._places import build_directory
+from . import image, initrd, libraries
+
+_WORD = 8
+
+
+class _Record(IntEnum):
+    ARGUMENT = 1
+    ENVIRONMENT = 2
+    FILE_NAME = 3
+    FILE_DATA = 4
+    SELF_MARKS = 5
+
+
+@dataclass
+class Job:
+    """A program, and the files that it needs beyond the RAM disk."""
+
+    arguments: Sequence[str]
+    files: dict[str, Path | bytes] = field(default_factory=dict)
+    self_marks: bool = False
+
+    def put(self, paths: Iterable[Path]) -> None:
+        """Add files under /opt, with the libraries that they need."""
+        present = initrd.files()
+        for path in paths:
+            for name, source in {f"/opt/{path.name}": path, **libraries.needed_by(path)}.items():
+                other = present.get(name) or self.files.setdefault(name, source)
+                if isinstance(other, Path) and not other.samefile(source):
+                    raise InputError(f"{source} and {other} would both be {name} in the guest")
+
+    def put_fio(self) -> None:
+        """Add our build of fio, unless the user has brought one."""
+        if "/opt/fio" not in self.files:
+            self.put([build_directory() / "guest/fio"])
+
+    def write(self, path: Path, config: Config) -> None:
+        """Write the job file."""
+        sizes = [len(f) if isinstance(f, bytes) else f.stat().st_size for f in self.files.values()]
+        if sum(sizes) > config.number("guest.memory") // 3:
+            raise InputError(
+                f"guest.memory={config.text('guest.memory')}: the files to put come to "
+                f"{sum(sizes)} bytes, and may take a third of it"
+            )
+        environment = ["PATH=/opt:/bin", "HOME=/tmp"]
+        if config["path"] == "bypassd":
+            environment.append(f"LD_PRELOAD={initrd.SHIM}")
+
+        records = [(_Record.ARGUMENT, os.fsencode(word)) for word in self.arguments]
+        records += [(_Record.ENVIRONMENT, word.encode()) for word in environment]
+        for name, source in self.files.items():
+            data = source if isinstance(source, bytes) else source.read_bytes()
+            records += [(_Record.FILE_NAME, os.fsencode(name)), (_Record.FILE_DATA, data)]
+        if self.self_marks:
+            records.append((_Record.SELF_MARKS, b""))
+        with path.open("wb") as file:
+            for kind, data in records:
+                file.write((kind | len(data) << 8).to_bytes(_WORD, "little"))
+                file.write(data + bytes(-len(data) % _WORD))
+
+
+def generator_arguments(config: Config) -> list[str]:
+    """Return the workload as the load generator and the bench host take it."""
+    names = ("rw", "bs", "file_size", "jobs", "ios", "warmup_ios")
+    return [*(str(config[f"workload.{name}"]) for name in names), str(config["seed"])]
+
+
+def generator_job(config: Config) -> Job:
+    """Return the job that runs workload.*."""
+    program = [initrd.LOAD_GENERATOR, image.WORKLOAD_FILE]
+    return Job([*program, *generator_arguments(config)], self_marks=True)

@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The QEMU host: one instruction per tick of a virtual clock, so runs repeat exactly."""
+
+from pathlib import Path
+
+from .._config import Config
+from .._errors import MissingError
+from .._guest import image, initrd
+from .._places import build_directory
+from .base import Host, Simulation, guest_versions, kernel_arguments
+from .supervise import Supervisor, stall_seconds
+
+_CONSOLE = "console.log"
+_STALL_SECONDS = 20
+_JIFFIES_PER_SECOND = 100
+_FIRMWARE = ("bios-256k.bin", "linuxboot_dma.bin", "kvmvapic.bin")
+_FIRMWARE_DIRECTORIES = ("/usr/share/seabios", "/usr/share/qemu")
+
+
+def missing_firmware() -> list[str]:
+    """Return the names of the firmware files that are not installed."""
+    return [
+        name
+        for name in _FIRMWARE
+        if not any(Path(directory, name).exists() for directory in _FIRMWARE_DIRECTORIES)
+    ]
+
+
+def _escaped(value: object) -> str:
+    return str(value).replace(",", ",,")
+
+
+class Qemu(Host):
+    """Runs the guest on our build of QEMU."""
+
+    targets = ("guest", "qemu")
+
+    def __init__(self) -> None:
+        if missing := missing_firmware():
+            raise MissingError(f"QEMU's firmware {missing[0]} is missing; see `vbasim doctor`")
+
+    def versions(self) -> dict[str, str]:
+        version = (build_directory() / "qemu.version").read_text().strip()
+        return {"qemu": version, **guest_versions()}
+
+    def tsc_hertz(self, config: Config) -> float:
+        return self._rate(config)
+
+    def simulate(self, simulation: Simulation) -> None:
+        config = simulation.config
+        simulation.job.write(simulation.directory / "job", config)
+        limit = stall_seconds(config, _STALL_SECONDS)
+        supervisor = Supervisor(simulation.directory, _CONSOLE, limit, simulation.cancelled)
+        supervisor.run(self._command(simulation))
+
+    @staticmethod
+    def _rate(config: Config) -> int:
+        """Return the instruction rate to the kilohertz, which is how the kernel takes it."""
+        return config.number("qemu.instruction_rate") // 1000 * 1000
+
+    def _command(self, simulation: Simulation) -> list[str]:
+        config = simulation.config
+        rate = self._rate(config)
+        # The TSC and the APIC timer both count instructions. Telling the kernel that they
+        # run at the instruction rate sets the speed of the CPU in every clock it offers.
+        per_jiffy = rate // _JIFFIES_PER_SECOND
+        clocks = [f"tsc_early_khz={rate // 1000}", f"lpj={per_jiffy}"]
+        clocks.append(f"lapic_timer_period={per_jiffy}")
+        properties = {
+            "addr": 6,
+            "instruction-rate": rate,
+            "image": image.ensure(config),
+            "job": "job",
+            "out": ".",
+            **({"save-image": simulation.save_image} if simulation.save_image else {}),
+            **config.hardware(),
+        }
+        device = [f"{name}={_escaped(value)}" for name, value in properties.items()]
+        options = {
+            "-machine": "pc,acpi=off,hpet=off,smm=off,graphics=off",
+            "-accel": "tcg,thread=single",
+            "-cpu": "qemu64",
+            "-smp": config["cpu.cores"],
+            "-m": f"{config.number('guest.memory') // 2**20}M",
+            "-icount": "shift=0,sleep=off",
+            "-rtc": "base=2020-01-01,clock=vm",
+            "-seed": 1,
+            "-display": "none",
+            "-serial": f"file:{_CONSOLE}",
+            "-kernel": build_directory() / "guest/bzImage",
+            "-initrd": initrd.ensure(),
+            "-append": " ".join(kernel_arguments(config) + clocks),
+            "-device": ",".join(["vbasim", *device]),
+        }
+        command = [str(build_directory() / "qemu-system-x86_64")]
+        command += ["-nodefaults", "-no-user-config", "-no-reboot"]
+        for option, value in [*options.items(), *(("-L", d) for d in _FIRMWARE_DIRECTORIES)]:
+            command += [option, str(value)]
+        return command

@@ -1,0 +1,194 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Every key: the models' parameters, and those that describe a run."""
+
+from __future__ import annotations
+
+import difflib
+from dataclasses import dataclass
+from pathlib import Path
+
+from vbasim_parameters import hardware
+from vbasim_parameters.kinds import COUNT, FLAG, FREQUENCY, SIZE, TIME, Choice, Kind
+from vbasim_parameters.parameter import Parameter
+
+from ._errors import InputError
+
+
+class _File(Kind):
+    """The absolute path of an existing file, or nothing."""
+
+    name = "file"
+
+    def parse(self, given: object) -> str:
+        if given == "":
+            return ""
+        path = Path(str(given)).expanduser().absolute()
+        if not path.is_file():
+            raise ValueError(f"{path} is not a file")
+        return str(path)
+
+
+FILE = _File()
+_GUESTS = ("qemu", "gem5")
+
+_RUN_PARAMETERS = (
+    Parameter("host", Choice(("qemu", "gem5", "bench")), "qemu", "The simulator"),
+    Parameter(
+        "path",
+        Choice(("bypassd", "sync")),
+        "bypassd",
+        "How requests reach the drive: through the shim, or through the kernel",
+    ),
+    Parameter("seed", COUNT, "1", "Seeds the workload's offsets", limits=("0", "4294967295")),
+    Parameter(
+        "workload.rw",
+        Choice(("randread", "randwrite", "randrw", "read", "write", "rw")),
+        "randread",
+        "The pattern, as in fio; the mixed ones are half reads",
+    ),
+    Parameter("workload.bs", SIZE, "4KiB", "Bytes per request", limits=("512", "2MiB")),
+    Parameter("workload.jobs", COUNT, "1", "Threads, sharing one file", limits=("1", "256")),
+    Parameter(
+        "workload.iodepth", COUNT, "1", "Requests in flight per job", limits=("1", "65536")
+    ),
+    Parameter(
+        "workload.ios", COUNT, "1000", "Measured requests per job", limits=("1", "100000000")
+    ),
+    Parameter(
+        "workload.warmup_ios",
+        COUNT,
+        "200",
+        "Requests per job before the measurement",
+        limits=("0", "100000000"),
+    ),
+    Parameter(
+        "workload.file_size",
+        SIZE,
+        "1GiB",
+        "Size of workload.dat, which reads as zeros",
+        "the BypassD authors' fio jobs",
+        limits=("4KiB", "1TiB"),
+    ),
+    Parameter(
+        "workload.extents",
+        COUNT,
+        "fewest",
+        "Extents of workload.dat, equal and not adjacent; ext4 needs one per 128 MiB",
+        limits=("1", "1048576"),
+        keyword="fewest",
+    ),
+    Parameter(
+        "workload.fio", FILE, "", "A fio job file, in place of the load generator", hosts=_GUESTS
+    ),
+    Parameter(
+        "cpu.model",
+        Choice(("timing", "o3")),
+        "timing",
+        "gem5's CPU for the timed part",
+        hosts=("gem5",),
+    ),
+    Parameter("cpu.cores", COUNT, "1", "Cores", limits=("1", "8"), hosts=_GUESTS),
+    Parameter(
+        "cpu.clock",
+        FREQUENCY,
+        "3GHz",
+        "Clock of the cores, caches and buses",
+        "the Xeon Gold 5317 of BypassD section 6.1",
+        limits=("500MHz", "10GHz"),
+        hosts=("gem5",),
+    ),
+    Parameter(
+        "qemu.instruction_rate",
+        FREQUENCY,
+        "2500MHz",
+        "Instructions per second of the guest's time",
+        "fitted so that a 4 KiB sync read spends 3,830 ns in software, BypassD Table 1",
+        limits=("500MHz", "20GHz"),
+        hosts=("qemu",),
+    ),
+    Parameter(
+        "guest.mitigations",
+        FLAG,
+        "true",
+        "The kernel's default CPU vulnerability mitigations",
+        hosts=_GUESTS,
+    ),
+    Parameter("guest.memory", SIZE, "512MiB", "RAM", limits=("256MiB", "2GiB"), hosts=_GUESTS),
+    Parameter(
+        "guest.stall_timeout",
+        TIME,
+        "auto",
+        "Host time without I/O or output that counts as a hang; auto is 20 s, on gem5 300 s",
+        limits=("1s", "1000000s"),
+        keyword="auto",
+        hosts=_GUESTS,
+    ),
+    Parameter(
+        "ssd.profile",
+        Choice(("p5800x",)),
+        "p5800x",
+        "The drive that the defaults of pcie.*, ssd.* and media.* describe",
+    ),
+    Parameter(
+        "ssd.image",
+        FILE,
+        "",
+        "A raw ext4 image to start from, in place of a new one; never written",
+        hosts=_GUESTS,
+    ),
+    Parameter(
+        "ssd.free_space",
+        SIZE,
+        "4GiB",
+        "Room beside workload.dat in a new file system",
+        limits=("0", "1TiB"),
+        hosts=_GUESTS,
+    ),
+)
+
+PARAMETERS = {parameter.key: parameter for parameter in _RUN_PARAMETERS + hardware.PARAMETERS}
+
+
+def parameter(key: object) -> Parameter:
+    """Return a key's declaration, or refuse the key and suggest the nearest."""
+    if key in PARAMETERS:
+        return PARAMETERS[str(key)]
+    name = str(key).lower()
+    near = [known for known in PARAMETERS if known.endswith(f".{name}")]
+    near = near or difflib.get_close_matches(name, PARAMETERS, n=1, cutoff=0.7)
+    hint = f"did you mean {near[0]}?" if near else "`vbasim params` lists the keys"
+    raise InputError(f"{key}: unknown key; {hint}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Key:
+    """A key's description. Values are written as they would be on the command line."""
+
+    name: str
+    type: str
+    default: str
+    range: str
+    description: str
+    source: str
+    hosts: tuple[str, ...]  # those on which it has an effect; empty for all
+    paths: tuple[str, ...]  # likewise
+
+
+def params() -> list[Key]:
+    """Describe every key."""
+    return [_describe(declared) for declared in PARAMETERS.values()]
+
+
+def _describe(declared: Parameter) -> Key:
+    kind = declared.kind
+    values = ", ".join(kind.words) if isinstance(kind, Choice) else declared.range()
+    return Key(
+        name=declared.key,
+        type=kind.name,
+        default=declared.default,
+        range=values + (f", or {declared.keyword}" if declared.keyword else ""),
+        description=declared.description,
+        source=declared.source,
+        hosts=declared.hosts,
+        paths=declared.paths,
+    )

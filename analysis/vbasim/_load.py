@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Opens saved results."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from . import _result, _table
+from ._errors import InputError
+from ._out import OutPath
+from ._result import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def load(path: OutPath) -> Result | pd.DataFrame:
+    """Return what `run` or `sweep` returned, from its directory or from a file in it."""
+    file = Path(path)
+    if file.is_dir():
+        found = [file / name for name in (_table.FILE, _result.FILE) if (file / name).exists()]
+        if not found:
+            raise InputError(f"{path}: holds neither {_result.FILE} nor {_table.FILE}")
+        file = found[0]
+    elif file.name == "results.csv":
+        file = file.with_name(_table.FILE)
+    data = _result.read_versioned(file)
+    return _table.frame(data) if "points" in data else _result.read(file)

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Output directories: resumed if they hold the same work, and never overwritten unasked."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from ._errors import InputError
+from ._files import locked
+
+OutPath = str | os.PathLike[str]
+
+_IDENTITY = ".identity"
+_LOCK = ".lock"
+# All that vbasim ever writes into one. Nothing else there is touched.
+_OURS = (
+    "result.json",
+    "raw",
+    "sweep.json",
+    "results.csv",
+    "report.html",
+    "latency.png",
+    "points",
+    "machine.json",
+    "job",
+)
+
+
+@contextmanager
+def claim(out: OutPath | None, identity: str, *, force: bool) -> Iterator[Path]:
+    """Hold `out` for the work that `identity` names, or else a temporary directory."""
+    with ExitStack() as stack:
+        if out is None:
+            out = stack.enter_context(tempfile.TemporaryDirectory(prefix="vbasim-"))
+        directory = Path(out).absolute()
+        try:
+            stack.enter_context(locked(directory / _LOCK, wait=False))
+        except BlockingIOError:
+            raise InputError(f"{out} is in use by another run") from None
+        except OSError as error:
+            raise InputError(f"{out} cannot be the output directory: {error.strerror}") from None
+
+        marker = directory / _IDENTITY
+        present = [directory / name for name in _OURS if (directory / name).exists()]
+        same = marker.exists() and marker.read_text() == identity
+        if present and not same and not force:
+            raise InputError(
+                f"{out} holds other results, or ones from another build; "
+                "choose another --out, or replace them with --force"
+            )
+        for path in present if force else ():
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+        marker.write_text(identity)
+        yield directory

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Reads the files that a host leaves (src/hosts/common/recorder.hh)."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from ._errors import RunError
+
+_FALLBACK = "shim.fallback"
+
+
+@dataclass(frozen=True)
+class Record:
+    """A run that reached its end."""
+
+    directory: Path
+    status: int
+    # Of the measured region; empty and 0 if the guest never marked one.
+    stats: dict[str, int]
+    elapsed_ps: int
+
+    @classmethod
+    def read(cls, directory: Path) -> Record:
+        lines = (directory / "marks.jsonl").read_text().splitlines()
+        marks = {mark["mark"]: mark for mark in map(json.loads, lines)}
+        status = marks["exit"]["argument"]
+        if "begin" not in marks or "end" not in marks:
+            return cls(directory, status, {}, 0)
+        begin, end = marks["begin"], marks["end"]
+        stats = {name: value - begin["stats"][name] for name, value in end["stats"].items()}
+        stats |= _guest_counters(directory / "counters")
+        return cls(directory, status, dict(sorted(stats.items())), end["time_ps"] - begin["time_ps"])
+
+    def stream(self, name: str) -> bytes:
+        return (self.directory / name).read_bytes()
+
+    def require_success(self, program: str) -> None:
+        if self.status:
+            said = self.stream("stderr").decode(errors="replace").strip()
+            raise RunError(f"{program} ended with status {self.status}\n{said}".strip())
+
+
+def _guest_counters(path: Path) -> dict[str, int]:
+    readings: dict[str, list[int]] = {}
+    for line in path.read_text().splitlines():
+        name, value = line.split()
+        readings.setdefault(name, []).append(int(value))
+    counters = {name: values[-1] - values[0] for name, values in readings.items()}
+    if counters:
+        reasons = [value for name, value in counters.items() if name.startswith(_FALLBACK)]
+        counters[_FALLBACK] = sum(reasons)
+    return counters

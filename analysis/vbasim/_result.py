@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The result of one timed run, and its file."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ._config import Exported
+from ._errors import InputError
+from ._files import write_json
+
+FORMAT = 1
+FILE = "result.json"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """The fields of result.json. Times are in nanoseconds and sizes in bytes."""
+
+    config: dict[str, Exported]
+    versions: dict[str, str]
+    ios: int
+    iops: float
+    latency_ns: dict[str, float]
+    breakdown_ns: dict[str, float] | None
+    timer_overhead_ns: float | None
+    stats: dict[str, int]
+    notes: list[str]
+    host_seconds: float
+
+
+def to_json(result: Result) -> dict[str, Any]:
+    return {"format": FORMAT, **dataclasses.asdict(result)}
+
+
+def save(result: Result, directory: Path) -> None:
+    write_json(directory / FILE, to_json(result))
+
+
+def read_versioned(path: Path) -> dict[str, Any]:
+    """Read one of our JSON files, refusing one from a later release."""
+    try:
+        data = json.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: {error}") from None
+    if not isinstance(data, dict) or "format" not in data:
+        raise InputError(f"{path}: is not a file of vbasim's")
+    if (version := data.pop("format")) != FORMAT:
+        raise InputError(f"{path}: format {version} is not one that this release reads")
+    return data
+
+
+def read(path: Path) -> Result:
+    data = read_versioned(path)
+    try:
+        return Result(**{field.name: data[field.name] for field in dataclasses.fields(Result)})
+    except KeyError as error:
+        raise InputError(f"{path}: has no {error}, so it is not a result") from None

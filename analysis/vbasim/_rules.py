@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Refuses, before anything boots, settings that are valid alone but not together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from . import _fio
+from ._config import FS_BLOCK, Config
+from ._errors import InputError
+from ._guest import image
+from ._keys import PARAMETERS
+
+_GENERATOR_KEYS = (
+    "seed",
+    "workload.rw",
+    "workload.bs",
+    "workload.jobs",
+    "workload.iodepth",
+    "workload.ios",
+    "workload.warmup_ios",
+)
+_NEW_IMAGE_KEYS = ("workload.extents", "ssd.free_space")
+_SAMPLE_BYTES = 8
+
+
+def _refuse(config: Config, key: str, reason: str) -> InputError:
+    return InputError(f"{key}={config.text(key)}: {reason}")
+
+
+def _refuse_changed(config: Config, keys: Iterable[str], reason: str) -> None:
+    for key in config.changed():
+        if key in keys:
+            raise _refuse(config, key, reason)
+
+
+def check_hosts(configs: Sequence[Config]) -> None:
+    """Refuse a setting that none of the hosts in use would take notice of."""
+    hosts = {config["host"] for config in configs}
+    for config in configs:
+        for key in config.changed():
+            only = PARAMETERS[key].hosts
+            if only and hosts.isdisjoint(only):
+                raise _refuse(config, key, f"has an effect only with host={' or '.join(only)}")
+
+
+def check_execution(config: Config) -> None:
+    """Check the settings for running a program of the user's."""
+    check_hosts([config])
+    if config["host"] == "bench":
+        raise _refuse(config, "host", "it has no guest to run a program in")
+    _refuse_changed(config, (*_GENERATOR_KEYS, "workload.fio"), "has no effect on a program")
+    _check_machine(config)
+
+
+def check_measurement(config: Config) -> None:
+    """Check the settings for a timed run."""
+    _check_machine(config)
+    if config["host"] == "bench" and config["path"] != "bypassd":
+        raise _refuse(config, "path", "host=bench has no kernel to time; set path=bypassd")
+    if config["host"] == "qemu" and config["cpu.cores"] != 1:
+        raise _refuse(config, "cpu.cores", "host=qemu can time only one core; use host=gem5")
+    if config["workload.fio"]:
+        _refuse_changed(config, _GENERATOR_KEYS, "has no effect with workload.fio")
+        _check_jobs(config, "workload.fio", _fio.check_job(config))
+    else:
+        _check_generator(config)
+        _check_jobs(config, "workload.jobs", config.number("workload.jobs"))
+
+
+def _check_machine(config: Config) -> None:
+    if config.number("guest.memory") % 2**20:
+        raise _refuse(config, "guest.memory", "is not a whole number of MiB")
+    if config.number("ssd.capacity") % FS_BLOCK:
+        raise _refuse(config, "ssd.capacity", "is not a multiple of 4KiB")
+    if config["ssd.image"]:
+        _refuse_changed(config, _NEW_IMAGE_KEYS, "has no effect with ssd.image")
+        needed = Path(str(config["ssd.image"])).stat().st_size
+    else:
+        fewest, most = config.fewest_extents(), config.file_blocks()
+        if not fewest <= config.extents() <= most:
+            reason = f"a file of {config.text('workload.file_size')} has {fewest} to {most}"
+            raise _refuse(config, "workload.extents", reason)
+        on_bench = (most + config.extents()) * FS_BLOCK
+        needed = on_bench if config["host"] == "bench" else image.size(config)
+    if needed > config.number("ssd.capacity"):
+        reason = (
+            f"the drive must hold {needed} bytes (ssd.image, or workload.file_size and "
+            "ssd.free_space with the file system around them)"
+        )
+        raise _refuse(config, "ssd.capacity", reason)
+
+
+def _check_generator(config: Config) -> None:
+    if config["workload.iodepth"] != 1:
+        raise _refuse(config, "workload.iodepth", f"path={config['path']} is synchronous")
+    size = config.number("workload.bs")
+    if size % config.number("ssd.block_size"):
+        reason = f"is not a multiple of ssd.block_size={config.text('ssd.block_size')}"
+        raise _refuse(config, "workload.bs", reason)
+    for limit in ("ssd.max_transfer", "workload.file_size"):
+        if size > config.number(limit):
+            raise _refuse(config, "workload.bs", f"is more than {limit}={config.text(limit)}")
+    samples = config.number("workload.ios") * config.number("workload.jobs") * _SAMPLE_BYTES
+    if config["host"] != "bench" and samples > config.number("guest.memory") // 2:
+        raise _refuse(config, "workload.ios", "the latencies would fill half of guest.memory")
+
+
+def _check_jobs(config: Config, key: str, jobs: int) -> None:
+    if config["path"] != "bypassd":
+        return
+    cores = 0 if config["host"] == "bench" else config.number("cpu.cores")
+    if cores and jobs > cores:
+        reason = f"{jobs} jobs that poll need a core each, but cpu.cores={cores}"
+        raise _refuse(config, key, f"{reason}; host=gem5 can time several")
+    if jobs + cores > config.number("ssd.queues"):
+        raise _refuse(config, "ssd.queues", f"{jobs} jobs and {cores} cores need a queue each")

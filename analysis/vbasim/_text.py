@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""What the command line prints."""
+
+import textwrap
+from collections.abc import Sequence
+
+from . import _findings, _table
+from ._doctor import Check
+from ._keys import Key
+from ._result import Result
+
+_WIDTH = 100
+
+
+def _columns(rows: Sequence[Sequence[str]], left: int) -> list[str]:
+    """Align the first `left` columns to the left, and the others to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(
+            cell.ljust(widths[i]) if i < left else cell.rjust(widths[i])
+            for i, cell in enumerate(row)
+        ).rstrip()
+        for row in rows
+    ]
+
+
+def result(run: Result) -> str:
+    def listed(values: dict[str, float]) -> str:
+        return ", ".join(f"{name} {value:,.0f}" for name, value in values.items())
+
+    rows = [
+        ("run", f"host={run.config['host']} path={run.config['path']}"),
+        ("requests", f"{run.ios:,} at {run.iops:,.0f} per second"),
+        ("latency, ns", listed(run.latency_ns)),
+    ]
+    if run.breakdown_ns:
+        rows.append(("stages, ns", listed(run.breakdown_ns)))
+    return "\n".join(_columns([*rows, *(("note", note) for note in run.notes)], left=2))
+
+
+def sweep(document: _table.Sweep) -> str:
+    table = _columns(_table.cells(document), left=len(document["varied"]) + 1)
+    findings = [_findings.describe(finding) for finding in document["findings"]]
+    parts = (table, _table.footnotes(document), findings)
+    return "\n\n".join("\n".join(part) for part in parts if part)
+
+
+def keys(described: Sequence[Key]) -> str:
+    entries = []
+    for key in described:
+        sentences = [key.description]
+        if key.source:
+            sentences.append(f"Default: {key.source}")
+        for name, only in (("host", key.hosts), ("path", key.paths)):
+            if only:
+                sentences.append(f"Only with {name}={' or '.join(only)}")
+        values = f"{key.type}: {key.range}" if key.range else key.type
+        text = textwrap.indent(textwrap.fill(". ".join(sentences) + ".", _WIDTH - 4), "    ")
+        entries.append(f"{key.name} = {key.default or '(none)'}   [{values}]\n{text}")
+    return "\n".join(entries)
+
+
+def checks(made: Sequence[Check]) -> str:
+    def state(check: Check) -> str:
+        return "ok" if check.ok else "MISSING" if check.required else "optional"
+
+    return "\n".join(_columns([(state(c), c.name, c.detail) for c in made], left=3))

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""What a workload says of its own requests."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ._config import PS_PER_NS, Config
+from ._errors import RunError
+from ._record import Record
+
+PERCENTILES = {"p50": 0.5, "p99": 0.99, "p999": 0.999}
+
+_PS_PER_SECOND = 10**12
+_HEADER_WORDS = 2
+# The marks lie outside the guest's own timing, by a barrier and a few system calls a job.
+_MARK_SLACK_PS = 100 * 10**6
+_CLOCK_TOLERANCE = 0.005
+
+
+@dataclass(frozen=True)
+class Timings:
+    """Totals over all jobs."""
+
+    ios: int
+    bytes: int
+    iops: float
+    latency_ns: dict[str, float]
+    timer_overhead_ns: float | None = None
+    notes: tuple[str, ...] = ()
+
+
+def from_generator(record: Record, config: Config) -> Timings:
+    """Summarise the samples of the load generator or the bench host."""
+    record.require_success("the load generator")
+    words = np.fromfile(record.directory / "samples", dtype="<u8")
+    jobs = config.number("workload.jobs")
+    ios = config.number("workload.ios") * jobs
+    if len(words) != _HEADER_WORDS + ios:
+        raise RunError(f"the workload reported {len(words) - _HEADER_WORDS} of {ios} requests")
+    elapsed_ps, overhead_ps = map(int, words[:_HEADER_WORDS])
+    samples = words[_HEADER_WORDS:]
+
+    lead = record.elapsed_ps - elapsed_ps
+    tolerance = elapsed_ps * _CLOCK_TOLERANCE
+    if not -tolerance <= lead <= tolerance + _MARK_SLACK_PS * jobs:
+        raise RunError(
+            f"the guest's clock is wrong: it measured {elapsed_ps} ps "
+            f"where the simulator ran for {record.elapsed_ps}"
+        )
+
+    ranks = np.quantile(samples, list(PERCENTILES.values()), method="inverted_cdf")
+    latency = {"mean": int(samples.sum()) / ios, **dict(zip(PERCENTILES, ranks, strict=True))}
+    return Timings(
+        ios=ios,
+        bytes=ios * config.number("workload.bs"),
+        iops=ios * _PS_PER_SECOND / elapsed_ps,
+        latency_ns={name: float(ps) / PS_PER_NS for name, ps in latency.items()},
+        timer_overhead_ns=overhead_ps / PS_PER_NS,
+    )

@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The queue formats of NVMe 1.4, and our extension: queues bound to a PASID. */
+#ifndef VBASIM_ABI_NVME_H
+#define VBASIM_ABI_NVME_H
+
+#include "types.h"
+
+#define VBA_NVME_PAGE 4096U
+#define VBA_NVME_NAMESPACE 1U
+
+enum vba_nvme_register
+{
+    VBA_NVME_CAP = 0x00,
+    VBA_NVME_VS = 0x08,
+    VBA_NVME_CC = 0x14,
+    VBA_NVME_CSTS = 0x1C,
+    VBA_NVME_AQA = 0x24,
+    VBA_NVME_ASQ = 0x28,
+    VBA_NVME_ACQ = 0x30,
+};
+
+/* CAP.DSTRD gives each queue pair a page: the SQ tail, and half way in, the CQ head. */
+#define VBA_NVME_DOORBELLS 0x1000U
+#define VBA_NVME_DOORBELL_STRIDE 2048U
+
+/* Submission queue entry. On a bound queue, PRPs are virtual addresses. */
+struct vba_nvme_command
+{
+    uint8_t opcode;
+    uint8_t flags;
+    uint16_t id;
+    uint32_t nsid;
+    uint64_t reserved;
+    uint64_t metadata;
+    uint64_t prp1;
+    uint64_t prp2;
+    /* Reads and writes: the starting LBA or, on a bound queue, the VBA (a byte address). */
+    uint32_t dw10;
+    uint32_t dw11;
+    /* Reads and writes: the number of blocks, less one, in the low half. */
+    uint32_t dw12;
+    uint32_t dw13;
+    uint32_t dw14;
+    uint32_t dw15;
+};
+
+/* Completion queue entry. */
+struct vba_nvme_completion
+{
+    uint32_t result;
+    uint32_t reserved;
+    uint16_t sq_head;
+    uint16_t sq_id;
+    uint16_t id;
+    /* The phase in bit 0, an enum vba_nvme_status above it, and "do not retry" in bit 15. */
+    uint16_t status;
+};
+
+enum vba_nvme_io_opcode
+{
+    VBA_NVME_FLUSH = 0x00,
+    VBA_NVME_WRITE = 0x01,
+    VBA_NVME_READ = 0x02,
+    VBA_NVME_WRITE_ZEROES = 0x08,
+    VBA_NVME_DATASET = 0x09,
+};
+
+enum vba_nvme_admin_opcode
+{
+    VBA_NVME_DELETE_SQ = 0x00,
+    VBA_NVME_CREATE_SQ = 0x01,
+    VBA_NVME_GET_LOG = 0x02,
+    VBA_NVME_DELETE_CQ = 0x04,
+    VBA_NVME_CREATE_CQ = 0x05,
+    VBA_NVME_IDENTIFY = 0x06,
+    VBA_NVME_ABORT = 0x08,
+    VBA_NVME_SET_FEATURES = 0x09,
+    VBA_NVME_GET_FEATURES = 0x0A,
+    VBA_NVME_ASYNC_EVENT = 0x0C,
+    /* Ours: as Create I/O Submission Queue, with the PASID in dword 13. */
+    VBA_NVME_CREATE_BOUND_SQ = 0xC1,
+};
+
+/* The status code type in bits 8 to 10, and the status code below it. */
+enum vba_nvme_status
+{
+    VBA_NVME_OK = 0x000,
+    VBA_NVME_INVALID_OPCODE = 0x001,
+    VBA_NVME_INVALID_FIELD = 0x002,
+    VBA_NVME_TRANSFER_ERROR = 0x004, /* also: the IOMMU refused the buffer */
+    VBA_NVME_INVALID_NAMESPACE = 0x00B,
+    VBA_NVME_INVALID_PRP_OFFSET = 0x013,
+    VBA_NVME_LBA_RANGE = 0x080,
+    VBA_NVME_INVALID_CQ = 0x100,
+    VBA_NVME_INVALID_QUEUE_ID = 0x101,
+    VBA_NVME_INVALID_QUEUE_SIZE = 0x102,
+    VBA_NVME_INVALID_VECTOR = 0x108,
+    VBA_NVME_INVALID_LOG = 0x109,
+    VBA_NVME_INVALID_QUEUE_DELETION = 0x10C,
+    VBA_NVME_ACCESS_DENIED = 0x286, /* the IOMMU refused the VBA */
+};
+
+static inline uint16_t
+vba_nvme_status_of(uint16_t field)
+{
+    return field >> 1 & 0x7FF;
+}
+
+#endif

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Programs the IOMMU: its PASID table, invalidations and fault log. */
+
+#include <linux/idr.h>
+#include <linux/io.h>
+#include <linux/pci.h>
+
+#include "driver.h"
+#include "guest/abi/iommu.h"
+#include "guest/abi/pci.h"
+
+static void __iomem *registers;
+static u64 *pasid_table;
+static u32 pasid_count;
+static DEFINE_IDA(pasids);
+/* Keeps a sequence of register accesses whole. */
+static DEFINE_SPINLOCK(register_lock);
+
+void vba_iommu_invalidate(u32 pasid, u64 first, u64 last)
+{
+	unsigned long flags;
+
+	/* writeq() orders the caller's changes to the tables before the command. */
+	spin_lock_irqsave(&register_lock, flags);
+	writeq(first, registers + VBA_IOMMU_INVALIDATE_FIRST);
+	writeq(last, registers + VBA_IOMMU_INVALIDATE_LAST);
+	writeq(pasid, registers + VBA_IOMMU_INVALIDATE);
+	/* Commands in progress never wait for software, so this ends. */
+	while (readq(registers + VBA_IOMMU_INVALIDATE))
+		;
+	spin_unlock_irqrestore(&register_lock, flags);
+}
+
+int vba_iommu_bind(struct mm_struct *mm)
+{
+	int pasid = ida_alloc_range(&pasids, 1, pasid_count - 1, GFP_KERNEL);
+
+	if (pasid > 0)
+		WRITE_ONCE(pasid_table[pasid], virt_to_phys(mm->pgd) | VBA_PASID_VALID);
+	return pasid;
+}
+
+void vba_iommu_block(u32 pasid)
+{
+	WRITE_ONCE(pasid_table[pasid], 0);
+	vba_iommu_invalidate(pasid, 0, U64_MAX);
+}
+
+void vba_iommu_unbind(u32 pasid)
+{
+	vba_iommu_block(pasid);
+	ida_free(&pasids, pasid);
+}
+
+/* Reading takes records from the log, a line each. */
+static ssize_t faults_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	static const char *const reasons[] = {
+		[VBA_FAULT_NONE] = "none",
+		[VBA_FAULT_PASID] = "pasid",
+		[VBA_FAULT_UNMAPPED] = "unmapped",
+		[VBA_FAULT_READ_ONLY] = "read-only",
+		[VBA_FAULT_WRONG_KIND] = "wrong-kind",
+		[VBA_FAULT_WRONG_DEVICE] = "wrong-device",
+		[VBA_FAULT_NOT_MEMORY] = "not-memory",
+	};
+	const int longest_line = 128;
+	int length = 0;
+
+	spin_lock_irq(&register_lock);
+	while (length < PAGE_SIZE - longest_line && readq(registers + VBA_IOMMU_FAULTS)) {
+		u64 info = readq(registers + VBA_IOMMU_FAULT_INFO);
+
+		length += sysfs_emit_at(page, length, "%s %s %s pasid=%llu address=%#llx\n",
+					reasons[(u8)info % ARRAY_SIZE(reasons)],
+					info & VBA_FAULT_IS_WRITE ? "write" : "read",
+					info & VBA_FAULT_IS_BLOCK ? "block" : "memory",
+					info >> VBA_FAULT_PASID_SHIFT,
+					readq(registers + VBA_IOMMU_FAULT_ADDRESS));
+		writeq(0, registers + VBA_IOMMU_FAULTS);
+	}
+	spin_unlock_irq(&register_lock);
+	return length;
+}
+static DEVICE_ATTR_ADMIN_RO(faults);
+
+/* The IOMMU is part of the platform: it is found once and never removed. */
+int vba_iommu_init(void)
+{
+	struct pci_dev *pci = pci_get_device(VBA_PCI_VENDOR, VBA_PCI_IOMMU, NULL);
+	int err = pci ? pci_enable_device_mem(pci) : -ENODEV;
+
+	if (err)
+		return err;
+	pci_set_master(pci);
+	registers = pci_ioremap_bar(pci, 0);
+	if (!registers)
+		return -ENOMEM;
+	pasid_count = readq(registers + VBA_IOMMU_PASIDS);
+	pasid_table = alloc_pages_exact(pasid_count * sizeof(u64), GFP_KERNEL | __GFP_ZERO);
+	if (!pasid_table)
+		return -ENOMEM;
+	writeq(virt_to_phys(pasid_table), registers + VBA_IOMMU_PASID_TABLE);
+	return device_create_file(&pci->dev, &dev_attr_faults);
+}

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Queue pairs bound to a process's PASID, mapped with their doorbell page and a DMA buffer. */
+
+#include <linux/anon_inodes.h>
+#include <linux/file.h>
+#include <linux/idr.h>
+#include <linux/mman.h>
+#include <linux/pci.h>
+
+#include "driver.h"
+#include "guest/abi/nvme.h"
+#include "nvme.h"
+
+#define QUEUE_ENTRIES (PAGE_SIZE / sizeof(struct vba_nvme_command))
+
+struct queue {
+	struct vba_drive drive;
+	struct vba_context *context;
+	void *memory; /* all of the mapping from VBA_QUEUE_SQ on */
+	unsigned long length;
+	int id;
+	bool has_cq;
+	bool has_sq;
+	bool mapped;
+};
+
+/* One set of IDs serves all drives. They lie above those that Linux's driver takes. */
+static DEFINE_IDA(queue_ids);
+
+static phys_addr_t physical(const struct queue *queue, enum vba_queue_offset offset)
+{
+	return virt_to_phys(queue->memory) + offset - VBA_QUEUE_SQ;
+}
+
+static int admin(const struct queue *queue, struct vba_nvme_command command)
+{
+	struct nvme_command *same = (struct nvme_command *)&command;
+	int status = nvme_submit_sync_cmd(queue->drive.ctrl->admin_q, same, NULL, 0);
+
+	return status > 0 ? -EIO : status;
+}
+
+static int create_on_drive(struct queue *queue)
+{
+	u32 id_and_size = queue->id | (QUEUE_ENTRIES - 1) << 16;
+	struct vba_nvme_command cq = {
+		.opcode = VBA_NVME_CREATE_CQ,
+		.prp1 = physical(queue, VBA_QUEUE_CQ),
+		.dw10 = id_and_size,
+		.dw11 = NVME_QUEUE_PHYS_CONTIG,
+	};
+	struct vba_nvme_command sq = {
+		.opcode = VBA_NVME_CREATE_BOUND_SQ,
+		.prp1 = physical(queue, VBA_QUEUE_SQ),
+		.dw10 = id_and_size,
+		.dw11 = NVME_QUEUE_PHYS_CONTIG | queue->id << 16,
+		.dw13 = queue->context->pasid,
+	};
+	int err = admin(queue, cq);
+
+	queue->has_cq = !err;
+	if (!err)
+		err = admin(queue, sq);
+	queue->has_sq = !err;
+	return err;
+}
+
+static int delete_on_drive(const struct queue *queue, u8 opcode)
+{
+	return admin(queue, (struct vba_nvme_command){ .opcode = opcode, .dw10 = queue->id });
+}
+
+static int queue_release(struct inode *inode, struct file *handle)
+{
+	struct queue *queue = handle->private_data;
+
+	/* If the drive may still use the queue, its memory and its PASID must stay. */
+	if ((queue->has_sq && delete_on_drive(queue, VBA_NVME_DELETE_SQ)) ||
+	    (queue->has_cq && delete_on_drive(queue, VBA_NVME_DELETE_CQ))) {
+		pci_err(queue->drive.pci, "cannot delete queue %d\n", queue->id);
+		return 0;
+	}
+	if (queue->id > 0)
+		ida_free(&queue_ids, queue->id);
+	if (queue->memory)
+		free_pages_exact(queue->memory, queue->length - VBA_QUEUE_SQ);
+	if (!IS_ERR_OR_NULL(queue->context))
+		vba_context_put(queue->context);
+	nvme_put_ctrl(queue->drive.ctrl);
+	kfree(queue);
+	return 0;
+}
+
+static int queue_mmap(struct file *handle, struct vm_area_struct *vma)
+{
+	struct queue *queue = handle->private_data;
+	phys_addr_t doorbell = pci_resource_start(queue->drive.pci, 0) + VBA_NVME_DOORBELLS +
+			       2UL * queue->id * VBA_NVME_DOORBELL_STRIDE;
+	/* The IOMMU lets a drive write only to pages that are already dirty. */
+	pgprot_t dirty = __pgprot(pgprot_val(vma->vm_page_prot) | _PAGE_DIRTY);
+	int err;
+
+	if (xchg(&queue->mapped, true))
+		return -EBUSY;
+	vba_fix_vma(vma);
+	err = remap_pfn_range(vma, vma->vm_start + VBA_QUEUE_DOORBELL, PHYS_PFN(doorbell),
+			      PAGE_SIZE, pgprot_noncached(dirty));
+	if (err)
+		return err;
+	return remap_pfn_range(vma, vma->vm_start + VBA_QUEUE_SQ,
+			       PHYS_PFN(physical(queue, VBA_QUEUE_SQ)),
+			       queue->length - VBA_QUEUE_SQ, dirty);
+}
+
+static const struct file_operations queue_ops = {
+	.mmap = queue_mmap,
+	.release = queue_release,
+};
+
+/* Whatever this leaves behind on failure, queue_release() undoes. */
+static int set_up(struct queue *queue)
+{
+	struct nvme_ctrl *ctrl = queue->drive.ctrl;
+	u32 granted;
+
+	if (nvme_get_features(ctrl, NVME_FEAT_NUM_QUEUES, 0, NULL, 0, &granted))
+		return -EIO;
+	queue->id = ida_alloc_range(&queue_ids, ctrl->queue_count, (u16)granted + 1, GFP_KERNEL);
+	if (queue->id < 0)
+		return queue->id;
+	queue->context = vba_context_get();
+	if (IS_ERR(queue->context))
+		return (int)PTR_ERR(queue->context);
+	queue->length = VBA_QUEUE_BUFFER + ((unsigned long)ctrl->max_hw_sectors << SECTOR_SHIFT);
+	queue->memory = alloc_pages_exact(queue->length - VBA_QUEUE_SQ,
+					  GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
+	return queue->memory ? create_on_drive(queue) : -ENOMEM;
+}
+
+int vba_queue_create(struct file *file, struct vba_queue *reply)
+{
+	struct vba_drive drive;
+	struct queue *queue;
+	struct file *handle;
+	int err;
+
+	if (!vba_drive_of(file_inode(file), &drive))
+		return -ENOTTY;
+	queue = kzalloc(sizeof(*queue), GFP_KERNEL_ACCOUNT);
+	if (!queue)
+		return -ENOMEM;
+	handle = anon_inode_getfile("[vba-queue]", &queue_ops, queue, O_RDWR);
+	if (IS_ERR(handle)) {
+		kfree(queue);
+		return (int)PTR_ERR(handle);
+	}
+	queue->drive = drive;
+	nvme_get_ctrl(drive.ctrl);
+
+	err = set_up(queue);
+	if (!err) {
+		reply->address =
+			vm_mmap(handle, 0, queue->length, PROT_READ | PROT_WRITE, MAP_SHARED, 0);
+		reply->length = queue->length;
+		reply->entries = QUEUE_ENTRIES;
+		reply->max_transfer = queue->length - VBA_QUEUE_BUFFER;
+		if (IS_ERR_VALUE(reply->address))
+			err = (int)reply->address;
+	}
+	fput(handle);
+	return err;
+}

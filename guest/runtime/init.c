@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+// The guest's first process: it brings up the machine and runs one job.
+
+#include <fcntl.h>
+#include <glob.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "guest/abi/counters.h"
+#include "guest/abi/pci.h"
+#include "guest/runtime/program.h"
+#include "guest/runtime/require.h"
+
+#define DRIVE "/dev/nvme0n1"
+#define MOUNT_POINT "/mnt/ssd"
+// The first is how the BypassD authors mount. The others stop ext4 from doing
+// I/O of its own in the background.
+#define MOUNT_OPTIONS "nodelalloc,noinit_itable,no_prefetch_block_bitmaps"
+
+static void
+write_text(const char *path, const char *text)
+{
+    const int fd = open(path, O_WRONLY);
+    require(fd >= 0 && write(fd, text, strlen(text)) > 0, path);
+    close(fd);
+}
+
+static unsigned long
+read_number(const char *path)
+{
+    char text[32] = "";
+    const int fd = open(path, O_RDONLY);
+    require(fd >= 0 && read(fd, text, sizeof text - 1) > 0, path);
+    close(fd);
+    return strtoul(text, NULL, 0);
+}
+
+static void
+open_control_port(void)
+{
+    glob_t ids;
+    require(glob("/sys/bus/pci/devices/*/device", 0, NULL, &ids) == 0, "listing PCI devices");
+    for (size_t i = 0; i < ids.gl_pathc; ++i) {
+        if (read_number(ids.gl_pathv[i]) != VBA_PCI_CONTROL)
+            continue;
+        const char *device = dirname(ids.gl_pathv[i]);
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/enable", device);
+        write_text(path, "1");
+        snprintf(path, sizeof path, "%s/resource0", device);
+        require(symlink(path, CONTROL_PATH) == 0, CONTROL_PATH);
+    }
+    globfree(&ids);
+
+    const int fd = creat(VBA_COUNTERS_PATH, 0);
+    require(fd >= 0 && fchmod(fd, 0666) == 0 && ftruncate(fd, VBA_COUNTER_COUNT * sizeof(uint64_t)) == 0,
+            VBA_COUNTERS_PATH);
+    close(fd);
+    require(control_open(), "opening the control port");
+}
+
+static void
+boot(void)
+{
+    require(mount("proc", "/proc", "proc", 0, NULL) == 0, "mounting /proc");
+    require(mount("sysfs", "/sys", "sysfs", 0, NULL) == 0, "mounting /sys");
+    require(mount("dev", "/dev", "devtmpfs", 0, NULL) == 0, "mounting /dev");
+    open_control_port();
+
+    const int driver = open("/lib/vbasim.ko", O_RDONLY);
+    require(syscall(SYS_finit_module, driver, "", 0) == 0, "loading the driver");
+    close(driver);
+    require(access(DRIVE, F_OK) == 0, DRIVE);
+    // Figures from a kernel that has warned are not to be trusted.
+    write_text("/proc/sys/kernel/panic_on_warn", "1");
+}
+
+int
+main(void)
+{
+    boot();
+    control_mark(VBA_MARK_BOOTED, 0);
+
+    const struct job job = job_receive();
+    require(mount(DRIVE, MOUNT_POINT, "ext4", MS_NOATIME, MOUNT_OPTIONS) == 0, "mounting the drive as ext4");
+    require(chdir(MOUNT_POINT) == 0, MOUNT_POINT);
+    const int status = program_run(&job);
+    require(chdir("/") == 0 && umount(MOUNT_POINT) == 0, "unmounting the drive");
+    control_mark(VBA_MARK_EXIT, status);
+    for (;;)
+        pause();
+}

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+#include "guest/runtime/job.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "guest/runtime/require.h"
+
+struct list
+{
+    char **items;
+    size_t count;
+};
+
+static void
+receive(char *data, size_t length)
+{
+    for (size_t done = 0; done < length; done += sizeof(uint64_t)) {
+        const uint64_t word = control_next_job_word();
+        memcpy(data + done, &word, MIN(length - done, sizeof word));
+    }
+}
+
+static char *
+receive_text(size_t length)
+{
+    char *text = calloc(length + 1, 1);
+    require(text, "allocating memory");
+    receive(text, length);
+    return text;
+}
+
+static void
+append(struct list *list, char *item)
+{
+    char **items = reallocarray(list->items, list->count + 1, sizeof *items);
+    require(items, "allocating memory");
+    items[list->count++] = item;
+    list->items = items;
+}
+
+static void
+receive_file(char *path, size_t length)
+{
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        require(mkdir(path, 0755) == 0 || errno == EEXIST, path);
+        *slash = '/';
+    }
+    const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL, 0755);
+    require(fd >= 0, path);
+    static char chunk[1 << 16];
+    for (size_t done = 0; done < length; done += sizeof chunk) {
+        const size_t part = MIN(length - done, sizeof chunk);
+        receive(chunk, part);
+        errno = ENOSPC;
+        require(write(fd, chunk, part) == (ssize_t)part, path);
+    }
+    close(fd);
+}
+
+struct job
+job_receive(void)
+{
+    struct list arguments = {0};
+    struct list environment = {0};
+    bool self_marks = false;
+    char *file = NULL;
+    for (uint64_t header = control_next_job_word(); header != VBA_JOB_END; header = control_next_job_word()) {
+        const size_t length = header >> 8;
+        const unsigned kind = header & 0xFF;
+        errno = EPROTO;
+        if (kind == VBA_JOB_ARGUMENT) {
+            append(&arguments, receive_text(length));
+        } else if (kind == VBA_JOB_ENVIRONMENT) {
+            append(&environment, receive_text(length));
+        } else if (kind == VBA_JOB_FILE_NAME) {
+            free(file);
+            file = receive_text(length);
+        } else if (kind == VBA_JOB_FILE_DATA && file) {
+            receive_file(file, length);
+        } else {
+            require(kind == VBA_JOB_SELF_MARKS, "reading the job");
+            self_marks = true;
+        }
+    }
+    free(file);
+    errno = ENOENT;
+    require(arguments.count > 0, "reading the job");
+    append(&arguments, NULL);
+    append(&environment, NULL);
+    return (struct job){arguments.items, environment.items, self_marks};
+}

@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The guest's kernel, and our driver built against it."""
+
+import shutil
+from pathlib import Path
+
+from . import sources
+from .cache import JOBS, ensure, key, run
+
+_REPRODUCIBLE = {
+    "KBUILD_BUILD_TIMESTAMP": "Thu Jan  1 00:00:00 UTC 1970",
+    "KBUILD_BUILD_USER": "vbasim",
+    "KBUILD_BUILD_HOST": "vbasim",
+    "KBUILD_BUILD_VERSION": "1",
+}
+
+
+def tree(root: Path, cache: Path) -> Path:
+    """Return a patched, configured and built kernel tree."""
+    source = sources.find("linux", cache)
+    config = root / "guest/kernel/config"
+    patches = sorted((root / "guest/kernel").glob("*.patch"))
+
+    def build(entry: Path) -> None:
+        top = entry / "tree"
+        source.unpack(top)
+        for patch in patches:
+            run("patch", "-p1", "--batch", "-i", patch, cwd=top)
+        run("make", "tinyconfig", cwd=top)
+        shutil.copy(config, top / "vbasim.config")
+        run("scripts/kconfig/merge_config.sh", "-m", ".config", "vbasim.config", cwd=top)
+        run("make", "olddefconfig", cwd=top)
+        run("make", JOBS, "bzImage", "modules", cwd=top, env=_REPRODUCIBLE)
+
+    entry = cache / f"linux-{key(source.identity, config, *patches)}"
+    return ensure(entry, "building Linux, about 8 CPU-minutes", build) / "tree"
+
+
+def install(kernel: Path, out: Path) -> None:
+    """Copy the kernel's two images and its version into `out`."""
+    shutil.copy(kernel / "vmlinux", out)
+    shutil.copy(kernel / "arch/x86/boot/bzImage", out)
+    shutil.copy(kernel / "include/config/kernel.release", out / "linux.version")
+
+
+def build_driver(kernel: Path, root: Path, module: Path) -> None:
+    """Build the driver as `module`, in a copy of its sources beside that file."""
+    work = module.parent / "driver"
+    shutil.rmtree(work, ignore_errors=True)
+    shutil.copytree(root / "guest/driver", work)
+    shutil.copytree(root / "guest/abi", work / "guest/abi")
+    run("make", JOBS, f"M={work}", "modules", cwd=kernel, env=_REPRODUCIBLE)
+    run("strip", "--strip-debug", "-o", module, work / module.name, cwd=work)

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+#include "hosts/bench/nvme_driver.hh"
+
+#include <stdexcept>
+
+namespace vbasim::bench
+{
+namespace
+{
+
+constexpr std::uint32_t AdminEntries = 32;
+
+} // namespace
+
+QueuePair::QueuePair(Machine &machine, std::uint16_t id, std::uint32_t entries)
+    : id(id), entries(entries), sq(machine.ram.allocate(entries * sizeof(vba_nvme_command))),
+      cq(machine.ram.allocate(entries * sizeof(vba_nvme_completion))), machine(machine)
+{}
+
+void
+QueuePair::ring(unsigned which, std::uint64_t count)
+{
+    machine.ssd->write(VBA_NVME_DOORBELLS + (2UL * id + which) * VBA_NVME_DOORBELL_STRIDE, 4, count % entries);
+}
+
+void
+QueuePair::submit(const vba_nvme_command &command)
+{
+    machine.ram.store(sq + submitted % entries * sizeof command, command);
+    ring(0, ++submitted);
+}
+
+std::optional<vba_nvme_completion>
+QueuePair::poll()
+{
+    const auto entry = machine.ram.load<vba_nvme_completion>(cq + consumed % entries * sizeof(vba_nvme_completion));
+    if ((entry.status & 1) == consumed / entries % 2)
+        return std::nullopt;
+    ring(1, ++consumed);
+    return entry;
+}
+
+vba_nvme_completion
+QueuePair::wait()
+{
+    do {
+        if (const auto entry = poll())
+            return *entry;
+    } while (machine.clock.step());
+    throw std::runtime_error("the drive is idle, and queue " + std::to_string(id) + " has no completion");
+}
+
+std::uint16_t
+QueuePair::execute(const vba_nvme_command &command)
+{
+    submit(command);
+    return vba_nvme_status_of(wait().status);
+}
+
+NvmeDriver::NvmeDriver(Machine &machine) : admin(machine, 0, AdminEntries), machine(machine)
+{
+    machine.ssd->write(VBA_NVME_AQA, 4, (AdminEntries - 1) << 16 | (AdminEntries - 1));
+    machine.ssd->write(VBA_NVME_ASQ, 8, admin.sq);
+    machine.ssd->write(VBA_NVME_ACQ, 8, admin.cq);
+    machine.ssd->write(VBA_NVME_CC, 4, 1);
+}
+
+QueuePair
+NvmeDriver::createQueue(std::optional<Pasid> pasid, std::uint32_t entries, std::optional<std::uint16_t> vector)
+{
+    QueuePair queue(machine, ++lastQueue, entries);
+    vba_nvme_command cq{};
+    cq.opcode = VBA_NVME_CREATE_CQ;
+    cq.prp1 = queue.cq;
+    cq.dw10 = (entries - 1) << 16 | queue.id;
+    cq.dw11 = vector ? *vector << 16 | 3 : 1;
+    vba_nvme_command sq = cq;
+    sq.opcode = pasid ? VBA_NVME_CREATE_BOUND_SQ : VBA_NVME_CREATE_SQ;
+    sq.prp1 = queue.sq;
+    sq.dw11 = queue.id << 16 | 1;
+    sq.dw13 = pasid.value_or(0);
+    if (admin.execute(cq) != VBA_NVME_OK || admin.execute(sq) != VBA_NVME_OK)
+        throw std::runtime_error("the drive refused queue " + std::to_string(queue.id));
+    return queue;
+}
+
+vba_nvme_command
+NvmeDriver::transfer(std::uint8_t opcode, std::uint64_t address, std::uint64_t bytes) const
+{
+    vba_nvme_command command{};
+    command.opcode = opcode;
+    command.nsid = VBA_NVME_NAMESPACE;
+    command.dw10 = address;
+    command.dw11 = address >> 32;
+    command.dw12 = bytes / machine.config.ssd.blockSize - 1;
+    return command;
+}
+
+DmaBuffer::DmaBuffer(Ram &ram, std::uint64_t address, PhysAddr physical, std::uint64_t bytes)
+    : list(address), data(physical + PageSize)
+{
+    for (std::uint64_t page = 1; page < divideUp(bytes, PageSize); ++page)
+        ram.store(physical + (page - 1) * sizeof(std::uint64_t), address + (page + 1) * PageSize);
+}
+
+vba_nvme_command
+DmaBuffer::describe(vba_nvme_command command, std::uint64_t bytes) const
+{
+    command.prp1 = list + PageSize;
+    command.prp2 = bytes > 2 * PageSize ? list : list + 2 * PageSize;
+    return command;
+}
+
+} // namespace vbasim::bench

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include <optional>
+
+#include "guest/abi/nvme.h"
+#include "hosts/bench/machine.hh"
+
+namespace vbasim::bench
+{
+
+/// The host's end of a queue pair: real rings in the machine's RAM.
+class QueuePair
+{
+  public:
+    QueuePair(Machine &machine, std::uint16_t id, std::uint32_t entries);
+
+    /// Writes the entry and rings the doorbell.
+    void submit(const vba_nvme_command &command);
+
+    /// Consumes the next completion, if it is there.
+    std::optional<vba_nvme_completion> poll();
+
+    /// Runs the machine until there is a completion. Throws if none can come.
+    vba_nvme_completion wait();
+
+    /// Submits, waits and returns the status.
+    std::uint16_t execute(const vba_nvme_command &command);
+
+    const std::uint16_t id;
+    const std::uint32_t entries;
+    const PhysAddr sq;
+    const PhysAddr cq;
+
+  private:
+    void ring(unsigned which, std::uint64_t count);
+
+    Machine &machine;
+    std::uint64_t submitted = 0;
+    std::uint64_t consumed = 0;
+};
+
+/// Enables the controller and creates its queues.
+class NvmeDriver
+{
+  public:
+    explicit NvmeDriver(Machine &machine);
+
+    /// The queue is polled unless it has a vector. Throws if it is refused.
+    QueuePair createQueue(std::optional<Pasid> pasid, std::uint32_t entries = 64,
+                          std::optional<std::uint16_t> vector = std::nullopt);
+
+    /// A read or write, to be given its PRPs.
+    vba_nvme_command transfer(std::uint8_t opcode, std::uint64_t address, std::uint64_t bytes) const;
+
+    QueuePair admin;
+
+  private:
+    Machine &machine;
+    std::uint16_t lastQueue = 0;
+};
+
+/// A buffer of adjacent pages with a PRP list in the page before it.
+struct DmaBuffer
+{
+    /// `address` is how the drive names the list's page, and `physical` where
+    /// that page is.
+    DmaBuffer(Ram &ram, std::uint64_t address, PhysAddr physical, std::uint64_t bytes);
+
+    /// Gives a command of `bytes` its PRPs.
+    vba_nvme_command describe(vba_nvme_command command, std::uint64_t bytes) const;
+
+    std::uint64_t list;
+    PhysAddr data;
+};
+
+} // namespace vbasim::bench

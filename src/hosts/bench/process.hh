@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include "hosts/bench/machine.hh"
+
+namespace vbasim::bench
+{
+
+namespace pte
+{
+inline constexpr std::uint64_t Present = 1 << 0;
+inline constexpr std::uint64_t Writable = 1 << 1;
+inline constexpr std::uint64_t User = 1 << 2;
+inline constexpr std::uint64_t Dirty = 1 << 6;
+inline constexpr std::uint64_t Huge = 1 << 7;
+inline constexpr std::uint64_t Everything = Present | Writable | User | Dirty;
+} // namespace pte
+
+/// An address space: real x86-64 page tables in the machine's RAM, under a
+/// PASID. Changing an entry invalidates nothing.
+class Process
+{
+  public:
+    /// Gives the IOMMU a PASID table, if it has none.
+    Process(Machine &machine, Pasid pasid);
+
+    /// Where the entry for an address lies at a level (0 is the leaf). Tables
+    /// that are missing above it are made.
+    PhysAddr entryAddress(VirtAddr address, unsigned level = 0);
+
+    /// Maps new memory, and returns its physical address.
+    PhysAddr mapMemory(VirtAddr address, std::uint64_t bytes, std::uint64_t flags = pte::Everything);
+
+    /// Maps adjacent 4 KiB blocks of a drive.
+    void mapBlocks(VirtAddr address, std::uint32_t block, std::uint64_t count, bool writable = true,
+                   std::uint16_t device = Machine::RequesterId);
+
+    /// Starts an invalidation.
+    void invalidate(VirtAddr first = 0, VirtAddr last = ~VirtAddr{0});
+
+    const Pasid pasid;
+    const PhysAddr root;
+
+  private:
+    Machine &machine;
+};
+
+} // namespace vbasim::bench

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+#include "hosts/common/control_port.hh"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "guest/abi/pci.h"
+
+namespace vbasim
+{
+namespace
+{
+
+constexpr PciIdentity Identity{VBA_PCI_CONTROL, 0x088000, PageSize, false};
+constexpr std::uint64_t Word = 8;
+
+} // namespace
+
+ControlPort::ControlPort(Engine &engine, Recorder &recorder, const std::string &jobPath, MarkHandler onMark)
+    : PciFunction(engine, Identity), recorder(recorder), job(jobPath, std::ios::binary), onMark(std::move(onMark))
+{
+    if (!job && !jobPath.empty())
+        throw std::runtime_error("cannot read the job " + jobPath);
+    recorder.watch(*this);
+}
+
+std::uint64_t
+ControlPort::readRegister(std::uint64_t offset, unsigned size)
+{
+    std::uint64_t word = 0;
+    if (offset == VBA_CONTROL_JOB && size == Word) {
+        job.read(reinterpret_cast<char *>(&word), Word);
+        jobOffset += Word;
+        recorder.pulse();
+    }
+    return word;
+}
+
+void
+ControlPort::writeRegister(std::uint64_t offset, unsigned size, std::uint64_t value)
+{
+    if (size != Word)
+        return;
+    const std::uint64_t stream = (offset - VBA_CONTROL_STREAMS) / Word;
+    if (offset == VBA_CONTROL_MARK && (value & 0xFF) < VBA_MARK_COUNT) {
+        const auto mark = static_cast<vba_mark>(value & 0xFF);
+        recorder.mark(mark, value >> 8, engine.now());
+        onMark(mark, value >> 8);
+    } else if (stream < VBA_STREAM_COUNT) {
+        recorder.append(static_cast<vba_stream>(stream),
+                        {reinterpret_cast<const char *>(&value), std::min(value >> 56, Word - 1)});
+    }
+}
+
+void
+ControlPort::transferState(Archive &archive)
+{
+    archive(jobOffset);
+    if (archive.restoring())
+        job.seekg(static_cast<std::streamoff>(jobOffset));
+}
+
+} // namespace vbasim

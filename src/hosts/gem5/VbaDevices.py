@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""vbasim's SimObjects. Their model Params derive from vbasim_parameters."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from m5.objects.PciDevice import PciDevice, PciMemBar
+from m5.params import Param, RequestPort, UInt64, VectorParam
+from m5.SimObject import PyBindMethod
+
+from vbasim_parameters.hardware import PARAMETERS, as_number, gem5_param
+from vbasim_parameters.parameter import Parameter
+
+
+class VbaPciDevice(PciDevice):
+    """What the three devices share. Each model supplies its own identity and BAR size."""
+
+    type = "VbaPciDevice"
+    cxx_class = "gem5::VbaPciDevice"
+    cxx_header = "hosts/gem5/pci_glue.hh"
+    abstract = True
+
+    VendorID = 0
+    DeviceID = 0
+    BAR0 = PciMemBar(size="4KiB")
+    pci_bus = 0
+    pci_func = 0
+    # The link's delay is in the model.
+    pio_latency = "0ns"
+
+
+def _param(parameter: Parameter) -> Any:
+    """Return a Param that takes what the key takes on vbasim's command line."""
+
+    def initialise(self: Any, value: object) -> None:
+        if not isinstance(value, type(self)):
+            value = as_number(parameter.parse(value))
+        UInt64.__init__(self, value)
+
+    # Creating the class registers it with gem5 under this name.
+    name = "Vba_" + parameter.key.replace(".", "_")
+    members = {"__init__": initialise, "cxx_type": "uint64_t", "size": 64, "unsigned": True}
+    type(UInt64)(name, (UInt64,), members)
+    return getattr(Param, name)(parameter.default, parameter.description)
+
+
+def _model_params(owner: str) -> dict[str, Any]:
+    return {
+        gem5_param(parameter.key)[1]: _param(parameter)
+        for parameter in PARAMETERS
+        if gem5_param(parameter.key)[0] == owner and not parameter.hosts
+    }
+
+
+class VbaIommu(VbaPciDevice):
+    """The IOMMU. Connect `dma`, the walker's port, straight to the coherent memory bus."""
+
+    type = "VbaIommu"
+    cxx_class = "gem5::VbaIommu"
+    cxx_header = "hosts/gem5/iommu.hh"
+
+    pci_dev = 5
+    locals().update(_model_params("iommu"))
+
+
+class VbaSsd(VbaPciDevice):
+    """The NVMe drive. `dma` must reach memory through a cache, as any DMA that writes."""
+
+    type = "VbaSsd"
+    cxx_class = "gem5::VbaSsd"
+    cxx_header = "hosts/gem5/ssd.hh"
+    cxx_exports = [PyBindMethod("saveImage")]
+
+    pci_dev = 6
+    iommu = Param.VbaIommu("The IOMMU that translates for this drive")
+    image = Param.String("", "Raw image that the drive starts with; never written")
+    msi = RequestPort("Interrupt messages; connect it to the memory bus")
+    locals().update(_model_params("ssd"))
+
+
+class VbaControl(VbaPciDevice):
+    """The port through which the guest gets its job and returns its output."""
+
+    type = "VbaControl"
+    cxx_class = "gem5::VbaControl"
+    cxx_header = "hosts/gem5/control.hh"
+
+    pci_dev = 7
+    iommu = Param.VbaIommu("The machine's IOMMU")
+    drives = VectorParam.VbaPciDevice([], "Drives whose statistics go with each mark")
+    job = Param.String("", "The job file from `vbasim prepare`")

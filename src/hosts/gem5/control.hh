@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include "hosts/common/control_port.hh"
+#include "hosts/gem5/pci_glue.hh"
+#include "params/VbaControl.hh"
+
+namespace gem5
+{
+
+/// The control port. It writes the run's files into gem5's output directory.
+/// Each mark leaves the simulation loop as the like m5 operation would, with
+/// its argument as the code.
+class VbaControl : public VbaPciDevice
+{
+  public:
+    explicit VbaControl(const VbaControlParams &params);
+
+  private:
+    vbasim::Recorder recorder;
+    vbasim::ControlPort control;
+};
+
+} // namespace gem5

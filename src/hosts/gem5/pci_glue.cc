@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+#include "hosts/gem5/pci_glue.hh"
+
+#include <algorithm>
+#include <fstream>
+
+#include "guest/abi/pci.h"
+#include "hosts/gem5/guarded.hh"
+#include "mem/packet_access.hh"
+#include "sim/core.hh"
+
+namespace gem5
+{
+namespace
+{
+
+constexpr std::uint16_t StatusHasCapabilities = 1 << 4;
+constexpr unsigned Word = 4;
+
+unsigned
+configOffset(PacketPtr packet)
+{
+    return packet->getAddr() & PCI_CONFIG_SIZE;
+}
+
+/// The packet's data, or as much of it as a register can hold.
+std::uint64_t
+valueOf(PacketPtr packet)
+{
+    std::uint64_t value = 0;
+    std::memcpy(&value, packet->getConstPtr<std::uint8_t>(), std::min<std::size_t>(sizeof value, packet->getSize()));
+    return value;
+}
+
+void
+answer(PacketPtr packet, std::uint64_t value)
+{
+    auto *const data = packet->getPtr<std::uint8_t>();
+    std::memset(data, 0, packet->getSize());
+    std::memcpy(data, &value, std::min<std::size_t>(sizeof value, packet->getSize()));
+    packet->makeAtomicResponse();
+}
+
+const statistics::units::Base *
+unitOf(vbasim::Unit unit)
+{
+    if (unit == vbasim::Unit::Bytes)
+        return statistics::units::Byte::get();
+    if (unit == vbasim::Unit::Picoseconds)
+        return statistics::units::Tick::get();
+    return statistics::units::Count::get();
+}
+
+} // namespace
+
+VbaPciDevice::VbaPciDevice(const VbaPciDeviceParams &params) : PciDevice(params)
+{
+    fatal_if(sim_clock::Frequency != vbasim::Second, "%s needs a tick of one picosecond", name());
+}
+
+void
+VbaPciDevice::adopt(vbasim::PciFunction &function)
+{
+    model = &function;
+    const vbasim::PciIdentity &identity = function.identity();
+    config.vendor = VBA_PCI_VENDOR;
+    config.device = identity.device;
+    config.classCode = identity.classCode >> 16;
+    config.subClassCode = identity.classCode >> 8;
+    config.progIF = identity.classCode;
+    if (identity.hasCapabilities) {
+        config.status |= StatusHasCapabilities;
+        config.capabilityPtr = vbasim::PciFunction::FirstCapability;
+    }
+    BARs[0]->size(identity.barSize);
+    exportStatistics();
+}
+
+std::uint16_t
+VbaPciDevice::requesterId() const
+{
+    return _busAddr.bus << 8 | _busAddr.dev << 3 | _busAddr.func;
+}
+
+Tick
+VbaPciDevice::read(PacketPtr packet)
+{
+    answer(packet, guarded(*this, [&] { return model->read(packet->getAddr() - BARs[0]->addr(), packet->getSize()); }));
+    return pioDelay + model->readLatency();
+}
+
+Tick
+VbaPciDevice::write(PacketPtr packet)
+{
+    guarded(*this, [&] { model->write(packet->getAddr() - BARs[0]->addr(), packet->getSize(), valueOf(packet)); });
+    packet->makeAtomicResponse();
+    return pioDelay;
+}
+
+Tick
+VbaPciDevice::readConfig(PacketPtr packet)
+{
+    const unsigned offset = configOffset(packet);
+    std::uint64_t value = 0;
+    if (offset >= sizeof config.data)
+        value = model->readCapability(offset, packet->getSize());
+    else
+        std::memcpy(&value, &config.data[offset], std::min<std::size_t>(Word, sizeof config.data - offset));
+    answer(packet, value);
+    return configDelay;
+}
+
+// PciDevice panics on writes that hardware ignores, so it sees only those
+// that move a BAR or switch decoding.
+Tick
+VbaPciDevice::writeConfig(PacketPtr packet)
+{
+    const unsigned offset = configOffset(packet);
+    const unsigned size = packet->getSize();
+    if ((offset == PCI_COMMAND && (size == 2 || size == Word)) || (offset == PCI0_BASE_ADDR0 && size == Word))
+        return PciDevice::writeConfig(packet);
+    if (offset >= sizeof config.data)
+        model->writeCapability(offset, size, valueOf(packet));
+    packet->makeAtomicResponse();
+    return configDelay;
+}
+
+/// "iommu.walk_reads" becomes this object's "walk_reads", and in the drive,
+/// "pcie.to_host.bytes" becomes "pcie_to_host_bytes".
+void
+VbaPciDevice::exportStatistics()
+{
+    for (const vbasim::Statistic &statistic : model->statistics().all()) {
+        std::string label = statistic.name;
+        for (const std::string own : {"iommu.", "ssd."}) {
+            if (label.compare(0, own.size(), own) == 0)
+                label.erase(0, own.size());
+        }
+        std::replace(label.begin(), label.end(), '.', '_');
+        Exported &entry = exported.emplace_back(Exported{statistic});
+        entry.value = std::make_unique<statistics::Value>(this, label.c_str(), unitOf(statistic.unit),
+                                                          statistic.description.c_str());
+        entry.value->functor([&entry] { return entry.source.value - entry.atReset; });
+    }
+}
+
+void
+VbaPciDevice::resetStats()
+{
+    PciDevice::resetStats();
+    for (Exported &entry : exported)
+        entry.atReset = entry.source.value;
+}
+
+std::string
+VbaPciDevice::stateFile() const
+{
+    return name() + ".state";
+}
+
+void
+VbaPciDevice::serialize(CheckpointOut &checkpoint) const
+{
+    PciDevice::serialize(checkpoint);
+    std::ofstream file(CheckpointIn::dir() + stateFile(), std::ios::binary);
+    vbasim::Archive archive(file);
+    guarded(*this, [&] { model->checkpoint(archive); });
+    fatal_if(!file.flush(), "%s: the checkpoint could not be written", name());
+}
+
+void
+VbaPciDevice::unserialize(CheckpointIn &checkpoint)
+{
+    PciDevice::unserialize(checkpoint);
+    std::ifstream file(checkpoint.getCptDir() + "/" + stateFile(), std::ios::binary);
+    vbasim::Archive archive(file);
+    guarded(*this, [&] { model->checkpoint(archive); });
+}
+
+} // namespace gem5

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include <memory>
+#include <deque>
+
+#include "dev/pci/device.hh"
+#include "model/pci_function.hh"
+#include "params/VbaPciDevice.hh"
+
+namespace gem5
+{
+
+/// Presents one of the library's PCI functions as a gem5 device: its
+/// registers, configuration space, statistics and checkpoints. All that
+/// depends on gem5's PCI interface is here.
+class VbaPciDevice : public PciDevice
+{
+  public:
+    explicit VbaPciDevice(const VbaPciDeviceParams &params);
+
+    vbasim::PciFunction &function() const { return *model; }
+
+    Tick read(PacketPtr packet) override;
+    Tick write(PacketPtr packet) override;
+    Tick readConfig(PacketPtr packet) override;
+    Tick writeConfig(PacketPtr packet) override;
+
+    void resetStats() override;
+    void serialize(CheckpointOut &checkpoint) const override;
+    void unserialize(CheckpointIn &checkpoint) override;
+
+  protected:
+    /// To be called once, from the constructor.
+    void adopt(vbasim::PciFunction &function);
+
+    std::uint16_t requesterId() const;
+
+  private:
+    struct Exported
+    {
+        const vbasim::Statistic &source;
+        vbasim::Counter atReset = 0;
+        std::unique_ptr<statistics::Value> value{};
+    };
+
+    void exportStatistics();
+    std::string stateFile() const;
+
+    vbasim::PciFunction *model = nullptr;
+    std::deque<Exported> exported;
+};
+
+} // namespace gem5

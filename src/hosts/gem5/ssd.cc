@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+#include "hosts/gem5/ssd.hh"
+
+#include "hosts/gem5/guarded.hh"
+#include "hosts/gem5/iommu.hh"
+
+namespace gem5
+{
+
+VbaSsd::VbaSsd(const VbaSsdParams &params) : VbaPciDevice(params), memory(dmaPort), interrupts(*this, *sys)
+{
+    ssd = guarded(*this, [&] {
+        vbasim::Config settings;
+#define VBASIM_SET(group, field, key, param, ...) settings.set(key, params.param);
+        VBASIM_SSD_PARAMETERS(VBASIM_SET)
+        VBASIM_PCIE_PARAMETERS(VBASIM_SET)
+        VBASIM_MEDIA_PARAMETERS(VBASIM_SET)
+        VbaIommu &iommu = *params.iommu;
+        return vbasim::Ssd::make({iommu.engine, memory, interrupts, iommu.model(), requesterId()}, settings,
+                                 params.image);
+    });
+    adopt(*ssd);
+}
+
+Port &
+VbaSsd::getPort(const std::string &name, PortID index)
+{
+    return name == "msi" ? interrupts.port : VbaPciDevice::getPort(name, index);
+}
+
+void
+VbaSsd::init()
+{
+    fatal_if(!interrupts.port.isConnected(), "%s: connect the msi port to the memory bus", name());
+    VbaPciDevice::init();
+}
+
+void
+VbaSsd::saveImage(const std::string &path) const
+{
+    guarded(*this, [&] { ssd->saveImage(path); });
+}
+
+} // namespace gem5

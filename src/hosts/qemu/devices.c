@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// "-device vbasim" adds the drive, and beside it the IOMMU and the control port.
+
+#include "qemu/osdep.h"
+
+#include "exec/address-spaces.h"
+#include "hw/boards.h"
+#include "hw/pci/pci.h"
+#include "hw/qdev-properties.h"
+#include "qapi/error.h"
+#include "qemu/range.h"
+#include "qemu/timer.h"
+#include "sysemu/runstate.h"
+
+#include "machine.h"
+#include "vbasim_parameters.h"
+
+#pragma GCC diagnostic error "-Wall"
+
+#define TYPE_FUNCTION "vbasim-function"
+#define TYPE_DRIVE "vbasim"
+
+enum
+{
+    LEGACY_HOLE_START = 0xA0000,
+    LEGACY_HOLE_SIZE = 0x60000,
+    MSI_WINDOW = 0xFEE,
+};
+
+typedef struct
+{
+    PCIDevice pci;
+    MemoryRegion bar;
+    struct vbasim_machine *machine;
+    enum vbasim_function function;
+} Function;
+
+#define FIELD(group, field, ...) uint64_t group##_##field;
+typedef struct
+{
+    Function function;
+    QEMUTimer timer;
+    uint64_t instruction_rate;
+    char *image;
+    char *save_image;
+    char *job;
+    char *out;
+    VBASIM_PARAMETERS(FIELD)
+} Drive;
+
+static int64_t
+host_now(void)
+{
+    return qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+}
+
+static void
+host_set_timer(void *timer, int64_t when)
+{
+    if (when < 0)
+        timer_del(timer);
+    else
+        timer_mod_ns(timer, when);
+}
+
+static bool
+host_is_ram(uint64_t address, size_t size)
+{
+    return address + size <= current_machine->ram_size &&
+           !ranges_overlap(address, size, LEGACY_HOLE_START, LEGACY_HOLE_SIZE);
+}
+
+static void
+host_access(uint64_t address, void *data, size_t size, bool write)
+{
+    address_space_rw(&address_space_memory, address, MEMTXATTRS_UNSPECIFIED, data, size, write);
+}
+
+static void
+host_interrupt(uint64_t address, uint32_t data)
+{
+    if (address >> 20 == MSI_WINDOW)
+        address_space_stl_le(&address_space_memory, address, data, MEMTXATTRS_UNSPECIFIED, NULL);
+}
+
+static void
+host_finished(void)
+{
+    qemu_system_shutdown_request(SHUTDOWN_CAUSE_GUEST_SHUTDOWN);
+}
+
+static void
+timer_fired(void *machine)
+{
+    vbasim_expire(machine);
+}
+
+static uint64_t
+bar_read(void *opaque, hwaddr offset, unsigned size)
+{
+    Function *self = opaque;
+
+    return vbasim_read(self->machine, self->function, offset, size);
+}
+
+static void
+bar_write(void *opaque, hwaddr offset, uint64_t value, unsigned size)
+{
+    Function *self = opaque;
+
+    vbasim_write(self->machine, self->function, offset, size, value);
+}
+
+static const MemoryRegionOps bar_ops = {
+    .read = bar_read,
+    .write = bar_write,
+    .endianness = DEVICE_LITTLE_ENDIAN,
+    .valid = {.min_access_size = 1, .max_access_size = 8},
+    .impl = {.min_access_size = 1, .max_access_size = 8},
+};
+
+static uint32_t
+config_read(PCIDevice *pci, uint32_t offset, int size)
+{
+    Function *self = (Function *)pci;
+
+    if (offset < PCI_CONFIG_HEADER_SIZE)
+        return pci_default_read_config(pci, offset, size);
+    return vbasim_read_capability(self->machine, self->function, offset, size);
+}
+
+static void
+config_write(PCIDevice *pci, uint32_t offset, uint32_t value, int size)
+{
+    Function *self = (Function *)pci;
+
+    if (offset < PCI_CONFIG_HEADER_SIZE)
+        pci_default_write_config(pci, offset, value, size);
+    else
+        vbasim_write_capability(self->machine, self->function, offset, size, value);
+}
+
+static void
+function_realize(PCIDevice *pci, Error **errp)
+{
+    Function *self = (Function *)pci;
+    const struct vbasim_identity identity = vbasim_identify(self->machine, self->function);
+
+    pci_config_set_vendor_id(pci->config, identity.vendor);
+    pci_config_set_device_id(pci->config, identity.device);
+    pci_config_set_class(pci->config, identity.class_code >> 8);
+    pci_config_set_prog_interface(pci->config, identity.class_code & 0xFF);
+    if (identity.capabilities) {
+        pci->config[PCI_CAPABILITY_LIST] = identity.capabilities;
+        pci->config[PCI_STATUS] |= PCI_STATUS_CAP_LIST;
+    }
+    memory_region_init_io(&self->bar, OBJECT(self), &bar_ops, self, "vbasim", identity.bar_size);
+    pci_register_bar(pci, 0, PCI_BASE_ADDRESS_SPACE_MEMORY, &self->bar);
+}
+
+static void
+add_function(Function *drive, enum vbasim_function function)
+{
+    Function *self = (Function *)pci_new(-1, TYPE_FUNCTION);
+
+    self->machine = drive->machine;
+    self->function = function;
+    pci_realize_and_unref(&self->pci, pci_get_bus(&drive->pci), &error_fatal);
+}
+
+#define SETTING(group, field, key, ...) {key, self->group##_##field},
+static void
+drive_realize(PCIDevice *pci, Error **errp)
+{
+    Drive *self = (Drive *)pci;
+    const struct vbasim_setting settings[] = {VBASIM_PARAMETERS(SETTING)};
+    const struct vbasim_host host = {
+        .context = &self->timer,
+        .now = host_now,
+        .set_timer = host_set_timer,
+        .is_ram = host_is_ram,
+        .access = host_access,
+        .interrupt = host_interrupt,
+        .finished = host_finished,
+    };
+    const struct vbasim_options options = {
+        .settings = settings,
+        .setting_count = sizeof settings / sizeof *settings,
+        .instruction_rate = self->instruction_rate,
+        .requester_id = pci_get_bdf(pci),
+        .image = self->image,
+        .save_image = self->save_image,
+        .job = self->job,
+        .out = self->out,
+    };
+
+    if (!self->out || !self->instruction_rate) {
+        error_setg(errp, "the properties out and instruction-rate are required");
+        return;
+    }
+    self->function.machine = vbasim_create(&host, &options);
+    self->function.function = VBASIM_SSD;
+    timer_init_ns(&self->timer, QEMU_CLOCK_VIRTUAL, timer_fired, self->function.machine);
+    function_realize(pci, errp);
+    add_function(&self->function, VBASIM_IOMMU);
+    add_function(&self->function, VBASIM_CONTROL);
+}
+
+#define PROPERTY(group, field, key, param, initial, ...) DEFINE_PROP_UINT64(key, Drive, group##_##field, initial),
+static Property drive_properties[] = {
+    DEFINE_PROP_UINT64("instruction-rate", Drive, instruction_rate, 0),
+    DEFINE_PROP_STRING("image", Drive, image),
+    DEFINE_PROP_STRING("save-image", Drive, save_image),
+    DEFINE_PROP_STRING("job", Drive, job),
+    DEFINE_PROP_STRING("out", Drive, out),
+    VBASIM_PARAMETERS(PROPERTY) DEFINE_PROP_END_OF_LIST(),
+};
+
+static void
+function_class_init(ObjectClass *class, void *data)
+{
+    PCIDeviceClass *pci = PCI_DEVICE_CLASS(class);
+
+    pci->realize = function_realize;
+    pci->config_read = config_read;
+    pci->config_write = config_write;
+    DEVICE_CLASS(class)->user_creatable = false;
+    DEVICE_CLASS(class)->hotpluggable = false;
+}
+
+static void
+drive_class_init(ObjectClass *class, void *data)
+{
+    PCI_DEVICE_CLASS(class)->realize = drive_realize;
+    DEVICE_CLASS(class)->user_creatable = true;
+    device_class_set_props(DEVICE_CLASS(class), drive_properties);
+}
+
+static const TypeInfo types[] = {
+    {
+        .name = TYPE_FUNCTION,
+        .parent = TYPE_PCI_DEVICE,
+        .instance_size = sizeof(Function),
+        .class_init = function_class_init,
+        .interfaces = (InterfaceInfo[]){{INTERFACE_CONVENTIONAL_PCI_DEVICE}, {}},
+    },
+    {
+        .name = TYPE_DRIVE,
+        .parent = TYPE_FUNCTION,
+        .instance_size = sizeof(Drive),
+        .class_init = drive_class_init,
+    },
+};
+
+DEFINE_TYPES(types)

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The C face of the models, for QEMU. An error prints its cause and exits. */
+#ifndef VBASIM_QEMU_MACHINE_H
+#define VBASIM_QEMU_MACHINE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct vbasim_machine;
+
+/* Times are instruction counts: QEMU's virtual nanoseconds at -icount shift=0. */
+struct vbasim_host
+{
+    void *context;
+    int64_t (*now)(void);
+    void (*set_timer)(void *context, int64_t when); /* negative cancels */
+    bool (*is_ram)(uint64_t address, size_t size);
+    void (*access)(uint64_t address, void *data, size_t size, bool write);
+    void (*interrupt)(uint64_t address, uint32_t data);
+    void (*finished)(void);
+};
+
+struct vbasim_setting
+{
+    const char *key;
+    uint64_t value;
+};
+
+struct vbasim_options
+{
+    const struct vbasim_setting *settings;
+    size_t setting_count;
+    uint64_t instruction_rate; /* per second of the guest's time */
+    uint16_t requester_id;     /* the drive's */
+    /* Paths; any but the last may be NULL. */
+    const char *image;
+    const char *save_image;
+    const char *job;
+    const char *out;
+};
+
+enum vbasim_function
+{
+    VBASIM_SSD,
+    VBASIM_IOMMU,
+    VBASIM_CONTROL,
+};
+
+struct vbasim_identity
+{
+    uint16_t vendor;
+    uint16_t device;
+    uint32_t class_code;
+    uint64_t bar_size;
+    uint8_t capabilities; /* the offset of the first, or 0 */
+};
+
+struct vbasim_machine *vbasim_create(const struct vbasim_host *host, const struct vbasim_options *options);
+void vbasim_expire(struct vbasim_machine *machine);
+
+struct vbasim_identity vbasim_identify(struct vbasim_machine *machine, enum vbasim_function function);
+uint64_t vbasim_read(struct vbasim_machine *machine, enum vbasim_function function, uint64_t offset, unsigned size);
+void vbasim_write(struct vbasim_machine *machine, enum vbasim_function function, uint64_t offset, unsigned size, uint64_t value);
+uint32_t vbasim_read_capability(struct vbasim_machine *machine, enum vbasim_function function, unsigned offset, unsigned size);
+void vbasim_write_capability(struct vbasim_machine *machine, enum vbasim_function function, unsigned offset, unsigned size, uint32_t value);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

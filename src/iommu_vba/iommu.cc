@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+#include "iommu_vba/iommu.hh"
+
+#include "guest/abi/pci.h"
+#include "iommu_vba/translation_agent.hh"
+
+namespace vbasim
+{
+namespace
+{
+
+constexpr PciIdentity Identity{VBA_PCI_IOMMU, 0x080600, PageSize, false};
+
+} // namespace
+
+Iommu::Iommu(Engine &engine, MemoryPort &walkerPort, const IommuConfig &config)
+    : PciFunction(engine, Identity),
+      translator(std::make_unique<TranslationAgent>(engine, walkerPort, config, stats))
+{}
+
+Iommu::~Iommu() = default;
+
+std::uint64_t
+Iommu::readRegister(std::uint64_t offset, unsigned size)
+{
+    if (size != sizeof(std::uint64_t))
+        return 0;
+    switch (offset) {
+      case VBA_IOMMU_PASIDS:
+        return translator->config.pasids;
+      case VBA_IOMMU_PASID_TABLE:
+        return translator->walker.pasidTable();
+      case VBA_IOMMU_INVALIDATE:
+        return translator->unfinishedInvalidations();
+      case VBA_IOMMU_FAULTS:
+        return translator->faults.size();
+      case VBA_IOMMU_FAULT_ADDRESS:
+        return translator->faults.oldest().address;
+      case VBA_IOMMU_FAULT_INFO:
+        return translator->faults.oldest().info;
+      case VBA_IOMMU_FAULTS_LOST:
+        return translator->faults.lost();
+      default:
+        return 0;
+    }
+}
+
+void
+Iommu::writeRegister(std::uint64_t offset, unsigned size, std::uint64_t value)
+{
+    if (size != sizeof(std::uint64_t))
+        return;
+    switch (offset) {
+      case VBA_IOMMU_PASID_TABLE:
+        translator->walker.setPasidTable(value - value % PageSize);
+        break;
+      case VBA_IOMMU_INVALIDATE_FIRST:
+        invalidateFirst = value;
+        break;
+      case VBA_IOMMU_INVALIDATE_LAST:
+        invalidateLast = value;
+        break;
+      case VBA_IOMMU_INVALIDATE:
+        translator->invalidate(value, invalidateFirst, invalidateLast);
+        break;
+      case VBA_IOMMU_FAULTS:
+        translator->faults.discardOldest();
+        break;
+      default:
+        break;
+    }
+}
+
+void
+Iommu::transferState(Archive &archive)
+{
+    archive.fixed("iommu.pasids", translator->config.pasids);
+    PhysAddr table = translator->walker.pasidTable();
+    archive(table, invalidateFirst, invalidateLast);
+    if (archive.restoring())
+        translator->walker.setPasidTable(table);
+    translator->faults.transferState(archive);
+}
+
+} // namespace vbasim

@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include "iommu_vba/fault_log.hh"
+#include "iommu_vba/walker.hh"
+
+namespace vbasim
+{
+
+/// The IOMMU as devices see it: it answers their requests, records faults and
+/// tells them of invalidations.
+class TranslationAgent
+{
+  public:
+    /// A device that may hold translations.
+    class Client : public ListHook
+    {
+      public:
+        /// Finishes once nothing translated so far for the PASID is in use.
+        virtual Task<> invalidate(Pasid pasid) = 0;
+
+      protected:
+        ~Client() = default;
+    };
+
+    TranslationAgent(Engine &engine, MemoryPort &port, const IommuConfig &config, Statistics &stats);
+
+    void attach(Client &client) { clients.push_back(client); }
+
+    Task<Translation> translate(TranslationRequest request, Timing timing);
+    void invalidate(Pasid pasid, VirtAddr first, VirtAddr last);
+
+    std::uint64_t unfinishedInvalidations() const { return unfinished; }
+
+    const IommuConfig config;
+    Walker walker;
+    FaultLog faults;
+
+  private:
+    Task<> invalidateClients(Pasid pasid);
+
+    Engine &engine;
+    List<Client> clients;
+    std::uint64_t unfinished = 0;
+    Counter &blockRequests;
+    Counter &memoryRequests;
+    Counter &faultCount;
+    Counter &invalidations;
+    TaskGroup tasks;
+};
+
+} // namespace vbasim

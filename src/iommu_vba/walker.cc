@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+#include "iommu_vba/walker.hh"
+
+#include <algorithm>
+#include <cinttypes>
+
+namespace vbasim
+{
+namespace
+{
+
+constexpr VirtAddr UserLimit = VirtAddr{1} << 47;
+constexpr std::uint64_t EntrySize = 8;
+constexpr std::uint64_t LineSize = 64;
+constexpr std::uint64_t EntriesPerLine = LineSize / EntrySize;
+constexpr unsigned PageLevels = 3;
+
+std::uint64_t
+indexAt(VirtAddr address, unsigned level)
+{
+    return address / spanOf(level) % EntriesPerTable;
+}
+
+} // namespace
+
+Walker::Walker(Engine &engine, MemoryPort &port, const IommuConfig &config, Statistics &stats)
+    : engine(engine), memory(engine, port), config(config), walkers(engine, config.walkers),
+      iotlb(config.iotlbEntries), walkCaches(PasidLevel, TranslationCache(config.walkCacheEntries)),
+      iotlbHits(stats.add("iommu.iotlb_hits", Unit::Count, "Pages and blocks found in the IOTLB")),
+      iotlbMisses(stats.add("iommu.iotlb_misses", Unit::Count, "IOTLB look-ups that led to a walk")),
+      walks(stats.add("iommu.walks", Unit::Count, "Timed descents of a page table")),
+      walkCacheHits(stats.add("iommu.pde_cache_hits", Unit::Count, "Walks that began at the leaf table")),
+      walkReads(stats.add("iommu.walk_reads", Unit::Count, "Timed memory reads, each within a cache line")),
+      walkerWait(stats.add("iommu.walker_wait_ps", Unit::Picoseconds, "Time that requests waited for a walker"))
+{}
+
+Task<Translation>
+Walker::translate(TranslationRequest request, Timing timing)
+{
+    Walk walk{request, timing == Timing::Timed, request.address};
+    if (walk.timed)
+        co_await delay(engine, config.lookupLatency);
+    if (table == 0 || request.pasid >= config.pasids)
+        walk.fail(VBA_FAULT_PASID);
+    else if (request.address >= UserLimit || request.length > UserLimit - request.address)
+        walk.fail(VBA_FAULT_UNMAPPED);
+
+    bool hasWalker = false;
+    while (walk.unfinished()) {
+        if (takeFromIotlb(walk))
+            continue;
+        if (walk.timed && !hasWalker) {
+            const Time asked = engine.now();
+            co_await walkers.acquire();
+            walkerWait += engine.now() - asked;
+            hasWalker = true;
+        }
+        co_await descend(walk);
+    }
+    if (hasWalker)
+        walkers.release();
+    co_return std::move(walk.result);
+}
+
+bool
+Walker::usesIotlb(const Walk &walk) const
+{
+    return walk.timed && (walk.request.space == Space::Memory || config.cacheFtes != 0);
+}
+
+// Linux grants rights without invalidating, so a cached entry that would
+// refuse the request counts as a miss, here and in the walk caches.
+bool
+Walker::takeFromIotlb(Walk &walk)
+{
+    if (!usesIotlb(walk))
+        return false;
+    for (unsigned level = 0; level < PageLevels; ++level) {
+        const auto leaf = iotlb.find(walk.request.pasid, walk.next, level);
+        if (leaf && leaf->check(walk.request) == VBA_FAULT_NONE) {
+            ++iotlbHits;
+            take(walk, *leaf);
+            return true;
+        }
+    }
+    ++iotlbMisses;
+    return false;
+}
+
+/// Translates from walk.next to the end of the page or leaf table it lies in.
+Task<>
+Walker::descend(Walk &walk)
+{
+    walk.epoch = epoch;
+    Mapping at = co_await startingPoint(walk);
+    while (walk.result.ok() && at.kind == Mapping::Kind::Table && at.level > 1) {
+        std::uint64_t entry = 0;
+        co_await readEntries(walk, at.base + indexAt(walk.next, at.level - 1) * EntrySize, std::span(&entry, 1));
+        at = at.child(entry);
+        if (at.kind == Mapping::Kind::Table)
+            remember(walk, walk.next, at);
+    }
+    if (!walk.result.ok())
+        co_return;
+    if (at.kind == Mapping::Kind::Table)
+        co_await readLeaves(walk, at);
+    else
+        takeAndRemember(walk, at);
+}
+
+/// The lowest table that is cached, or else the root from the PASID table.
+Task<Mapping>
+Walker::startingPoint(Walk &walk)
+{
+    const TranslationRequest &request = walk.request;
+    if (walk.timed) {
+        ++walks;
+        for (unsigned level = 1; level <= PasidLevel; ++level) {
+            const auto cached = walkCaches[level - 1].find(request.pasid, walk.next, level);
+            if (cached && (cached->writable || !request.write)) {
+                walkCacheHits += level == 1 ? 1 : 0;
+                co_return *cached;
+            }
+        }
+    }
+
+    std::uint64_t entry = 0;
+    co_await readEntries(walk, table + request.pasid * EntrySize, std::span(&entry, 1));
+    const Mapping root = Mapping::fromPasidEntry(entry);
+    if (root.kind == Mapping::Kind::Table)
+        remember(walk, walk.next, root);
+    else
+        walk.fail(VBA_FAULT_PASID);
+    co_return root;
+}
+
+Task<>
+Walker::readLeaves(Walk &walk, Mapping leafTable)
+{
+    const VirtAddr stop = std::min(walk.end(), walk.next + toBoundary(walk.next, spanOf(1)));
+    const std::uint64_t last = indexAt(stop - 1, 0);
+    std::vector<std::uint64_t> entries;
+    while (walk.result.ok() && walk.next < stop) {
+        const std::uint64_t first = indexAt(walk.next, 0);
+        const std::uint64_t reach = config.parallelLeafReads * EntriesPerLine - first % EntriesPerLine;
+        entries.assign(std::min(reach, last - first + 1), 0);
+        co_await readEntries(walk, leafTable.base + first * EntrySize, entries);
+        for (const std::uint64_t entry : entries) {
+            if (walk.result.ok())
+                takeAndRemember(walk, leafTable.child(entry));
+        }
+    }
+}
+
+/// Reads adjacent entries, all their cache lines at once.
+Task<>
+Walker::readEntries(Walk &walk, PhysAddr address, std::span<std::uint64_t> entries)
+{
+    Bytes rest = std::as_writable_bytes(entries);
+    if (!memory.isRam(address, rest.size())) {
+        walk.fail(VBA_FAULT_NOT_MEMORY);
+        co_return;
+    }
+    if (!walk.timed) {
+        memory.peek(address, rest);
+        co_return;
+    }
+
+    std::vector<Task<>> reads;
+    while (!rest.empty()) {
+        const std::size_t size = std::min(rest.size(), toBoundary(address, LineSize));
+        engine.trace(Topic::Walk, "PASID %u address %#" PRIx64 ": read %zu entries at %#" PRIx64,
+                     walk.request.pasid, walk.next, size / EntrySize, address);
+        ++walkReads;
+        reads.push_back(memory.read(address, rest.first(size)));
+        address += size;
+        rest = rest.subspan(size);
+    }
+    for (const Task<> &read : reads)
+        co_await read;
+}
+
+void
+Walker::take(Walk &walk, const Mapping &leaf)
+{
+    const std::uint64_t span = spanOf(leaf.level);
+    const Extent extent{leaf.base + walk.next % span,
+                        std::min(walk.end() - walk.next, toBoundary(walk.next, span))};
+    if (const vba_fault fault = leaf.check(walk.request); fault != VBA_FAULT_NONE) {
+        walk.fail(fault);
+    } else if (leaf.kind == Mapping::Kind::Page && !memory.isRam(extent.start, extent.length)) {
+        walk.fail(VBA_FAULT_NOT_MEMORY);
+    } else {
+        appendCoalesced(walk.result.extents, extent);
+        walk.next += extent.length;
+    }
+}
+
+void
+Walker::takeAndRemember(Walk &walk, const Mapping &leaf)
+{
+    const VirtAddr address = walk.next;
+    take(walk, leaf);
+    if (walk.result.ok() && usesIotlb(walk))
+        remember(walk, address, leaf);
+}
+
+void
+Walker::remember(const Walk &walk, VirtAddr address, const Mapping &mapping)
+{
+    if (!walk.timed || walk.epoch != epoch)
+        return;
+    TranslationCache &cache = mapping.kind == Mapping::Kind::Table ? walkCaches[mapping.level - 1] : iotlb;
+    cache.insert(walk.request.pasid, address, mapping);
+}
+
+void
+Walker::setPasidTable(PhysAddr address)
+{
+    table = address;
+    ++epoch;
+    iotlb.clear();
+    for (TranslationCache &cache : walkCaches)
+        cache.clear();
+}
+
+void
+Walker::invalidate(Pasid pasid, VirtAddr first, VirtAddr last)
+{
+    ++epoch;
+    iotlb.invalidate(pasid, first, last);
+    for (TranslationCache &cache : walkCaches)
+        cache.invalidate(pasid, first, last);
+}
+
+} // namespace vbasim

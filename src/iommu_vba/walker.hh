@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include "iommu_vba/translation_cache.hh"
+#include "model/config.hh"
+#include "model/memory.hh"
+#include "model/statistics.hh"
+#include "model/waiting.hh"
+
+namespace vbasim
+{
+
+enum class Timing
+{
+    Timed,
+    /// Takes no time, no walker and no notice of the caches.
+    Untimed,
+};
+
+/// Translates virtual ranges through a process's page tables in guest memory.
+class Walker
+{
+  public:
+    Walker(Engine &engine, MemoryPort &port, const IommuConfig &config, Statistics &stats);
+
+    Task<Translation> translate(TranslationRequest request, Timing timing);
+
+    PhysAddr pasidTable() const { return table; }
+
+    void setPasidTable(PhysAddr address);
+    void invalidate(Pasid pasid, VirtAddr first, VirtAddr last);
+
+  private:
+    /// A translation in progress.
+    struct Walk
+    {
+        TranslationRequest request;
+        bool timed;
+        VirtAddr next; ///< the first byte not yet translated
+        std::uint64_t epoch = 0;
+        Translation result{};
+
+        VirtAddr end() const { return request.address + request.length; }
+
+        bool unfinished() const { return result.ok() && next < end(); }
+
+        void fail(vba_fault fault) { result = {fault, next, {}}; }
+    };
+
+    bool takeFromIotlb(Walk &walk);
+    Task<> descend(Walk &walk);
+    Task<Mapping> startingPoint(Walk &walk);
+    Task<> readLeaves(Walk &walk, Mapping leafTable);
+    Task<> readEntries(Walk &walk, PhysAddr address, std::span<std::uint64_t> entries);
+    void take(Walk &walk, const Mapping &leaf);
+    void takeAndRemember(Walk &walk, const Mapping &leaf);
+    void remember(const Walk &walk, VirtAddr address, const Mapping &mapping);
+
+    bool usesIotlb(const Walk &walk) const;
+
+    Engine &engine;
+    Memory memory;
+    IommuConfig config;
+    PhysAddr table = 0;
+    Semaphore walkers;
+    TranslationCache iotlb;
+    std::vector<TranslationCache> walkCaches; ///< for levels 1 and up
+    /// Counts invalidations. A walk that one overtakes caches nothing.
+    std::uint64_t epoch = 0;
+
+    Counter &iotlbHits;
+    Counter &iotlbMisses;
+    Counter &walks;
+    Counter &walkCacheHits;
+    Counter &walkReads;
+    Counter &walkerWait;
+};
+
+} // namespace vbasim

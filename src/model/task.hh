@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include <coroutine>
+#include <exception>
+#include <utility>
+
+#include <boost/intrusive/list.hpp>
+
+#include "model/engine.hh"
+
+namespace vbasim
+{
+
+using ListHook =
+    boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
+
+template <class Node>
+using List = boost::intrusive::list<Node, boost::intrusive::constant_time_size<false>>;
+
+template <class T>
+struct TaskResult
+{
+    T value{};
+
+    void return_value(T result) { value = std::move(result); }
+
+    T take() { return std::move(value); }
+};
+
+template <>
+struct TaskResult<void>
+{
+    void return_void() {}
+
+    void take() {}
+};
+
+/// A piece of hardware activity. It starts when it is called, so two tasks
+/// overlap if both are called before either is awaited. A task that has
+/// already finished is awaited without suspending, so loops use no stack.
+/// Every task must be awaited: it may have handed a buffer to the host.
+template <class T = void>
+class [[nodiscard]] Task
+{
+  public:
+    struct promise_type;
+    using Handle = std::coroutine_handle<promise_type>;
+
+    struct ResumeWaiter : std::suspend_always
+    {
+        std::coroutine_handle<> await_suspend(Handle self) noexcept { return self.promise().waiter; }
+    };
+
+    struct promise_type : TaskResult<T>
+    {
+        std::coroutine_handle<> waiter = std::noop_coroutine();
+
+        Task get_return_object() { return Task(Handle::from_promise(*this)); }
+
+        std::suspend_never initial_suspend() noexcept { return {}; }
+
+        ResumeWaiter final_suspend() noexcept { return {}; }
+
+        void unhandled_exception() { std::terminate(); }
+    };
+
+    struct Awaiter
+    {
+        Handle task;
+
+        bool await_ready() const { return task.done(); }
+
+        void await_suspend(std::coroutine_handle<> waiter) { task.promise().waiter = waiter; }
+
+        T await_resume() { return task.promise().take(); }
+    };
+
+    Task(Task &&other) noexcept : handle(std::exchange(other.handle, {})) {}
+
+    ~Task()
+    {
+        if (handle)
+            handle.destroy();
+    }
+
+    Awaiter operator co_await() const { return {handle}; }
+
+  private:
+    explicit Task(Handle handle) : handle(handle) {}
+
+    Handle handle;
+};
+
+/// Owns the tasks that nobody awaits. Declare it after all that they use.
+class TaskGroup
+{
+  public:
+    explicit TaskGroup(Engine &engine) : engine(engine) {}
+    ~TaskGroup();
+    TaskGroup(const TaskGroup &) = delete;
+    TaskGroup &operator=(const TaskGroup &) = delete;
+
+    void spawn(Task<> task);
+
+  private:
+    struct Keeper
+    {
+        struct promise_type : ListHook
+        {
+            promise_type(TaskGroup &group, Task<> &) { group.running.push_back(*this); }
+
+            Keeper get_return_object() { return {}; }
+
+            std::suspend_never initial_suspend() noexcept { return {}; }
+
+            std::suspend_never final_suspend() noexcept { return {}; }
+
+            void return_void() {}
+
+            void unhandled_exception() { std::terminate(); }
+        };
+    };
+
+    static Keeper keep(TaskGroup &group, Task<> task);
+
+    Engine &engine;
+    List<Keeper::promise_type> running;
+};
+
+} // namespace vbasim

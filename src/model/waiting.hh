@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include <algorithm>
+#include <coroutine>
+
+#include "model/task.hh"
+
+// What a task can wait for: a time, a signal, a permit or a busy resource.
+
+namespace vbasim
+{
+
+/// An event that resumes a task.
+class Wakeup : public Event, public ListHook
+{
+  public:
+    virtual ~Wakeup() = default;
+
+    void fire() override { task.resume(); }
+
+    void await_resume() const {}
+
+  protected:
+    std::coroutine_handle<> task;
+};
+
+/// Await it to wait until a time. One that has passed does not suspend.
+class [[nodiscard]] Until final : public Wakeup
+{
+  public:
+    Until(Engine &engine, Time time) : engine(engine), time(time) {}
+
+    bool await_ready() const { return time <= engine.now(); }
+
+    void
+    await_suspend(std::coroutine_handle<> waiter)
+    {
+        task = waiter;
+        engine.schedule(*this, time);
+    }
+
+  private:
+    Engine &engine;
+    Time time;
+};
+
+inline Until
+delay(Engine &engine, Time duration)
+{
+    return {engine, engine.now() + duration};
+}
+
+/// Tasks wait here, in order, until they are woken.
+class Signal
+{
+  public:
+    class [[nodiscard]] Wait final : public Wakeup
+    {
+      public:
+        explicit Wait(Signal &signal) : signal(signal) {}
+
+        bool await_ready() const { return false; }
+
+        void
+        await_suspend(std::coroutine_handle<> waiter)
+        {
+            task = waiter;
+            signal.waiting.push_back(*this);
+        }
+
+      private:
+        Signal &signal;
+    };
+
+    explicit Signal(Engine &engine) : engine(engine) {}
+
+    Wait wait() { return Wait(*this); }
+
+    /// Returns whether a task was waiting.
+    bool
+    wakeOne()
+    {
+        if (waiting.empty())
+            return false;
+        engine.schedule(waiting.front(), engine.now());
+        waiting.pop_front();
+        return true;
+    }
+
+    void
+    wakeAll()
+    {
+        while (wakeOne()) {
+        }
+    }
+
+  private:
+    Engine &engine;
+    List<Wakeup> waiting;
+};
+
+/// Permits, granted first come, first served.
+class Semaphore
+{
+  public:
+    Semaphore(Engine &engine, std::uint64_t permits) : available(permits), freed(engine) {}
+
+    Task<>
+    acquire()
+    {
+        if (available > 0)
+            --available;
+        else
+            co_await freed.wait();
+    }
+
+    void
+    release()
+    {
+        if (!freed.wakeOne())
+            ++available;
+    }
+
+  private:
+    std::uint64_t available;
+    Signal freed;
+};
+
+/// A resource that serves one user at a time, in order of arrival.
+class Server
+{
+  public:
+    Until
+    occupy(Engine &engine, Time duration)
+    {
+        freeAt = std::max(freeAt, engine.now()) + duration;
+        return {engine, freeAt};
+    }
+
+  private:
+    Time freeAt = 0;
+};
+
+} // namespace vbasim

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+#include "ssd_channels/dma.hh"
+
+#include <algorithm>
+
+namespace vbasim
+{
+
+std::vector<Extent>
+cutAt(const std::vector<Extent> &extents, std::uint64_t granule)
+{
+    std::vector<Extent> pieces;
+    for (Extent rest : extents) {
+        while (rest.length > 0) {
+            const std::uint64_t length = std::min(rest.length, toBoundary(rest.start, granule));
+            pieces.push_back({rest.start, length});
+            rest = {rest.start + length, rest.length - length};
+        }
+    }
+    return pieces;
+}
+
+Task<bool>
+Dma::read(AddressSpace space, std::uint64_t address, Bytes data)
+{
+    co_await link.toHost.requestRead(data.size());
+    bool allowed = false;
+    if (space) {
+        const Translation page = co_await ats.readInTransit(*space, {address, data.size()});
+        allowed = page.ok();
+        address = allowed ? page.extents.front().start : 0;
+    } else {
+        allowed = memory.isRam(address, data.size());
+    }
+    if (!allowed) {
+        co_await link.toDevice.carry(0);
+        co_return false;
+    }
+
+    const std::size_t packet = std::min(data.size(), link.config.maxPayload);
+    const Task<> head = memory.read(address, data.first(packet));
+    const Task<> rest = memory.read(address + packet, data.subspan(packet));
+    co_await head;
+    const PcieChannel::Transit transit = link.toDevice.send(data.size());
+    co_await rest;
+    // If the memory is slower than the wire, the last packet waits for it.
+    const Time lastPacket = engine.now() + link.toDevice.wireTime(packet) + link.config.roundTrip / 2;
+    co_await Until(engine, std::max(transit.lastArrival, lastPacket));
+    co_return true;
+}
+
+Task<std::optional<std::vector<Extent>>>
+Dma::resolve(AddressSpace space, std::vector<Extent> buffer)
+{
+    std::vector<Extent> runs;
+    for (const Extent &segment : buffer)
+        appendCoalesced(runs, segment);
+
+    bool allowed = true;
+    std::vector<Extent> physical;
+    if (space) {
+        std::vector<Task<Translation>> replies;
+        replies.reserve(runs.size());
+        for (const Extent &run : runs)
+            replies.push_back(ats.buffer(*space, run));
+        for (const Task<Translation> &reply : replies) {
+            const Translation run = co_await reply;
+            allowed = allowed && run.ok();
+            physical.insert(physical.end(), run.extents.begin(), run.extents.end());
+        }
+    } else {
+        for (const Extent &segment : buffer)
+            allowed = allowed && memory.isRam(segment.start, segment.length);
+        physical = std::move(runs);
+    }
+    if (!allowed)
+        co_return std::nullopt;
+    co_return cutAt(physical, PageSize);
+}
+
+Dma::Posted
+Dma::write(PhysAddr address, ConstBytes data)
+{
+    const PcieChannel::Transit transit = link.toHost.send(data.size());
+    return {transit.sent, land(address, data, transit)};
+}
+
+Task<>
+Dma::land(PhysAddr address, ConstBytes data, PcieChannel::Transit transit)
+{
+    const std::size_t leading = data.size() - std::min(data.size(), link.config.maxPayload);
+    co_await Until(engine, transit.firstArrival);
+    const Task<> head = memory.write(address, data.first(leading));
+    co_await Until(engine, transit.lastArrival);
+    co_await memory.write(address + leading, data.subspan(leading));
+    co_await head;
+}
+
+} // namespace vbasim

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include <optional>
+
+#include "iommu_vba/ats_port.hh"
+
+namespace vbasim
+{
+
+/// The address space of a transfer: a process's, or else physical memory.
+using AddressSpace = std::optional<Pasid>;
+
+/// Cuts extents at every multiple of `granule`.
+std::vector<Extent> cutAt(const std::vector<Extent> &extents, std::uint64_t granule);
+
+/// Moves bytes between a drive and guest memory, across the link. The wire
+/// and the memory work on one transfer at the same time, a packet apart.
+class Dma
+{
+  public:
+    struct Posted
+    {
+        Time sent; ///< when the last byte leaves the device
+        Task<> landed;
+    };
+
+    Dma(Engine &engine, MemoryPort &port, PcieLink &link, AtsPort &ats)
+        : memory(engine, port), engine(engine), link(link), ats(ats)
+    {}
+
+    /// Reads within one page. The IOMMU translates the request as it passes.
+    /// Returns false if it is refused.
+    Task<bool> read(AddressSpace space, std::uint64_t address, Bytes data);
+
+    /// Returns the physical pages of a buffer that the device may write, or
+    /// nothing. A posted write cannot fail, so this comes first.
+    Task<std::optional<std::vector<Extent>>> resolve(AddressSpace space, std::vector<Extent> buffer);
+
+    /// Writes to resolved memory. The data must last until it has landed.
+    Posted write(PhysAddr address, ConstBytes data);
+
+    Memory memory;
+
+  private:
+    Task<> land(PhysAddr address, ConstBytes data, PcieChannel::Transit transit);
+
+    Engine &engine;
+    PcieLink &link;
+    AtsPort &ats;
+};
+
+} // namespace vbasim

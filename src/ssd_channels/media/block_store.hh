@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+
+#include <boost/icl/interval_set.hpp>
+
+#include "model/archive.hh"
+#include "ssd_channels/media/image_file.hh"
+
+namespace vbasim
+{
+
+/// A drive's bytes: an optional image that is only read, under the changes
+/// made since. Pages of zeros take no memory.
+class BlockStore
+{
+  public:
+    /// An empty path gives a blank drive.
+    BlockStore(const std::string &imagePath, std::uint64_t capacity);
+
+    void read(std::uint64_t offset, Bytes data) const;
+    void write(std::uint64_t offset, ConstBytes data);
+    void zero(std::uint64_t offset, std::uint64_t length);
+
+    std::uint64_t pagesInMemory() const { return written.size(); }
+
+    void save(const std::string &path) const;
+
+    /// Transfers the changes, not the image.
+    void transferState(Archive &archive);
+
+  private:
+    using Page = std::array<std::byte, PageSize>;
+    using PageSet = boost::icl::interval_set<std::uint64_t>;
+
+    void zeroPages(std::uint64_t first, std::uint64_t end);
+
+    std::optional<ImageFile> image;
+    std::map<std::uint64_t, Page> written;
+    /// Pages whose contents in the image no longer count.
+    PageSet zeroed;
+};
+
+} // namespace vbasim

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "model/memory.hh"
+
+namespace vbasim
+{
+
+/// A raw, sparse disk image. Failures throw std::runtime_error.
+class ImageFile
+{
+  public:
+    enum class Mode
+    {
+        Read,
+        Create, ///< refuses a file that exists
+    };
+
+    ImageFile(std::string path, Mode mode);
+    ~ImageFile();
+    ImageFile(const ImageFile &) = delete;
+    ImageFile &operator=(const ImageFile &) = delete;
+
+    std::uint64_t size() const { return length; }
+
+    /// Bytes past the end read as zeros.
+    void read(std::uint64_t offset, Bytes data) const;
+    void write(std::uint64_t offset, ConstBytes data);
+    void resize(std::uint64_t size);
+
+    /// Calls `visit` with the number of each page that is not a hole.
+    void forEachDataPage(const std::function<void(std::uint64_t)> &visit) const;
+
+  private:
+    [[noreturn]] void fail() const;
+
+    std::string path;
+    int fd;
+    std::uint64_t length = 0;
+};
+
+} // namespace vbasim

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+#include "ssd_channels/nvme/data_pointer.hh"
+
+#include <algorithm>
+
+namespace vbasim::nvme
+{
+namespace
+{
+
+constexpr std::uint64_t PrpSize = 8;
+
+} // namespace
+
+Task<Buffer>
+findBuffer(Dma &dma, const Command &command)
+{
+    const std::uint64_t first = command.entry.prp1;
+    if (first % 4 != 0)
+        co_return Buffer{VBA_NVME_INVALID_PRP_OFFSET, {}};
+    Buffer buffer;
+    buffer.segments.push_back({first, std::min(command.data.size(), toBoundary(first, PageSize))});
+    std::uint64_t remaining = command.data.size() - buffer.segments.front().length;
+
+    std::uint64_t next = command.entry.prp2;
+    const bool hasList = remaining > PageSize;
+    std::uint64_t listAlignment = PrpSize;
+    while (remaining > 0) {
+        std::vector<std::uint64_t> pages(1, next);
+        if (hasList) {
+            if (next % listAlignment != 0)
+                co_return Buffer{VBA_NVME_INVALID_PRP_OFFSET, {}};
+            const std::uint64_t needed = divideUp(remaining, PageSize);
+            pages.resize(std::min(needed, toBoundary(next, PageSize) / PrpSize));
+            const bool fetched = co_await dma.read(command.space, next, std::as_writable_bytes(std::span(pages)));
+            if (!fetched)
+                co_return Buffer{VBA_NVME_TRANSFER_ERROR, {}};
+            if (pages.size() < needed) {
+                // A further list fills a page, so a chain cannot loop for ever.
+                next = pages.back();
+                pages.pop_back();
+                listAlignment = PageSize;
+            }
+        }
+        for (const std::uint64_t page : pages) {
+            if (page % PageSize != 0)
+                co_return Buffer{VBA_NVME_INVALID_PRP_OFFSET, {}};
+            buffer.segments.push_back({page, std::min(remaining, PageSize)});
+            remaining -= buffer.segments.back().length;
+        }
+    }
+    co_return buffer;
+}
+
+Task<Buffer>
+findWritableBuffer(Dma &dma, const Command &command)
+{
+    Buffer buffer = co_await findBuffer(dma, command);
+    if (buffer.status != VBA_NVME_OK)
+        co_return buffer;
+    auto physical = co_await dma.resolve(command.space, std::move(buffer.segments));
+    if (!physical)
+        co_return Buffer{VBA_NVME_TRANSFER_ERROR, {}};
+    co_return Buffer{VBA_NVME_OK, std::move(*physical)};
+}
+
+std::vector<Task<bool>>
+startFetch(Dma &dma, Command &command, const Buffer &buffer)
+{
+    std::vector<Task<bool>> fetches;
+    Bytes rest = command.data;
+    for (const Extent &segment : buffer.segments) {
+        fetches.push_back(dma.read(command.space, segment.start, rest.first(segment.length)));
+        rest = rest.subspan(segment.length);
+    }
+    return fetches;
+}
+
+Task<Status>
+fetchData(Dma &dma, Command &command)
+{
+    const Buffer buffer = co_await findBuffer(dma, command);
+    const std::vector<Task<bool>> fetches = startFetch(dma, command, buffer);
+    Status status = buffer.status;
+    for (const Task<bool> &fetch : fetches) {
+        const bool fetched = co_await fetch;
+        status = fetched ? status : VBA_NVME_TRANSFER_ERROR;
+    }
+    co_return status;
+}
+
+Task<Status>
+postData(Dma &dma, Command &command)
+{
+    const Buffer buffer = co_await findWritableBuffer(dma, command);
+    ConstBytes rest = command.data;
+    for (const Extent &segment : buffer.segments) {
+        command.posted.push_back(dma.write(segment.start, rest.first(segment.length)).landed);
+        rest = rest.subspan(segment.length);
+    }
+    co_return buffer.status;
+}
+
+} // namespace vbasim::nvme

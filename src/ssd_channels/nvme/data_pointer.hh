@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include "ssd_channels/nvme/command.hh"
+
+namespace vbasim::nvme
+{
+
+/// A command's buffer, in order, as extents that each lie within a page.
+struct Buffer
+{
+    Status status = VBA_NVME_OK;
+    std::vector<Extent> segments;
+};
+
+/// Follows a command's PRPs (NVMe 1.4, 4.3) for command.data.size() bytes.
+Task<Buffer> findBuffer(Dma &dma, const Command &command);
+
+/// As findBuffer, but gives physical addresses that the device may write.
+Task<Buffer> findWritableBuffer(Dma &dma, const Command &command);
+
+/// Starts to fetch command.data: one task per segment.
+std::vector<Task<bool>> startFetch(Dma &dma, Command &command, const Buffer &buffer);
+
+/// Fills command.data from the host.
+Task<Status> fetchData(Dma &dma, Command &command);
+
+/// Posts command.data to the host.
+Task<Status> postData(Dma &dma, Command &command);
+
+} // namespace vbasim::nvme

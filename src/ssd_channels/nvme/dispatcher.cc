@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+#include "ssd_channels/nvme/dispatcher.hh"
+
+#include <algorithm>
+
+namespace vbasim::nvme
+{
+namespace
+{
+
+constexpr std::uint64_t DoorbellBytes = 4;
+constexpr std::uint64_t InterruptBytes = 4;
+constexpr std::uint16_t DoNotRetry = 1 << 15;
+
+} // namespace
+
+Dispatcher::QueueClass::QueueClass(Statistics &stats, const std::string &prefix)
+    : commands(stats.add(prefix + "commands", Unit::Count, "I/O commands from these queues")),
+      busyTime(stats.add(prefix + "busy_ps", Unit::Picoseconds, "Time with a command in progress, summed over queues")),
+      stages(stats, prefix)
+{}
+
+Dispatcher::Dispatcher(const Parts &parts, const SsdConfig &config, Statistics &stats)
+    : parts(parts), config(config),
+      ioCommands(stats.add("ssd.commands", Unit::Count, "I/O commands fetched")),
+      ioCompletions(stats.add("ssd.completions", Unit::Count, "I/O commands completed")),
+      errors(stats.add("ssd.errors", Unit::Count, "I/O commands that failed")),
+      adminCommands(stats.add("ssd.admin_commands", Unit::Count, "Admin commands fetched")),
+      interrupts(stats.add("ssd.interrupts", Unit::Count, "Interrupts raised")),
+      badDoorbells(stats.add("ssd.bad_doorbells", Unit::Count, "Doorbell writes ignored as impossible")),
+      user(stats, "ssd.user."), kernel(stats, "ssd.kernel."), tasks(parts.engine)
+{}
+
+void
+Dispatcher::ring(std::uint64_t doorbell, std::uint32_t value)
+{
+    tasks.spawn(deliverDoorbell(doorbell, value));
+}
+
+Task<>
+Dispatcher::deliverDoorbell(std::uint64_t doorbell, std::uint32_t value)
+{
+    const Time rung = parts.engine.now();
+    co_await parts.link.toDevice.carry(DoorbellBytes);
+
+    Queues &queues = parts.queues;
+    const QueueId id = doorbell / 2;
+    const bool accepted = doorbell % 2 == 0
+                              ? queues.submission.contains(id) && queues.submission[id].setTail(value, rung)
+                              : queues.completion.contains(id) && queues.completion[id].setHead(value);
+    if (!accepted)
+        ++badDoorbells;
+    startCommands();
+}
+
+void
+Dispatcher::startCommands()
+{
+    while (!stopping && inProgress < config.commandSlots) {
+        const std::optional<QueueId> id = parts.queues.arbitrate();
+        if (!id)
+            return;
+        tasks.spawn(serve(*id));
+    }
+}
+
+Task<>
+Dispatcher::serve(QueueId id)
+{
+    SubmissionQueue &queue = parts.queues.submission.at(id);
+    CompletionQueue &completions = parts.queues.completion.at(queue.completions);
+    const std::uint64_t number = queue.taken++;
+    const std::uint64_t slot = number % queue.entries;
+    Command command(parts.engine, queue.rung[slot], queue.space);
+    ++inProgress;
+    ++completions.promised;
+    if (queue.inProgress++ == 0)
+        queue.busySince = std::max(queue.busySince, queue.rung[slot]);
+
+    // The queue was checked to lie in RAM when it was created.
+    queue.fetching.insert(number);
+    co_await parts.dma.read(std::nullopt, queue.base + slot * sizeof command.entry, bytesOf(command.entry));
+    queue.fetching.erase(number);
+    co_await decoder.occupy(parts.engine, config.commandTime);
+    command.clock.charge(Stage::Submit);
+
+    QueueClass &totals = queue.space ? user : kernel;
+    if (id == AdminQueue) {
+        ++adminCommands;
+    } else {
+        ++ioCommands;
+        ++totals.commands;
+    }
+    if (id == AdminQueue && command.entry.opcode == VBA_NVME_ASYNC_EVENT) {
+        --completions.promised; // No event ever occurs, so it never completes.
+    } else {
+        std::optional<AtsPort::Use> use;
+        if (queue.space)
+            use.emplace(parts.ats, *queue.space);
+        const Status status = co_await execute(id, command);
+        co_await complete(id, command, status);
+    }
+
+    if (id != AdminQueue) {
+        totals.stages.add(command.clock);
+        totals.busyTime += parts.engine.now() - queue.busySince;
+    }
+    queue.busySince = parts.engine.now();
+    --queue.inProgress;
+    --inProgress;
+    parts.queues.commandEnded.wakeAll();
+    startCommands();
+}
+
+Task<Status>
+Dispatcher::execute(QueueId id, Command &command)
+{
+    // The flags ask for fused operations or SGLs.
+    if (command.entry.flags != 0)
+        co_return VBA_NVME_INVALID_FIELD;
+    if (id == AdminQueue)
+        co_return co_await parts.admin.execute(command);
+    co_return co_await parts.io.execute(command);
+}
+
+// The data, the entry and the interrupt cross the link back to back, and take
+// effect in that order.
+Task<>
+Dispatcher::complete(QueueId id, Command &command, Status status)
+{
+    const SubmissionQueue &queue = parts.queues.submission.at(id);
+    CompletionQueue &completions = parts.queues.completion.at(queue.completions);
+    PcieChannel &toHost = parts.link.toHost;
+    const Time entryArrives = toHost.send(sizeof(vba_nvme_completion)).lastArrival;
+    const Time interruptArrives = completions.vector ? toHost.send(InterruptBytes).lastArrival : 0;
+
+    co_await Until(parts.engine, entryArrives);
+    for (const Task<> &write : command.posted)
+        co_await write;
+    if (id != AdminQueue) {
+        ++ioCompletions;
+        errors += status == VBA_NVME_OK ? 0 : 1;
+    }
+    parts.engine.trace(Topic::Command, "queue %u command %u opcode %#x: status %#x", id, command.entry.id,
+                       command.entry.opcode, status);
+
+    const std::uint64_t number = completions.posted++;
+    --completions.promised;
+    const bool phase = number / completions.entries % 2 == 0;
+    const std::uint16_t field = status << 1 | (phase ? 1 : 0) | (status == VBA_NVME_OK ? 0 : DoNotRetry);
+    vba_nvme_completion entry{command.result, 0, queue.head(), id, command.entry.id, field};
+    co_await parts.dma.memory.write(completions.base + number % completions.entries * sizeof entry, bytesOf(entry));
+
+    if (completions.vector) {
+        co_await Until(parts.engine, interruptArrives);
+        ++interrupts;
+        parts.msix.raise(*completions.vector);
+    }
+    command.clock.charge(Stage::Complete);
+}
+
+Task<>
+Dispatcher::stop()
+{
+    stopping = true;
+    while (inProgress > 0)
+        co_await parts.queues.commandEnded.wait();
+    parts.queues.submission.clear();
+    parts.queues.completion.clear();
+    stopping = false;
+}
+
+} // namespace vbasim::nvme

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+#include "ssd_channels/nvme/identify.hh"
+
+#include <bit>
+#include <cstring>
+#include <string>
+
+#include "guest/abi/nvme.h"
+#include "guest/abi/pci.h"
+
+namespace vbasim::nvme
+{
+namespace
+{
+
+using Page = std::vector<std::byte>;
+
+constexpr const char *Firmware = "1.0";
+constexpr std::uint16_t Kelvin = 300;
+
+template <class T>
+void
+put(Page &page, std::size_t offset, T value)
+{
+    std::memcpy(&page.at(offset), &value, sizeof value);
+}
+
+void
+putText(Page &page, std::size_t offset, std::size_t width, std::string text)
+{
+    text.resize(width, ' ');
+    std::memcpy(&page.at(offset), text.data(), width);
+}
+
+} // namespace
+
+Page
+identifyController(const SsdConfig &config, std::uint16_t requesterId)
+{
+    const std::string serial = "VBASIM" + std::to_string(requesterId);
+    const std::string nqn = "nqn.2014-08.org.nvmexpress:" + serial;
+    Page page(VBA_NVME_PAGE);
+    put<std::uint16_t>(page, 0, VBA_PCI_VENDOR);
+    put<std::uint16_t>(page, 2, VBA_PCI_VENDOR);
+    putText(page, 4, 20, serial);
+    putText(page, 24, 40, "vbasim SSD");
+    putText(page, 64, 8, Firmware);
+    put<std::uint8_t>(page, 77, std::countr_zero(config.maxTransfer / VBA_NVME_PAGE)); // MDTS
+    put<std::uint32_t>(page, 80, Version);
+    put<std::uint8_t>(page, 111, 1);      // an I/O controller
+    put<std::uint8_t>(page, 260, 0x03);   // FRMW: one read-only slot
+    put<std::uint8_t>(page, 261, 0x04);   // LPA: log pages take an offset
+    put<std::uint8_t>(page, 512, 0x66);   // SQES: 64 bytes
+    put<std::uint8_t>(page, 513, 0x44);   // CQES: 16 bytes
+    put<std::uint32_t>(page, 516, 1);     // NN
+    put<std::uint16_t>(page, 520, 0x0C);  // ONCS: Dataset Management, Write Zeroes
+    putText(page, 768, nqn.size(), nqn);
+    return page;
+}
+
+Page
+identifyNamespace(const SsdConfig &config)
+{
+    const std::uint64_t blocks = config.capacity / config.blockSize;
+    Page page(VBA_NVME_PAGE);
+    put(page, 0, blocks);              // NSZE
+    put(page, 8, blocks);              // NCAP
+    put(page, 16, blocks);             // NUSE
+    put<std::uint8_t>(page, 33, 0x01); // DLFEAT: deallocated blocks read as zeros
+    put<std::uint8_t>(page, 130, std::countr_zero(config.blockSize)); // LBAF0
+    return page;
+}
+
+Page
+activeNamespaces(std::uint32_t after)
+{
+    Page page(VBA_NVME_PAGE);
+    if (after < VBA_NVME_NAMESPACE)
+        put<std::uint32_t>(page, 0, VBA_NVME_NAMESPACE);
+    return page;
+}
+
+Page
+logPage(std::uint8_t id)
+{
+    Page page;
+    switch (id) {
+      case 1: // Error information: one entry, unused.
+        page.resize(64);
+        break;
+      case 2: // Health.
+        page.resize(512);
+        put<std::uint16_t>(page, 1, Kelvin);
+        put<std::uint8_t>(page, 3, 100); // spare capacity, per cent
+        break;
+      case 3: // Firmware slots.
+        page.resize(512);
+        put<std::uint8_t>(page, 0, 1);
+        putText(page, 8, 8, Firmware);
+        break;
+      default:
+        break;
+    }
+    return page;
+}
+
+} // namespace vbasim::nvme

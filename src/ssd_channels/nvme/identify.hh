@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include <vector>
+
+#include "model/config.hh"
+
+// The data structures that admin commands return (NVMe 1.4, 5.14 and 5.15).
+
+namespace vbasim::nvme
+{
+
+inline constexpr std::uint32_t Version = 0x00010400;
+
+std::vector<std::byte> identifyController(const SsdConfig &config, std::uint16_t requesterId);
+std::vector<std::byte> identifyNamespace(const SsdConfig &config);
+std::vector<std::byte> activeNamespaces(std::uint32_t after);
+
+/// Returns an empty page for a log that the controller does not keep.
+std::vector<std::byte> logPage(std::uint8_t id);
+
+} // namespace vbasim::nvme

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+#include "ssd_channels/nvme/queues.hh"
+
+namespace vbasim::nvme
+{
+namespace
+{
+
+/// How far a ring's index must advance from `count` to reach `slot`.
+std::uint64_t
+distance(std::uint64_t count, std::uint32_t slot, std::uint32_t entries)
+{
+    return (slot + entries - count % entries) % entries;
+}
+
+template <class Map>
+std::vector<QueueId>
+transferIds(Archive &archive, const Map &queues)
+{
+    std::vector<QueueId> ids;
+    ids.reserve(queues.size());
+    for (const auto &[id, queue] : queues)
+        ids.push_back(id);
+    archive.sequence(ids);
+    return ids;
+}
+
+} // namespace
+
+bool
+CompletionQueue::setHead(std::uint32_t head)
+{
+    const std::uint64_t next = consumed + distance(consumed, head, entries);
+    if (head >= entries || next > posted)
+        return false;
+    consumed = next;
+    return true;
+}
+
+bool
+SubmissionQueue::setTail(std::uint32_t tail, Time when)
+{
+    const std::uint64_t next = announced + distance(announced, tail, entries);
+    if (tail >= entries || next - taken >= entries)
+        return false;
+    rung.resize(entries);
+    for (; announced < next; ++announced)
+        rung[announced % entries] = when;
+    return true;
+}
+
+std::optional<QueueId>
+Queues::arbitrate()
+{
+    auto candidate = submission.upper_bound(lastServed);
+    for (std::size_t i = 0; i < submission.size(); ++i, ++candidate) {
+        if (candidate == submission.end())
+            candidate = submission.begin();
+        const auto &[id, queue] = *candidate;
+        if (!queue.closing && queue.taken < queue.announced && completion.at(queue.completions).hasRoom()) {
+            lastServed = id;
+            return id;
+        }
+    }
+    return std::nullopt;
+}
+
+Task<>
+Queues::close(QueueId id)
+{
+    SubmissionQueue &queue = submission.at(id);
+    queue.closing = true;
+    while (queue.inProgress > 0)
+        co_await commandEnded.wait();
+    submission.erase(id);
+}
+
+void
+Queues::transferState(Archive &archive)
+{
+    archive(lastServed);
+    for (const QueueId id : transferIds(archive, completion)) {
+        CompletionQueue &queue = completion[id];
+        archive(queue.base, queue.entries, queue.vector, queue.posted, queue.consumed);
+    }
+    for (const QueueId id : transferIds(archive, submission)) {
+        SubmissionQueue &queue = submission[id];
+        archive(queue.base, queue.entries, queue.completions, queue.space, queue.announced, queue.taken);
+        archive.sequence(queue.rung);
+    }
+}
+
+} // namespace vbasim::nvme

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "model/engine.hh"
+#include "model/statistics.hh"
+
+namespace vbasim
+{
+
+enum class Stage
+{
+    Submit,
+    Translate,
+    Media,
+    Transfer,
+    Complete,
+};
+
+inline constexpr std::size_t StageCount = 5;
+
+/// Divides a command's life among the stages. Each instant goes to the stage
+/// that the command is waiting for, so work that another hides costs nothing.
+class StageClock
+{
+  public:
+    StageClock(const Engine &engine, Time start) : engine(engine), last(start) {}
+
+    /// Charges the time since the last charge.
+    void
+    charge(Stage stage)
+    {
+        spent[static_cast<std::size_t>(stage)] += engine.now() - last;
+        last = engine.now();
+    }
+
+    std::array<Time, StageCount> spent{};
+
+  private:
+    const Engine &engine;
+    Time last;
+};
+
+/// The stages' sums over commands.
+class StageTotals
+{
+  public:
+    StageTotals(Statistics &stats, const std::string &prefix)
+    {
+        const std::array<std::pair<const char *, const char *>, StageCount> stages{{
+            {"submit_ps", "Time from the doorbell to the decoded command"},
+            {"translate_ps", "Time waiting for VBAs to be translated"},
+            {"media_ps", "Time waiting for the media"},
+            {"transfer_ps", "Time waiting for data to cross the link"},
+            {"complete_ps", "Time until the completion entry is in memory"},
+        }};
+        for (std::size_t i = 0; i < StageCount; ++i)
+            totals[i] = &stats.add(prefix + stages[i].first, Unit::Picoseconds, stages[i].second);
+    }
+
+    void
+    add(const StageClock &clock)
+    {
+        for (std::size_t i = 0; i < StageCount; ++i)
+            *totals[i] += clock.spent[i];
+    }
+
+  private:
+    std::array<Counter *, StageCount> totals{};
+};
+
+} // namespace vbasim

@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The files that builds derive from the declarations."""
+
+from __future__ import annotations
+
+import hashlib
+from pathlib import Path
+
+from .hardware import PARAMETERS, as_number, gem5_param
+from .parameter import Parameter
+
+_NOTICE = "Generated from vbasim_parameters. Do not edit."
+_MODEL_DIRECTORIES = (
+    "guest/abi",
+    "src/hosts/common",
+    "src/hosts/gem5",
+    "src/iommu_vba",
+    "src/model",
+    "src/ssd_channels",
+    "src/vbasim_parameters",
+)
+
+
+def models_digest(root: Path) -> str:
+    """Identify everything under the checkout `root` that a gem5 binary takes in."""
+    digest = hashlib.sha256()
+    for directory in _MODEL_DIRECTORIES:
+        for path in sorted((root / directory).rglob("*")):
+            if path.suffix in (".cc", ".h", ".hh", ".py"):
+                digest.update(path.relative_to(root).as_posix().encode())
+                digest.update(hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()[:16]
+
+
+def header() -> str:
+    """Return vbasim_parameters.h: lists of parameters as macros, for C and C++."""
+    groups = sorted({parameter.key.split(".")[0] for parameter in PARAMETERS})
+    lines = [f"/* {_NOTICE} */", "#pragma once"]
+    lines.append("/* X(group, field, key, gem5 Param, default, is valid (of v), range) */")
+    for group in groups:
+        rows = [_row(p) for p in PARAMETERS if p.key.startswith(f"{group}.")]
+        lines.append(" \\\n    ".join([f"#define VBASIM_{group.upper()}_PARAMETERS(X)", *rows]))
+    every = " ".join(f"VBASIM_{group.upper()}_PARAMETERS(X)" for group in groups)
+    lines.append(f"#define VBASIM_PARAMETERS(X) {every}")
+    return "\n".join(lines) + "\n"
+
+
+def _row(parameter: Parameter) -> str:
+    group, name = parameter.key.split(".")
+    first, *rest = name.split("_")
+    field = first + "".join(word.title() for word in rest)
+    default = as_number(parameter.parse(parameter.default))
+    return (
+        f'X({group}, {field}, "{parameter.key}", {gem5_param(parameter.key)[1]}, {default}ULL, '
+        f'({_validity(parameter)}), "{parameter.range() or "0, 1"}")'
+    )
+
+
+def _validity(parameter: Parameter) -> str:
+    if parameter.only:
+        return " || ".join(f"v == {parameter.parse(text)}ULL" for text in parameter.only)
+    low, high = parameter.bounds()
+    test = f"v - {low}ULL <= {high - low}ULL"
+    if parameter.power_of_two:
+        test += " && !(v & (v - 1))"
+    if parameter.keyword:
+        test += f" || v == {as_number(parameter.keyword)}ULL"
+    return test

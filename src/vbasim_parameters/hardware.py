@@ -1,0 +1,257 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The parameters of the models."""
+
+from __future__ import annotations
+
+from .kinds import BANDWIDTH, COUNT, FLAG, SIZE, TIME, Value
+from .parameter import Parameter
+
+_ASSUMED = "assumption"
+_BYPASSD = ("bypassd",)
+
+# In C++, gem5 and QEMU every value is a 64-bit number, and this one stands for the keyword.
+KEYWORD = 2**64 - 1
+
+PARAMETERS = (
+    Parameter(
+        "iommu.translation_latency",
+        TIME,
+        "modelled",
+        "Pins the whole VBA round trip as the drive sees it; modelled times the link and the walk",
+        limits=("0", "1ms"),
+        keyword="modelled",
+        paths=_BYPASSD,
+    ),
+    Parameter(
+        "iommu.lookup_latency",
+        TIME,
+        "14ns",
+        "Time to accept a request and look in the translation caches",
+        "BypassD Table 4, IOTLB hit",
+        limits=("0", "100us"),
+        paths=_BYPASSD,
+    ),
+    Parameter(
+        "iommu.iotlb_entries",
+        COUNT,
+        "64",
+        "IOTLB entries, one per page of any size; fully associative, LRU",
+        _ASSUMED,
+        limits=("0", "1048576"),
+        paths=_BYPASSD,
+    ),
+    Parameter(
+        "iommu.walk_cache_entries",
+        COUNT,
+        "32",
+        "Entries in each of the PASID, PML4E, PDPTE and PDE caches; fully associative, LRU",
+        _ASSUMED,
+        limits=("0", "1048576"),
+        paths=_BYPASSD,
+    ),
+    Parameter(
+        "iommu.cache_ftes",
+        FLAG,
+        "false",
+        "Keep FTEs in the IOTLB, beside memory pages",
+        "BypassD section 4.3",
+        paths=_BYPASSD,
+    ),
+    Parameter(
+        "iommu.walkers",
+        COUNT,
+        "8",
+        "Requests that can walk page tables at once",
+        _ASSUMED,
+        limits=("1", "1024"),
+        paths=_BYPASSD,
+    ),
+    Parameter(
+        "iommu.parallel_leaf_reads",
+        COUNT,
+        "4",
+        "Cache lines of one leaf table that a walker reads at once",
+        "assumption; BypassD Figure 5 shows that a line more costs little",
+        limits=("1", "64"),
+        paths=_BYPASSD,
+    ),
+    Parameter(
+        "iommu.pasids",
+        COUNT,
+        "512",
+        "Entries in the PASID table",
+        _ASSUMED,
+        limits=("2", "65536"),
+        paths=_BYPASSD,
+    ),
+    Parameter(
+        "iommu.fault_records",
+        COUNT,
+        "64",
+        "Faults that the log holds; later ones are only counted",
+        _ASSUMED,
+        limits=("1", "65536"),
+        paths=_BYPASSD,
+    ),
+    Parameter(
+        "pcie.round_trip",
+        TIME,
+        "345ns",
+        "Latency there and back, without the packets' time on the wire",
+        "BypassD section 6.2",
+        limits=("0", "100us"),
+    ),
+    Parameter(
+        "pcie.generation",
+        COUNT,
+        "4",
+        "Sets the rate of a lane and its line code",
+        "the P5800X's interface",
+        limits=("1", "5"),
+    ),
+    Parameter(
+        "pcie.lanes",
+        COUNT,
+        "4",
+        "Width of the link",
+        "the P5800X's interface",
+        limits=("1", "16"),
+        power_of_two=True,
+    ),
+    Parameter(
+        "pcie.max_payload",
+        SIZE,
+        "256",
+        "Most data in one packet",
+        _ASSUMED,
+        limits=("128", "4KiB"),
+        power_of_two=True,
+    ),
+    Parameter(
+        "pcie.max_read_request",
+        SIZE,
+        "512",
+        "Most data that one read request asks for",
+        "PCIe's reset value",
+        limits=("128", "4KiB"),
+        power_of_two=True,
+    ),
+    Parameter(
+        "pcie.packet_overhead",
+        SIZE,
+        "24",
+        "Bytes on the wire per packet, beside its data",
+        "PCIe: a 16-byte header, and 8 of framing, sequence number and CRC",
+        limits=("0", "256"),
+    ),
+    Parameter(
+        "ssd.capacity",
+        SIZE,
+        "1526185MiB",
+        "Size of the namespace; only what is written takes host memory",
+        "the 1.6 TB P5800X",
+        limits=("1MiB", "16TiB"),
+    ),
+    Parameter(
+        "ssd.block_size",
+        SIZE,
+        "512",
+        "Logical block size",
+        "I/O Passthru Table 3 reads 512 B blocks from a P5800X",
+        only=("512", "4KiB"),
+    ),
+    Parameter(
+        "ssd.max_transfer",
+        SIZE,
+        "128KiB",
+        "Most data in one command (MDTS)",
+        _ASSUMED,
+        limits=("8KiB", "2MiB"),
+        power_of_two=True,
+    ),
+    Parameter(
+        "ssd.queues",
+        COUNT,
+        "128",
+        "I/O queue pairs; those that Linux's driver leaves are for processes",
+        _ASSUMED,
+        limits=("1", "1000"),
+    ),
+    Parameter(
+        "ssd.command_slots",
+        COUNT,
+        "256",
+        "Commands that the controller works on at once",
+        _ASSUMED,
+        limits=("1", "4096"),
+    ),
+    Parameter(
+        "ssd.command_time",
+        TIME,
+        "200ns",
+        "Time for which a command occupies the controller's one decoder",
+        "5 M IOPS at 512 B, I/O Passthru Table 3",
+        limits=("0", "1ms"),
+    ),
+    Parameter(
+        "media.read_latency",
+        TIME,
+        "1792ns",
+        "Time for which a read of up to one stripe occupies its unit",
+        "fitted so that an untranslated 4 KiB read takes 4,020 ns, BypassD Table 1",
+        limits=("0", "10ms"),
+    ),
+    Parameter(
+        "media.write_latency",
+        TIME,
+        "1792ns",
+        "Time for which a write of up to one stripe occupies its unit",
+        "assumption: as a read",
+        limits=("0", "10ms"),
+    ),
+    Parameter(
+        "media.units",
+        COUNT,
+        "64",
+        "Units that work in parallel; consecutive stripes lie on consecutive units",
+        _ASSUMED,
+        limits=("1", "4096"),
+    ),
+    Parameter(
+        "media.stripe",
+        SIZE,
+        "4KiB",
+        "Bytes that one access to a unit covers",
+        _ASSUMED,
+        limits=("512", "1MiB"),
+        power_of_two=True,
+    ),
+    Parameter(
+        "media.bandwidth",
+        BANDWIDTH,
+        "6553600kB/s",
+        "Rate of the one bus between the units and the controller",
+        "1.6 M IOPS at 4 KiB, I/O Passthru Table 3",
+        limits=("1MB/s", "1000GB/s"),
+    ),
+    Parameter(
+        "memory.latency",
+        TIME,
+        "91.5ns",
+        "Time of a device's access to RAM, where the host has no memory system",
+        "an IOTLB miss costs 183 ns, BypassD Table 4; assumed to be two reads",
+        limits=("0", "100us"),
+        hosts=("qemu", "bench"),
+    ),
+)
+
+
+def as_number(value: Value) -> int:
+    """Return a canonical value as the models take it."""
+    return KEYWORD if isinstance(value, str) else int(value)
+
+
+def gem5_param(key: str) -> tuple[str, str]:
+    """Return the SimObject ("iommu" or "ssd") that holds a key, and its Param's name."""
+    group, name = key.split(".")
+    return (group, name) if group in ("iommu", "ssd") else ("ssd", f"{group}_{name}")
