@@ -100,7 +100,7 @@ _RUN_PARAMETERS = (
     Parameter(
         "qemu.instruction_rate",
         FREQUENCY,
-        "2500MHz",
+        "2GHz",
         "Instructions per second of the guest's time",
         "fitted so that a 4 KiB sync read spends 3,830 ns in software, BypassD Table 1",
         limits=("500MHz", "20GHz"),

@@ -16,6 +16,7 @@
 #include "guest/runtime/program.h"
 #include "guest/runtime/require.h"
 
+#define SETTLE_MICROSECONDS 100000
 #define DRIVE "/dev/nvme0n1"
 #define MOUNT_POINT "/mnt/ssd"
 // The first is how the BypassD authors mount. The others stop ext4 from doing
@@ -76,8 +77,13 @@ boot(void)
     require(syscall(SYS_finit_module, driver, "", 0) == 0, "loading the driver");
     close(driver);
     require(access(DRIVE, F_OK) == 0, DRIVE);
+    // Linux adds a scheduler to a drive with one queue, which a real NVMe
+    // machine, having many cores, does not get.
+    write_text("/sys/block/nvme0n1/queue/scheduler", "none");
     // Figures from a kernel that has warned are not to be trusted.
     write_text("/proc/sys/kernel/panic_on_warn", "1");
+    // Booting leaves deferred work, which would land in a short measurement.
+    usleep(SETTLE_MICROSECONDS);
 }
 
 int

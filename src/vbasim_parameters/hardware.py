@@ -196,7 +196,7 @@ PARAMETERS = (
     Parameter(
         "media.read_latency",
         TIME,
-        "1792ns",
+        "1644ns",
         "Time for which a read of up to one stripe occupies its unit",
         "fitted so that an untranslated 4 KiB read takes 4,020 ns, BypassD Table 1",
         limits=("0", "10ms"),
@@ -204,7 +204,7 @@ PARAMETERS = (
     Parameter(
         "media.write_latency",
         TIME,
-        "1792ns",
+        "1644ns",
         "Time for which a write of up to one stripe occupies its unit",
         "assumption: as a read",
         limits=("0", "10ms"),

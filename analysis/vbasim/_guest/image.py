@@ -15,15 +15,18 @@ WORKLOAD_FILE = "workload.dat"
 
 _GROUP = 128 * 2**20
 _UUID = "76626173-696d-4000-8000-000000000001"
-# Every choice is spelt out, so that no mke2fs.conf has a say. All metadata lies at the
-# start, which leaves one free run for the file.
 _FEATURES = (
     "none,has_journal,ext_attr,dir_index,filetype,extent,64bit,flex_bg,sparse_super,"
     "sparse_super2,large_file,huge_file,dir_nlink,extra_isize,metadata_csum"
 )
+# All metadata lies at the start, which leaves one free run for the file.
 _EXTENDED = f"num_backup_sb=0,packed_meta_blocks=1,lazy_journal_init=1,hash_seed={_UUID}"
-_OPTIONS = ("-b", str(FS_BLOCK), "-I", "256", "-i", "65536", "-m", "0", "-J", "size=64")
-_ENVIRONMENT = {"E2FSPROGS_FAKE_TIME": "1000000000", "MKE2FS_CONFIG": os.devnull}
+_OPTIONS = (
+    *("-t", "ext4", "-T", "ext4", "-O", _FEATURES, "-E", _EXTENDED, "-U", _UUID),
+    *("-b", str(FS_BLOCK), "-I", "256", "-i", "65536", "-m", "0", "-J", "size=64"),
+)
+# In place of the machine's own, which would have a say in the layout.
+_MKE2FS_CONF = "[fs_types]\next4 = {\nblocksize = 4096\n}\n"
 
 
 def size(config: Config) -> int:
@@ -43,17 +46,18 @@ def ensure(config: Config) -> Path:
         disk = entry / "disk.img"
         with disk.open("wb") as file:
             file.truncate(size(config))
-        options = (*_OPTIONS, "-U", _UUID, "-O", _FEATURES, "-E", _EXTENDED)
-        _run(tool("mke2fs"), "-q", *options, disk)
-        _run(mkfile, disk, *layout)
+        (entry / "mke2fs.conf").write_text(_MKE2FS_CONF)
+        _run(entry, tool("mke2fs"), "-q", *_OPTIONS, disk)
+        _run(entry, mkfile, disk, *layout)
         disk.chmod(0o444)
 
     return cached("images", digest(Path(__file__), mkfile, size(config), layout), make) / "disk.img"
 
 
-def _run(*command: str | Path) -> None:
+def _run(entry: Path, *command: str | Path) -> None:
+    fixed = {"E2FSPROGS_FAKE_TIME": "1000000000", "MKE2FS_CONFIG": str(entry / "mke2fs.conf")}
     done = subprocess.run(
-        command, env={**os.environ, **_ENVIRONMENT}, capture_output=True, text=True, check=False
+        command, env=os.environ | fixed, input="", capture_output=True, text=True, check=False
     )
     if done.returncode:
-        raise MissingError(f"the disk image could not be made: {done.stderr.strip()}")
+        raise MissingError(f"the disk image could not be made: {done.stdout}{done.stderr}".strip())

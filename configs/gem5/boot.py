@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Boot the guest and save a checkpoint, which run.py can restore with any job and timings."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from board import make_board, read_machine
+
+# isort: split
+from gem5.components.cachehierarchies.classic.no_cache import NoCache
+from gem5.simulate.exit_event import ExitEvent
+from gem5.simulate.simulator import Simulator
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("machine", type=Path, help="a directory from `vbasim prepare`")
+parser.add_argument("checkpoint", type=Path, help="the directory to save into")
+options = parser.parse_args()
+
+# A checkpoint holds no caches, and booting is faster without them.
+board = make_board(read_machine(options.machine), cache_hierarchy=NoCache())
+simulator = Simulator(board=board, on_exit_event={ExitEvent.CHECKPOINT: [lambda: True]})
+simulator.run()
+if simulator.get_last_exit_event_cause() != "checkpoint":
+    sys.exit(f"the guest did not boot: {simulator.get_last_exit_event_cause()}")
+simulator.save_checkpoint(options.checkpoint)

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include <initializer_list>
+#include <random>
+
+#include <gtest/gtest.h>
+
+#include "guest/abi/iommu.h"
+#include "hosts/bench/nvme_driver.hh"
+#include "hosts/bench/process.hh"
+
+namespace vbasim::test
+{
+
+using Data = std::vector<std::uint8_t>;
+using Settings = std::initializer_list<std::pair<const char *, std::uint64_t>>;
+
+inline constexpr Time ns = Nanosecond;
+
+inline Config
+configWith(Settings settings)
+{
+    Config config;
+    for (const auto &[key, value] : settings)
+        config.set(key, value);
+    return config;
+}
+
+inline Data
+randomData(std::size_t size, unsigned seed)
+{
+    std::mt19937 random(seed);
+    Data data(size);
+    for (std::uint8_t &byte : data)
+        byte = random();
+    return data;
+}
+
+inline Counter
+statistic(const Statistics &statistics, const std::string &name)
+{
+    for (const Statistic &each : statistics.all()) {
+        if (each.name == name)
+            return each.value;
+    }
+    throw std::out_of_range(name);
+}
+
+/// A machine with a plain queue, and a process with a bound queue, a buffer
+/// and a file.
+struct Rig
+{
+    static constexpr VirtAddr File = 0x7000'0000'0000;
+    static constexpr std::uint64_t FileBlocks = 1024;
+    static constexpr std::uint32_t FirstBlock = 1024;
+    static constexpr VirtAddr BufferVa = 0x5000'0000'0000;
+    static constexpr std::uint64_t BufferBytes = 128 << 10;
+
+    explicit Rig(Settings settings = {}, const std::string &image = "")
+        : machine(configWith(settings), image), driver(machine), process(machine, 1),
+          kernel(driver.createQueue(std::nullopt)), user(driver.createQueue(process.pasid)),
+          userBuffer(machine.ram, BufferVa, process.mapMemory(BufferVa, BufferBytes + PageSize), BufferBytes),
+          kernelBuffer(physicalBuffer())
+    {
+        process.mapBlocks(File, FirstBlock, FileBlocks);
+    }
+
+    bench::DmaBuffer
+    physicalBuffer()
+    {
+        const PhysAddr address = machine.ram.allocate(BufferBytes + PageSize);
+        return {machine.ram, address, address, BufferBytes};
+    }
+
+    vba_nvme_command
+    onLbas(std::uint8_t opcode, std::uint64_t offset, std::uint64_t bytes = PageSize) const
+    {
+        return kernelBuffer.describe(driver.transfer(opcode, offset / machine.config.ssd.blockSize, bytes), bytes);
+    }
+
+    vba_nvme_command
+    onVbas(std::uint8_t opcode, VirtAddr vba, std::uint64_t bytes = PageSize) const
+    {
+        return userBuffer.describe(driver.transfer(opcode, vba, bytes), bytes);
+    }
+
+    void fill(PhysAddr address, const Data &data) { machine.ram.poke(address, data.data(), data.size()); }
+
+    Data
+    contents(PhysAddr address, std::size_t size)
+    {
+        Data data(size);
+        machine.ram.peek(address, data.data(), size);
+        return data;
+    }
+
+    void
+    writeDrive(std::uint64_t offset, const Data &data)
+    {
+        fill(kernelBuffer.data, data);
+        EXPECT_EQ(kernel.execute(onLbas(VBA_NVME_WRITE, offset, data.size())), VBA_NVME_OK);
+    }
+
+    Data
+    readDrive(std::uint64_t offset, std::size_t size = PageSize)
+    {
+        fill(kernelBuffer.data, Data(size, 0xEE));
+        EXPECT_EQ(kernel.execute(onLbas(VBA_NVME_READ, offset, size)), VBA_NVME_OK);
+        return contents(kernelBuffer.data, size);
+    }
+
+    /// From the doorbell to the completion, on an idle machine.
+    Time
+    latency(bench::QueuePair &queue, const vba_nvme_command &command)
+    {
+        machine.clock.runUntilIdle();
+        const Time start = machine.clock.now();
+        EXPECT_EQ(queue.execute(command), VBA_NVME_OK);
+        return machine.clock.now() - start;
+    }
+
+    Counter
+    count(const std::string &name) const
+    {
+        return statistic(name.starts_with("iommu.") ? machine.iommu.statistics() : machine.ssd->statistics(), name);
+    }
+
+    bench::Machine machine;
+    bench::NvmeDriver driver;
+    bench::Process process;
+    bench::QueuePair kernel;
+    bench::QueuePair user;
+    bench::DmaBuffer userBuffer;
+    bench::DmaBuffer kernelBuffer;
+};
+
+} // namespace vbasim::test

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+#include "tests/model/rig.hh"
+
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "ssd_channels/media/block_store.hh"
+
+namespace vbasim::test
+{
+namespace
+{
+
+class Storage : public testing::Test
+{
+  protected:
+    Storage()
+    {
+        std::string pattern = testing::TempDir() + "vbasim-XXXXXX";
+        directory = mkdtemp(pattern.data());
+        image = directory / "image";
+        std::ofstream(image, std::ios::binary) << std::string(original.begin(), original.end());
+    }
+
+    ~Storage() override { std::filesystem::remove_all(directory); }
+
+    static Data
+    contentsOf(const std::string &path)
+    {
+        std::ifstream file(path, std::ios::binary);
+        return {std::istreambuf_iterator<char>(file), {}};
+    }
+
+    const Data original = randomData(10 * PageSize + 512, 1);
+    std::filesystem::path directory;
+    std::string image;
+};
+
+TEST_F(Storage, ChangesLieOverAnImageThatStaysAsItWas)
+{
+    BlockStore store(image, 1 << 20);
+    Data model = original;
+    model.resize(16 * PageSize);
+    std::mt19937 random(1);
+    for (int step = 0; step < 300; ++step) {
+        const std::uint64_t offset = random() % (13 * PageSize);
+        const Data data = step % 3 == 0 ? Data(random() % (3 * PageSize)) : randomData(random() % PageSize, step);
+        if (step % 6 == 0)
+            store.zero(offset, data.size());
+        else
+            store.write(offset, std::as_bytes(std::span(data)));
+        std::copy(data.begin(), data.end(), &model[offset]);
+        Data read(model.size(), 1);
+        store.read(0, std::as_writable_bytes(std::span(read)));
+        ASSERT_EQ(read, model) << "step " << step;
+    }
+
+    store.save(directory / "saved");
+    Data saved = contentsOf(directory / "saved");
+    saved.resize(model.size());
+    EXPECT_EQ(saved, model);
+    EXPECT_THROW(store.save(image), std::runtime_error);
+    EXPECT_EQ(contentsOf(image), original);
+}
+
+TEST_F(Storage, ZerosTakeNoMemory)
+{
+    BlockStore store(image, 1UL << 44);
+    const Data ones(PageSize, 1);
+    const Data zeros(8 * PageSize);
+    store.write(1UL << 43, std::as_bytes(std::span(ones)));
+    store.write(0, std::as_bytes(std::span(zeros)));
+    EXPECT_EQ(store.pagesInMemory(), 1U);
+    store.zero(0, 1UL << 44);
+    EXPECT_EQ(store.pagesInMemory(), 0U);
+}
+
+TEST_F(Storage, RefusesAnUnusableImage)
+{
+    EXPECT_THROW(BlockStore(image, PageSize), std::runtime_error);
+    EXPECT_THROW(BlockStore(directory / "absent", 1 << 20), std::runtime_error);
+    EXPECT_THROW(BlockStore(directory, -1), std::runtime_error);
+}
+
+template <class Stream>
+void
+transfer(bench::Machine &machine, Stream &stream)
+{
+    Archive archive(stream);
+    machine.iommu.checkpoint(archive);
+    machine.ssd->checkpoint(archive);
+}
+
+TEST_F(Storage, ACheckpointKeepsQueuesAndDataUnderOtherTimings)
+{
+    Rig rig({{"iommu.translation_latency", 0}}, image);
+    const Data data = randomData(PageSize, 2);
+    rig.writeDrive(Rig::FirstBlock * PageSize, data);
+    rig.writeDrive(0, Data(PageSize));
+    const Time before = rig.latency(rig.user, rig.onVbas(VBA_NVME_READ, Rig::File));
+    rig.machine.clock.runUntilIdle();
+    std::ostringstream saved;
+    transfer(rig.machine, saved);
+
+    // The drive is replaced by one that has never been enabled.
+    const Config slower = configWith({{"media.read_latency", 2644 * ns}});
+    struct : InterruptPort
+    {
+        void deliver(std::uint64_t, std::uint32_t) override {}
+    } nowhere;
+    bench::Machine &machine = rig.machine;
+    machine.ssd = Ssd::make({machine.clock.engine, machine.ram, nowhere, machine.iommu, bench::Machine::RequesterId}, slower, image);
+    machine.iommu.write(VBA_IOMMU_PASID_TABLE, 8, 0);
+    std::istringstream restored(saved.str());
+    transfer(machine, restored);
+
+    rig.fill(rig.userBuffer.data, Data(PageSize));
+    EXPECT_EQ(rig.latency(rig.user, rig.onVbas(VBA_NVME_READ, Rig::File)), before + 1000 * ns);
+    EXPECT_EQ(rig.contents(rig.userBuffer.data, PageSize), data);
+    EXPECT_EQ(rig.readDrive(0), Data(PageSize));
+    EXPECT_EQ(rig.readDrive(PageSize), Data(&original[PageSize], &original[2 * PageSize]));
+
+    bench::Machine otherShape(configWith({{"ssd.block_size", 4096}}));
+    std::istringstream whole(saved.str());
+    EXPECT_THROW(transfer(otherShape, whole), std::runtime_error);
+    std::istringstream cut(saved.str().substr(0, 100));
+    EXPECT_THROW(transfer(machine, cut), std::runtime_error);
+}
+
+TEST(Config, RefusesUnknownKeysAndValuesOutOfRange)
+{
+    Config config;
+    EXPECT_THROW(config.set("pcie.lane", 4), std::invalid_argument);
+    for (const std::uint64_t lanes : {0, 3, 32})
+        EXPECT_THROW(config.set("pcie.lanes", lanes), std::invalid_argument);
+    EXPECT_THROW(config.set("ssd.block_size", 1024), std::invalid_argument);
+    EXPECT_THROW(config.set("pcie.round_trip", Modelled), std::invalid_argument);
+    EXPECT_EQ(config.pcie.lanes, 4U);
+}
+
+} // namespace
+} // namespace vbasim::test
