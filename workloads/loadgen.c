@@ -63,13 +63,15 @@ timed_request(struct job *job)
     const struct access access = pattern_next(&job->pattern);
     const off_t offset = (off_t)access.offset;
     const uint64_t start = now();
-    const ssize_t moved = access.write ? pwrite(fd, job->buffer, workload.bs, offset)
-                                       : pread(fd, job->buffer, workload.bs, offset);
+    const ssize_t moved = access.write
+                              ? pwrite(fd, job->buffer, workload.bs, offset)
+                              : pread(fd, job->buffer, workload.bs, offset);
     const uint64_t latency = now() - start;
     if (moved < 0)
         err(1, "request at offset %ld", offset);
     if ((size_t)moved != workload.bs)
-        errx(1, "the file ends at offset %ld, before workload.file_size", offset + moved);
+        errx(1, "the file ends at offset %ld, before workload.file_size",
+             offset + moved);
     return latency * PS_PER_NS;
 }
 
@@ -133,27 +135,34 @@ report(const struct job *jobs)
     header.elapsed_ps = (last - first) * PS_PER_NS;
     control_send(VBA_STREAM_SAMPLES, &header, sizeof header);
     for (const struct job *job = jobs; job < jobs + workload.jobs; ++job)
-        control_send(VBA_STREAM_SAMPLES, job->samples, workload.ios * sizeof *job->samples);
+        control_send(VBA_STREAM_SAMPLES, job->samples,
+                     workload.ios * sizeof *job->samples);
 
     const uint64_t requests = workload.jobs * workload.ios;
-    printf("%lu requests, mean latency %lu ns\n", requests, total / requests / PS_PER_NS);
+    printf("%lu requests, mean latency %lu ns\n", requests,
+           total / requests / PS_PER_NS);
 }
 
 int
 main(int argc, char **argv)
 {
     if (argc != 9)
-        errx(2, "usage: loadgen FILE RW BS FILE_SIZE JOBS IOS WARMUP_IOS SEED");
+        errx(2,
+             "usage: loadgen FILE RW BS FILE_SIZE JOBS IOS WARMUP_IOS SEED");
     workload.rw = argv[2];
-    uint64_t *const numbers[] = {&workload.bs, &workload.file_size, &workload.jobs,
-                                 &workload.ios, &workload.warmup_ios, &workload.seed};
+    uint64_t *const numbers[] = {&workload.bs,         &workload.file_size,
+                                 &workload.jobs,       &workload.ios,
+                                 &workload.warmup_ios, &workload.seed};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; ++i)
         *numbers[i] = strtoull(argv[3 + i], NULL, 10);
-    if (!workload.bs || workload.bs > workload.file_size || !workload.jobs || !workload.ios)
+    if (!workload.bs || workload.bs > workload.file_size || !workload.jobs ||
+        !workload.ios)
         errx(2, "BS, JOBS and IOS must be positive, and BS at most FILE_SIZE");
     if (!control_open())
         err(1, "opening the control port");
-    fd = open(argv[1], O_DIRECT | (pattern_start(&workload, 0).writes ? O_RDWR : O_RDONLY));
+    fd = open(argv[1],
+              O_DIRECT |
+                  (pattern_start(&workload, 0).writes ? O_RDWR : O_RDONLY));
     if (fd < 0)
         err(1, "%s", argv[1]);
 
@@ -161,11 +170,13 @@ main(int argc, char **argv)
     pthread_barrier_init(&barrier, NULL, workload.jobs);
     struct job *jobs = allocate(workload.jobs * sizeof *jobs);
     for (uint64_t i = 0; i < workload.jobs; ++i) {
-        jobs[i] = (struct job){.index = i,
-                               .pattern = pattern_start(&workload, i),
-                               .buffer = allocate(workload.bs),
-                               .samples = allocate(workload.ios * sizeof(uint64_t))};
-        if (i > 0 && pthread_create(&jobs[i].thread, NULL, run_job, &jobs[i]) != 0)
+        jobs[i] =
+            (struct job){.index = i,
+                         .pattern = pattern_start(&workload, i),
+                         .buffer = allocate(workload.bs),
+                         .samples = allocate(workload.ios * sizeof(uint64_t))};
+        if (i > 0 &&
+            pthread_create(&jobs[i].thread, NULL, run_job, &jobs[i]) != 0)
             errx(1, "cannot start job %lu", i);
     }
     run_job(&jobs[0]);

@@ -25,15 +25,19 @@ static ext2_ino_t
 create_inode(ext2_filsys fs, const char *name, uint64_t size)
 {
     ext2_ino_t number = 0;
-    check(ext2fs_new_inode(fs, EXT2_ROOT_INO, 0, NULL, &number), "allocating an inode");
+    check(ext2fs_new_inode(fs, EXT2_ROOT_INO, 0, NULL, &number),
+          "allocating an inode");
     ext2fs_inode_alloc_stats2(fs, number, 1, 0);
-    check(ext2fs_link(fs, EXT2_ROOT_INO, name, number, EXT2_FT_REG_FILE), name);
+    check(ext2fs_link(fs, EXT2_ROOT_INO, name, number, EXT2_FT_REG_FILE),
+          name);
 
     struct ext2_inode inode = {.i_mode = S_IFREG | 0644, .i_links_count = 1};
-    check(ext2fs_inode_size_set(fs, &inode, (ext2_off64_t)size), "setting the size");
+    check(ext2fs_inode_size_set(fs, &inode, (ext2_off64_t)size),
+          "setting the size");
     // Opening the extents of an empty inode gives it a tree.
     ext2_extent_handle_t extents = NULL;
-    check(ext2fs_extent_open2(fs, number, &inode, &extents), "starting the extent tree");
+    check(ext2fs_extent_open2(fs, number, &inode, &extents),
+          "starting the extent tree");
     ext2fs_extent_free(extents);
     check(ext2fs_write_new_inode(fs, number, &inode), "writing the inode");
     return number;
@@ -47,22 +51,29 @@ lay_out(ext2_filsys fs, ext2_ino_t number, uint64_t blocks, uint64_t count)
     if (!ext2fs_test_block_bitmap_range2(fs->block_map, first, blocks + count))
         errx(1, "the end of the file system is not free");
 
-    // Claim all the data blocks first: the tree's own blocks must go elsewhere.
+    // Claim all the data blocks first: the tree's own blocks must go
+    // elsewhere.
     struct ext2fs_extent *extents = calloc(count, sizeof *extents);
     if (!extents)
         errx(1, "out of memory");
     for (uint64_t i = 0; i < count; ++i) {
         const struct file_extent extent = pattern_extent(blocks, count, i);
-        extents[i] = (struct ext2fs_extent){.e_lblk = extent.logical, .e_pblk = first + extent.physical, .e_len = extent.length};
-        ext2fs_block_alloc_stats_range(fs, extents[i].e_pblk, extents[i].e_len, 1);
+        extents[i] = (struct ext2fs_extent){.e_lblk = extent.logical,
+                                            .e_pblk = first + extent.physical,
+                                            .e_len = extent.length};
+        ext2fs_block_alloc_stats_range(fs, extents[i].e_pblk, extents[i].e_len,
+                                       1);
     }
 
     ext2_extent_handle_t tree = NULL;
     check(ext2fs_extent_open(fs, number, &tree), "opening the extent tree");
     for (uint64_t i = 0; i < count; ++i) {
-        check(ext2fs_extent_insert(tree, i ? EXT2_EXTENT_INSERT_AFTER : 0, &extents[i]), "adding an extent");
+        check(ext2fs_extent_insert(tree, i ? EXT2_EXTENT_INSERT_AFTER : 0,
+                                   &extents[i]),
+              "adding an extent");
         check(ext2fs_extent_fix_parents(tree), "updating the extent tree");
-        check(ext2fs_extent_goto(tree, extents[i].e_lblk), "finding the last extent");
+        check(ext2fs_extent_goto(tree, extents[i].e_lblk),
+              "finding the last extent");
     }
     ext2fs_extent_free(tree);
     free(extents);
@@ -83,10 +94,13 @@ main(int argc, char **argv)
 
     initialize_ext2_error_table();
     ext2_filsys fs = NULL;
-    check(ext2fs_open(argv[1], EXT2_FLAG_RW | EXT2_FLAG_64BITS, 0, 0, unix_io_manager, &fs), argv[1]);
+    check(ext2fs_open(argv[1], EXT2_FLAG_RW | EXT2_FLAG_64BITS, 0, 0,
+                      unix_io_manager, &fs),
+          argv[1]);
     check(ext2fs_read_bitmaps(fs), "reading the bitmaps");
     const uint64_t blocks = howmany(size, fs->blocksize);
-    if (count == 0 || count > blocks || howmany(blocks, count) > EXT_INIT_MAX_LEN)
+    if (count == 0 || count > blocks ||
+        howmany(blocks, count) > EXT_INIT_MAX_LEN)
         errx(2, "%lu blocks cannot lie in %lu extents", blocks, count);
     lay_out(fs, create_inode(fs, argv[2], size), blocks, count);
     check(ext2fs_close_free(&fs), "closing the image");

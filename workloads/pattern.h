@@ -47,7 +47,8 @@ static inline struct file_extent
 pattern_extent(uint64_t blocks, uint64_t extents, uint64_t index)
 {
     const uint64_t start = index * blocks / extents;
-    const struct file_extent extent = {start, start + index, (index + 1) * blocks / extents - start};
+    const struct file_extent extent = {start, start + index,
+                                       (index + 1) * blocks / extents - start};
     return extent;
 }
 
@@ -81,7 +82,10 @@ static inline struct access
 pattern_next(struct pattern *pattern)
 {
     const uint64_t draw = pattern_random(pattern);
-    const uint64_t slot = (pattern->random ? draw >> 1 : pattern->cursor++) % pattern->slots;
-    const struct access access = {slot * pattern->bs, pattern->writes && (!pattern->reads || (draw & 1) != 0)};
+    const uint64_t slot =
+        (pattern->random ? draw >> 1 : pattern->cursor++) % pattern->slots;
+    const struct access access = {slot * pattern->bs,
+                                  pattern->writes &&
+                                      (!pattern->reads || (draw & 1) != 0)};
     return access;
 }

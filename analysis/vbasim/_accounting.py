@@ -22,15 +22,11 @@ def check(config: Config, timings: Timings, stats: Mapping[str, int]) -> None:
         if stats[name] < count or (exactly and stats[name] > count):
             bound = "" if exactly else "at least "
             fallbacks = [f"{k} is {n}" for k, n in stats.items() if ".fallback." in k and n]
-            raise RunError(
-                "; ".join(
-                    [
-                        f"the run did not measure path={config['path']} alone: for "
-                        f"{timings.ios} requests {name} should be {bound}{count}, not {stats[name]}",
-                        *fallbacks,
-                    ]
-                )
+            summary = (
+                f"the run did not measure path={config['path']} alone: for {timings.ios} "
+                f"requests {name} should be {bound}{count}, not {stats[name]}"
             )
+            raise RunError("; ".join([summary, *fallbacks]))
 
     stats = {**stats, "ssd.bytes": stats["ssd.bytes_read"] + stats["ssd.bytes_written"]}
     # fio also lays out files, and may do requests that it does not count.

@@ -73,7 +73,9 @@ def _exec(options: argparse.Namespace) -> int:
 
 
 def _prepare(options: argparse.Namespace) -> int:
-    print(prepare(options.spec, _pairs(options.set, "--set"), out=_out(options), force=options.force))
+    print(
+        prepare(options.spec, _pairs(options.set, "--set"), out=_out(options), force=options.force)
+    )
     return 0
 
 

@@ -69,7 +69,9 @@ def _has_file(name: str) -> bool:
 def _has_header(name: str) -> bool:
     compiler = find_tool("gcc")
     command = [str(compiler), "-E", "-include", name, "-xc", os.devnull]
-    return bool(compiler) and not subprocess.run(command, capture_output=True, check=False).returncode
+    return (
+        bool(compiler) and not subprocess.run(command, capture_output=True, check=False).returncode
+    )
 
 
 def _source(name: str) -> Check:

@@ -129,6 +129,9 @@ def timings(record: Record) -> Timings:
         ios=ios,
         bytes=size,
         iops=ios * 1000 / milliseconds,
-        latency_ns={"mean": total_ns / timed, **dict(zip(PERCENTILES, map(float, ranks), strict=True))},
+        latency_ns={
+            "mean": total_ns / timed,
+            **dict(zip(PERCENTILES, map(float, ranks), strict=True)),
+        },
         notes=(rough,) if milliseconds < _SHORT_RUN_MS else (),
     )

@@ -48,9 +48,7 @@ _RUN_PARAMETERS = (
     ),
     Parameter("workload.bs", SIZE, "4KiB", "Bytes per request", limits=("512", "2MiB")),
     Parameter("workload.jobs", COUNT, "1", "Threads, sharing one file", limits=("1", "256")),
-    Parameter(
-        "workload.iodepth", COUNT, "1", "Requests in flight per job", limits=("1", "65536")
-    ),
+    Parameter("workload.iodepth", COUNT, "1", "Requests in flight per job", limits=("1", "65536")),
     Parameter(
         "workload.ios", COUNT, "1000", "Measured requests per job", limits=("1", "100000000")
     ),

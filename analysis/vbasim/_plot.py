@@ -21,7 +21,9 @@ _MOST_LEGEND_ENTRIES = 12
 _UNITS = {"time": " (ns)", "size": " (bytes)", "frequency": " (Hz)", "bandwidth": " (bytes/s)"}
 
 
-def draw(points: Sequence[Point], varied: Sequence[str], curves: Sequence[Curve], path: Path) -> None:
+def draw(
+    points: Sequence[Point], varied: Sequence[str], curves: Sequence[Curve], path: Path
+) -> None:
     """Plot against translation latency if it varies, and else against the last varied key."""
     # It takes longer to import than a small run takes.
     import matplotlib  # noqa: PLC0415
@@ -81,7 +83,10 @@ def _draw_series(axes: Axes, points: Sequence[Point], varied: Sequence[str]) -> 
             continue
         if as_numbers:
             members.sort(key=lambda point: point.config.number(across))
-        xs = [export(across, p.config[across]) if as_numbers else p.config.text(across) for p in members]
+        xs = [
+            export(across, p.config[across]) if as_numbers else p.config.text(across)
+            for p in members
+        ]
         means = [point.mean() for point in members]
         axes.plot(xs, means, "o-" if as_numbers else "o", color=colour, label=name)
     axes.set_xlabel(across + (_UNITS.get(PARAMETERS[across].kind.name, "") if as_numbers else ""))

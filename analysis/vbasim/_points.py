@@ -70,7 +70,9 @@ class Runner:
 
     def _announce(self, position: str, point: Point) -> None:
         if self.progress:
-            outcome = f"{point.mean():,.0f} ns" if point.result else f"{point.status}: {point.error}"
+            outcome = (
+                f"{point.mean():,.0f} ns" if point.result else f"{point.status}: {point.error}"
+            )
             tqdm.write(f"[{position}] {label(point.config, self.varied)}: {outcome}", sys.stderr)
 
     def _run_one(self, config: Config, cancelled: Event) -> Point:

@@ -32,7 +32,9 @@ class Record:
         begin, end = marks["begin"], marks["end"]
         stats = {name: value - begin["stats"][name] for name, value in end["stats"].items()}
         stats |= _guest_counters(directory / "counters")
-        return cls(directory, status, dict(sorted(stats.items())), end["time_ps"] - begin["time_ps"])
+        return cls(
+            directory, status, dict(sorted(stats.items())), end["time_ps"] - begin["time_ps"]
+        )
 
     def stream(self, name: str) -> bytes:
         return (self.directory / name).read_bytes()

@@ -40,7 +40,12 @@ def write(sweep: _table.Sweep, plot: Path, path: Path) -> None:
             ]
             body += [_element("h2", title), _grid(("key", "value"), common)]
     head = f'<meta charset="utf-8"><title>vbasim sweep</title><style>{_STYLE}</style>'
-    page = ["<!DOCTYPE html>", f'<html lang="en"><head>{head}</head><body>', *body, "</body></html>"]
+    page = [
+        "<!DOCTYPE html>",
+        f'<html lang="en"><head>{head}</head><body>',
+        *body,
+        "</body></html>",
+    ]
     path.write_text("\n".join(page) + "\n", encoding="utf-8")
 
 

@@ -114,5 +114,6 @@ def _check_jobs(config: Config, key: str, jobs: int) -> None:
     if cores and jobs > cores:
         reason = f"{jobs} jobs that poll need a core each, but cpu.cores={cores}"
         raise _refuse(config, key, f"{reason}; host=gem5 can time several")
-    if jobs + cores > config.number("ssd.queues"):
-        raise _refuse(config, "ssd.queues", f"{jobs} jobs and {cores} cores need a queue each")
+    kernel = cores + 1 if cores else 0
+    if jobs + kernel > config.number("ssd.queues"):
+        raise _refuse(config, "ssd.queues", f"Linux takes {kernel}, and {jobs} jobs need a queue each")

@@ -108,4 +108,6 @@ def footnotes(sweep: Sweep) -> list[str]:
 
 
 def _is_idealised(point: Mapping[str, Any]) -> bool:
-    return bool(point["result"]) and any(n.startswith("idealised") for n in point["result"]["notes"])
+    return bool(point["result"]) and any(
+        n.startswith("idealised") for n in point["result"]["notes"]
+    )

@@ -1,21 +1,22 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Counters that all guest processes share through one file, reported with each result. */
+/* Counters that all guest processes share through one file, reported with each
+ * result. */
 #ifndef VBASIM_ABI_COUNTERS_H
 #define VBASIM_ABI_COUNTERS_H
 
 #define VBA_COUNTERS_PATH "/run/counters"
 
 /* The file is an array of 64-bit values in this order. */
-#define VBA_COUNTERS(X)                                                                            \
-    X(DIRECT, "shim.direct")                                                                       \
-    X(COMMANDS, "shim.commands")                                                                   \
-    X(FLUSHES, "shim.flushes")                                                                     \
-    X(FMAPS, "shim.fmaps")                                                                         \
-    X(COPY_TICKS, "shim.copy_ticks")                                                               \
-    X(FALLBACK_APPEND, "shim.fallback.append")                                                     \
-    X(FALLBACK_UNALIGNED, "shim.fallback.unaligned")                                               \
-    X(FALLBACK_REFUSED, "shim.fallback.refused")                                                   \
-    X(FALLBACK_UNSUPPORTED, "shim.fallback.unsupported")                                           \
+#define VBA_COUNTERS(X)                                                       \
+    X(DIRECT, "shim.direct")                                                  \
+    X(COMMANDS, "shim.commands")                                              \
+    X(FLUSHES, "shim.flushes")                                                \
+    X(FMAPS, "shim.fmaps")                                                    \
+    X(COPY_TICKS, "shim.copy_ticks")                                          \
+    X(FALLBACK_APPEND, "shim.fallback.append")                                \
+    X(FALLBACK_UNALIGNED, "shim.fallback.unaligned")                          \
+    X(FALLBACK_REFUSED, "shim.fallback.refused")                              \
+    X(FALLBACK_UNSUPPORTED, "shim.fallback.unsupported")                      \
     X(FALLBACK_NO_QUEUE, "shim.fallback.no_queue")
 
 #define VBA_COUNTER_ENUMERATOR(id, name) VBA_##id,

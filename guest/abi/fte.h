@@ -18,16 +18,19 @@
 #define VBA_FTE_WRITABLE (1ULL << 1)
 #define VBA_FTE_FT (1ULL << 4)
 #define VBA_FTE_MARKER (0x1FULL << 59 | 1ULL << 9)
-#define VBA_FTE_FIXED_BITS (0x1FULL << 59 | 3ULL << 9 | 1ULL << 8 | VBA_FTE_FT | 1ULL)
+#define VBA_FTE_FIXED_BITS                                                    \
+    (0x1FULL << 59 | 3ULL << 9 | 1ULL << 8 | VBA_FTE_FT | 1ULL)
 #define VBA_FTE_BLOCK_SHIFT 11
 #define VBA_FTE_DEVICE_SHIFT 43
 
-/* `block` is the LBA in units of 4 KiB; `device` is the drive's PCI requester ID. */
+/* `block` is the LBA in units of 4 KiB; `device` is the drive's PCI requester
+ * ID. */
 static inline uint64_t
 vba_fte_make(uint16_t device, uint32_t block, bool writable)
 {
     return VBA_FTE_MARKER | VBA_FTE_FT | (writable ? VBA_FTE_WRITABLE : 0) |
-           (uint64_t)block << VBA_FTE_BLOCK_SHIFT | (uint64_t)device << VBA_FTE_DEVICE_SHIFT;
+           (uint64_t)block << VBA_FTE_BLOCK_SHIFT |
+           (uint64_t)device << VBA_FTE_DEVICE_SHIFT;
 }
 
 static inline bool

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The IOMMU's programming interface. Every register is in BAR 0 and is accessed as 64 bits. */
+/* The IOMMU's programming interface. Every register is in BAR 0 and is
+ * accessed as 64 bits. */
 #ifndef VBASIM_ABI_IOMMU_H
 #define VBASIM_ABI_IOMMU_H
 
@@ -7,14 +8,17 @@ enum vba_iommu_register
 {
     /* Read: the number of entries in the PASID table. */
     VBA_IOMMU_PASIDS = 0x00,
-    /* Physical address of the PASID table, page aligned. 0 makes every request fault. */
+    /* Physical address of the PASID table, page aligned. 0 makes every request
+       fault. */
     VBA_IOMMU_PASID_TABLE = 0x08,
-    /* First and last byte of the virtual range that the next invalidation covers. */
+    /* First and last byte of the virtual range that the next invalidation
+       covers. */
     VBA_IOMMU_INVALIDATE_FIRST = 0x10,
     VBA_IOMMU_INVALIDATE_LAST = 0x18,
     /*
-     * Write a PASID: forget its PASID table entry and what is cached of the range, and
-     * wait for its commands in flight. Read: the number of unfinished invalidations.
+     * Write a PASID: forget its PASID table entry and what is cached of the
+     * range, and wait for its commands in flight. Read: the number of
+     * unfinished invalidations.
      */
     VBA_IOMMU_INVALIDATE = 0x20,
     /* Read: the number of fault records held. Write: discard the oldest. */
@@ -38,10 +42,11 @@ enum vba_iommu_register
 enum vba_fault
 {
     VBA_FAULT_NONE,
-    VBA_FAULT_PASID,        /* no valid entry in the PASID table */
-    VBA_FAULT_UNMAPPED,     /* no entry, a kernel-only one, or not a user address */
-    VBA_FAULT_READ_ONLY,    /* a write without the right at every level */
-    VBA_FAULT_WRONG_KIND,   /* a PTE used as a block, or an FTE as memory */
+    VBA_FAULT_PASID,      /* no valid entry in the PASID table */
+    VBA_FAULT_UNMAPPED,   /* no entry, a kernel-only one, or not a user address
+                           */
+    VBA_FAULT_READ_ONLY,  /* a write without the right at every level */
+    VBA_FAULT_WRONG_KIND, /* a PTE used as a block, or an FTE as memory */
     VBA_FAULT_WRONG_DEVICE, /* the FTE is another drive's */
     VBA_FAULT_NOT_MEMORY,   /* a table or the page itself lies outside RAM */
 };

@@ -121,7 +121,7 @@ static int set_fte(pte_t *pte, unsigned long address, void *data)
 static int populate(const struct attachment *attachment, struct inode *inode, u32 blocks)
 {
 	u64 partition = get_start_sect(inode->i_sb->s_bdev) >> PAGE_SECTORS_SHIFT;
-	struct run run = { attachment };
+	struct run run = {attachment};
 	int count, err;
 
 	for (u32 first = 0; first < blocks; first += count) {

@@ -67,7 +67,7 @@ static int create_on_drive(struct queue *queue)
 
 static int delete_on_drive(const struct queue *queue, u8 opcode)
 {
-	return admin(queue, (struct vba_nvme_command){ .opcode = opcode, .dw10 = queue->id });
+	return admin(queue, (struct vba_nvme_command){.opcode = opcode, .dw10 = queue->id});
 }
 
 static int queue_release(struct inode *inode, struct file *handle)

@@ -70,7 +70,8 @@ send_counters(void)
     static const char *const names[] = {VBA_COUNTERS(COUNTER_NAME)};
     for (int i = 0; i < VBA_COUNTER_COUNT; ++i) {
         char line[128];
-        const int length = snprintf(line, sizeof line, "%s %lu\n", names[i], counters[i]);
+        const int length =
+            snprintf(line, sizeof line, "%s %lu\n", names[i], counters[i]);
         control_send(VBA_STREAM_COUNTERS, line, length);
     }
 }

@@ -45,7 +45,8 @@ static void
 open_control_port(void)
 {
     glob_t ids;
-    require(glob("/sys/bus/pci/devices/*/device", 0, NULL, &ids) == 0, "listing PCI devices");
+    require(glob("/sys/bus/pci/devices/*/device", 0, NULL, &ids) == 0,
+            "listing PCI devices");
     for (size_t i = 0; i < ids.gl_pathc; ++i) {
         if (read_number(ids.gl_pathv[i]) != VBA_PCI_CONTROL)
             continue;
@@ -59,7 +60,8 @@ open_control_port(void)
     globfree(&ids);
 
     const int fd = creat(VBA_COUNTERS_PATH, 0);
-    require(fd >= 0 && fchmod(fd, 0666) == 0 && ftruncate(fd, VBA_COUNTER_COUNT * sizeof(uint64_t)) == 0,
+    require(fd >= 0 && fchmod(fd, 0666) == 0 &&
+                ftruncate(fd, VBA_COUNTER_COUNT * sizeof(uint64_t)) == 0,
             VBA_COUNTERS_PATH);
     close(fd);
     require(control_open(), "opening the control port");
@@ -74,7 +76,8 @@ boot(void)
     open_control_port();
 
     const int driver = open("/lib/vbasim.ko", O_RDONLY);
-    require(syscall(SYS_finit_module, driver, "", 0) == 0, "loading the driver");
+    require(syscall(SYS_finit_module, driver, "", 0) == 0,
+            "loading the driver");
     close(driver);
     require(access(DRIVE, F_OK) == 0, DRIVE);
     // Linux adds a scheduler to a drive with one queue, which a real NVMe
@@ -93,10 +96,12 @@ main(void)
     control_mark(VBA_MARK_BOOTED, 0);
 
     const struct job job = job_receive();
-    require(mount(DRIVE, MOUNT_POINT, "ext4", MS_NOATIME, MOUNT_OPTIONS) == 0, "mounting the drive as ext4");
+    require(mount(DRIVE, MOUNT_POINT, "ext4", MS_NOATIME, MOUNT_OPTIONS) == 0,
+            "mounting the drive as ext4");
     require(chdir(MOUNT_POINT) == 0, MOUNT_POINT);
     const int status = program_run(&job);
-    require(chdir("/") == 0 && umount(MOUNT_POINT) == 0, "unmounting the drive");
+    require(chdir("/") == 0 && umount(MOUNT_POINT) == 0,
+            "unmounting the drive");
     control_mark(VBA_MARK_EXIT, status);
     for (;;)
         pause();

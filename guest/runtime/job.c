@@ -45,7 +45,8 @@ append(struct list *list, char *item)
 static void
 receive_file(char *path, size_t length)
 {
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+    for (char *slash = strchr(path + 1, '/'); slash;
+         slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         require(mkdir(path, 0755) == 0 || errno == EEXIST, path);
         *slash = '/';
@@ -69,7 +70,8 @@ job_receive(void)
     struct list environment = {0};
     bool self_marks = false;
     char *file = NULL;
-    for (uint64_t header = control_next_job_word(); header != VBA_JOB_END; header = control_next_job_word()) {
+    for (uint64_t header = control_next_job_word(); header != VBA_JOB_END;
+         header = control_next_job_word()) {
         const size_t length = header >> 8;
         const unsigned kind = header & 0xFF;
         errno = EPROTO;

@@ -27,7 +27,8 @@ become_program(const struct job *job, int out, int err)
     environ = job->environment;
     execvp(job->arguments[0], job->arguments);
     const int error = errno;
-    fprintf(stderr, "vbasim: cannot run %s in the guest: %s\n", job->arguments[0], strerror(error));
+    fprintf(stderr, "vbasim: cannot run %s in the guest: %s\n",
+            job->arguments[0], strerror(error));
     _exit(error == ENOENT ? NOT_FOUND : NOT_EXECUTABLE);
 }
 
@@ -48,7 +49,8 @@ relay_until_exit(const int pipes[2], pid_t child)
 {
     const int exited = (int)syscall(SYS_pidfd_open, child, 0);
     require(exited >= 0, "watching the program");
-    struct pollfd watched[] = {{pipes[0], POLLIN, 0}, {pipes[1], POLLIN, 0}, {exited, POLLIN, 0}};
+    struct pollfd watched[] = {
+        {pipes[0], POLLIN, 0}, {pipes[1], POLLIN, 0}, {exited, POLLIN, 0}};
     while (!watched[2].revents) {
         require(poll(watched, 3, -1) > 0, "waiting for the program");
         for (int i = VBA_STREAM_STDOUT; i <= VBA_STREAM_STDERR; ++i) {
@@ -63,7 +65,8 @@ program_run(const struct job *job)
 {
     int out[2];
     int err[2];
-    require(pipe2(out, O_CLOEXEC) == 0 && pipe2(err, O_CLOEXEC) == 0, "making pipes");
+    require(pipe2(out, O_CLOEXEC) == 0 && pipe2(err, O_CLOEXEC) == 0,
+            "making pipes");
     if (!job->self_marks) {
         control_mark(VBA_MARK_TIMED, 0);
         control_begin();

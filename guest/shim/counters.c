@@ -17,7 +17,8 @@ share_counters(void)
     const int fd = REAL(open)(VBA_COUNTERS_PATH, O_RDWR | O_CLOEXEC);
     if (fd < 0)
         return;
-    void *shared = mmap(NULL, sizeof unreported, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
+    void *shared = mmap(NULL, sizeof unreported, PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_POPULATE, fd, 0);
     if (shared != MAP_FAILED)
         counters = shared;
     REAL(close)(fd);

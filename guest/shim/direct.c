@@ -79,10 +79,12 @@ direct_transfer(const struct vba_fmap *map, const struct request *request)
     for (size_t moved = 0; moved < request->length && outcome == DONE;) {
         const uint64_t offset = request->offset + moved;
         const size_t skip = offset & partial;
-        const size_t part = MIN(request->length - moved, own.ring.layout.max_transfer - skip);
-        const struct vba_nvme_command command =
-            ring_transfer(&own.ring, request->write ? VBA_NVME_WRITE : VBA_NVME_READ, map->vba + offset - skip,
-                          (skip + part + partial) & ~partial, map->block_size);
+        const size_t part =
+            MIN(request->length - moved, own.ring.layout.max_transfer - skip);
+        const struct vba_nvme_command command = ring_transfer(
+            &own.ring, request->write ? VBA_NVME_WRITE : VBA_NVME_READ,
+            map->vba + offset - skip, (skip + part + partial) & ~partial,
+            map->block_size);
 
         if (request->write)
             timed_copy(buffer, request->data + moved, part);
@@ -100,7 +102,8 @@ direct_flush(const struct vba_fmap *map, int fd)
 {
     if (!claim_ring(map, fd))
         return NO_QUEUE;
-    const struct vba_nvme_command flush = {.opcode = VBA_NVME_FLUSH, .nsid = VBA_NVME_NAMESPACE};
+    const struct vba_nvme_command flush = {.opcode = VBA_NVME_FLUSH,
+                                           .nsid = VBA_NVME_NAMESPACE};
     count(VBA_FLUSHES, 1);
     const enum outcome outcome = execute(&flush);
     own.busy = false;

@@ -24,7 +24,8 @@ enum outcome
 };
 
 // The range must lie within the file. A write must cover whole blocks.
-enum outcome direct_transfer(const struct vba_fmap *map, const struct request *request);
+enum outcome direct_transfer(const struct vba_fmap *map,
+                             const struct request *request);
 enum outcome direct_flush(const struct vba_fmap *map, int fd);
 
 // A child does not inherit queues.

@@ -32,14 +32,16 @@ file_find(int fd)
     if ((unsigned)fd >= MOST_DESCRIPTORS)
         return NULL;
     struct file *file = __atomic_load_n(&table[fd], __ATOMIC_ACQUIRE);
-    return file && __atomic_load_n(&file->tracked, __ATOMIC_ACQUIRE) ? file : NULL;
+    return file && __atomic_load_n(&file->tracked, __ATOMIC_ACQUIRE) ? file
+                                                                     : NULL;
 }
 
 static void
 init_locks(struct file *file)
 {
     file->lock = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
-    file->position_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    file->position_lock =
+        (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 }
 
 static struct file *
@@ -55,7 +57,8 @@ entry_for(int fd)
     }
     unsigned end = __atomic_load_n(&table_end, __ATOMIC_RELAXED);
     while (end <= (unsigned)fd &&
-           !__atomic_compare_exchange_n(&table_end, &end, fd + 1, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {
+           !__atomic_compare_exchange_n(&table_end, &end, fd + 1, true,
+                                        __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {
     }
     return table[fd];
 }
@@ -115,8 +118,10 @@ file_opened(int fd, int flags)
         return;
     const int saved_errno = errno;
     struct stat status;
-    const bool regular = !(flags & O_PATH) && fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-    // There may be an entry from a file that was closed behind the shim's back.
+    const bool regular = !(flags & O_PATH) && fstat(fd, &status) == 0 &&
+                         S_ISREG(status.st_mode);
+    // There may be an entry from a file that was closed behind the shim's
+    // back.
     struct file *file = regular ? entry_for(fd) : table[fd];
     errno = saved_errno;
     if (!file)
@@ -159,7 +164,8 @@ file_hand_over(int fd)
 void
 file_hand_over_all(void)
 {
-    for (unsigned fd = 0; fd < __atomic_load_n(&table_end, __ATOMIC_ACQUIRE); ++fd)
+    for (unsigned fd = 0; fd < __atomic_load_n(&table_end, __ATOMIC_ACQUIRE);
+         ++fd)
         file_hand_over((int)fd);
 }
 
@@ -168,7 +174,9 @@ file_hand_over_all(void)
 void
 file_forget(unsigned first, unsigned last)
 {
-    for (unsigned fd = first; fd <= last && fd < __atomic_load_n(&table_end, __ATOMIC_ACQUIRE); ++fd) {
+    for (unsigned fd = first;
+         fd <= last && fd < __atomic_load_n(&table_end, __ATOMIC_ACQUIRE);
+         ++fd) {
         struct file *file = file_find((int)fd);
         if (file) {
             file_hand_over((int)fd);
@@ -184,7 +192,8 @@ file_update_time(struct file *file)
         return;
     // Only the owner may set one time without the other.
     const int saved_errno = errno;
-    const struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}, {.tv_nsec = UTIME_NOW}};
+    const struct timespec times[2] = {{.tv_nsec = UTIME_OMIT},
+                                      {.tv_nsec = UTIME_NOW}};
     if (futimens(file->fd, times) != 0)
         futimens(file->fd, NULL);
     errno = saved_errno;

@@ -21,7 +21,8 @@ struct file
     enum vba_counter reason;
     unsigned remaps;
     bool modified;
-    // Taken before `lock`. While there is a VBA, the kernel's position is stale.
+    // Taken before `lock`. While there is a VBA, the kernel's position is
+    // stale.
     pthread_mutex_t position_lock;
     off_t position;
 };

@@ -16,11 +16,11 @@
 #include "guest/shim/files.h"
 #include "guest/shim/real.h"
 
-#define FORWARD(type, name, parameters, arguments, first)                      \
-    EXPORT type name parameters                                                \
-    {                                                                          \
-        first;                                                                 \
-        return REAL(name) arguments;                                           \
+#define FORWARD(type, name, parameters, arguments, first)                     \
+    EXPORT type name parameters                                               \
+    {                                                                         \
+        first;                                                                \
+        return REAL(name) arguments;                                          \
     }
 
 static void

@@ -11,12 +11,15 @@ ring_open(struct ring *ring, int fd)
     struct vba_queue layout;
     if (ioctl(fd, VBA_IOC_QUEUE, &layout) != 0)
         return false;
-    *ring = (struct ring){.layout = layout, .base = (char *)layout.address, .phase = 1};
+    *ring = (struct ring){
+        .layout = layout, .base = (char *)layout.address, .phase = 1};
 
-    // Every transfer starts at the buffer's first page, so one list serves all.
+    // Every transfer starts at the buffer's first page, so one list serves
+    // all.
     uint64_t *list = (uint64_t *)(ring->base + VBA_QUEUE_PRP_LIST);
     for (size_t page = 1; page < layout.max_transfer / VBA_NVME_PAGE; ++page)
-        list[page - 1] = layout.address + VBA_QUEUE_BUFFER + page * VBA_NVME_PAGE;
+        list[page - 1] =
+            layout.address + VBA_QUEUE_BUFFER + page * VBA_NVME_PAGE;
     return true;
 }
 
@@ -28,7 +31,8 @@ ring_close(struct ring *ring)
 }
 
 struct vba_nvme_command
-ring_transfer(const struct ring *ring, uint8_t opcode, uint64_t vba, size_t length, uint32_t block_size)
+ring_transfer(const struct ring *ring, uint8_t opcode, uint64_t vba,
+              size_t length, uint32_t block_size)
 {
     const uint64_t buffer = ring->layout.address + VBA_QUEUE_BUFFER;
     const bool needs_list = length > (size_t)2 * VBA_NVME_PAGE;
@@ -36,7 +40,8 @@ ring_transfer(const struct ring *ring, uint8_t opcode, uint64_t vba, size_t leng
         .opcode = opcode,
         .nsid = VBA_NVME_NAMESPACE,
         .prp1 = buffer,
-        .prp2 = needs_list ? ring->layout.address + VBA_QUEUE_PRP_LIST : buffer + VBA_NVME_PAGE,
+        .prp2 = needs_list ? ring->layout.address + VBA_QUEUE_PRP_LIST
+                           : buffer + VBA_NVME_PAGE,
         .dw10 = (uint32_t)vba,
         .dw11 = vba >> 32,
         .dw12 = (length >> __builtin_ctz(block_size)) - 1,

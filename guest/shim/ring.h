@@ -27,7 +27,10 @@ ring_buffer(const struct ring *ring)
 }
 
 // A read or write of whole blocks, with the data at the start of the buffer.
-struct vba_nvme_command ring_transfer(const struct ring *ring, uint8_t opcode, uint64_t vba, size_t length, uint32_t block_size);
+struct vba_nvme_command ring_transfer(const struct ring *ring, uint8_t opcode,
+                                      uint64_t vba, size_t length,
+                                      uint32_t block_size);
 
 // Submits a command, polls for its completion and returns its status.
-uint16_t ring_execute(struct ring *ring, const struct vba_nvme_command *command);
+uint16_t ring_execute(struct ring *ring,
+                      const struct vba_nvme_command *command);

@@ -35,14 +35,16 @@ static bool
 is_trivial(const struct file *file, const struct request *request)
 {
     const int mode = file->flags & O_ACCMODE;
-    return request->length == 0 || request->length > MOST_BYTES || request->offset > INT64_MAX - MOST_BYTES ||
+    return request->length == 0 || request->length > MOST_BYTES ||
+           request->offset > INT64_MAX - MOST_BYTES ||
            (mode != O_RDWR && mode != (request->write ? O_WRONLY : O_RDONLY));
 }
 
 static bool
 is_unaligned(const struct file *file, const struct request *request)
 {
-    const bool partial = ((request->offset | request->length) & (file->map.block_size - 1)) != 0;
+    const bool partial = ((request->offset | request->length) &
+                          (file->map.block_size - 1)) != 0;
     if (file->flags & O_DIRECT)
         return partial || (uintptr_t)request->data % BUFFER_ALIGNMENT != 0;
     return partial && request->write;
@@ -57,7 +59,8 @@ try_direct(struct file *file, struct request request)
     if (!file->map.vba)
         return (struct attempt){.kind = FALLBACK, .reason = file->reason};
     if (request.write && file->flags & O_APPEND)
-        return (struct attempt){.kind = FALLBACK, .reason = VBA_FALLBACK_APPEND};
+        return (struct attempt){.kind = FALLBACK,
+                                .reason = VBA_FALLBACK_APPEND};
 
     uint64_t size = file->map.file_size;
     if (request.offset + request.length > size) {
@@ -66,12 +69,14 @@ try_direct(struct file *file, struct request request)
             return (struct attempt){.kind = TRIVIAL};
         size = status.st_size;
         if (request.write && request.offset + request.length > size)
-            return (struct attempt){.kind = FALLBACK, .reason = VBA_FALLBACK_APPEND};
+            return (struct attempt){.kind = FALLBACK,
+                                    .reason = VBA_FALLBACK_APPEND};
         if (request.offset >= size)
             return (struct attempt){.kind = SERVED};
     }
     if (is_unaligned(file, &request))
-        return (struct attempt){.kind = FALLBACK, .reason = VBA_FALLBACK_UNALIGNED};
+        return (struct attempt){.kind = FALLBACK,
+                                .reason = VBA_FALLBACK_UNALIGNED};
     if (size != file->map.file_size)
         return (struct attempt){.kind = STALE};
 
@@ -80,7 +85,8 @@ try_direct(struct file *file, struct request request)
     if (outcome == DONE && request.write && file->flags & O_DSYNC)
         outcome = direct_flush(&file->map, file->fd);
     if (outcome == NO_QUEUE)
-        return (struct attempt){.kind = FALLBACK, .reason = VBA_FALLBACK_NO_QUEUE};
+        return (struct attempt){.kind = FALLBACK,
+                                .reason = VBA_FALLBACK_NO_QUEUE};
     if (outcome == REFUSED)
         return (struct attempt){.kind = STALE};
     if (request.write)
@@ -104,7 +110,9 @@ serve_directly(struct file *file, struct request request)
             return (ssize_t)attempt.length;
         if (attempt.kind != STALE || retried) {
             if (attempt.kind != TRIVIAL)
-                count(attempt.kind == STALE ? VBA_FALLBACK_REFUSED : attempt.reason, 1);
+                count(attempt.kind == STALE ? VBA_FALLBACK_REFUSED
+                                            : attempt.reason,
+                      1);
             return -1;
         }
         file_remap(file, remaps);
@@ -118,8 +126,10 @@ route_at_offset(struct file *file, struct request request)
     if (moved >= 0)
         return moved;
     if (request.write)
-        return REAL(pwrite)(request.fd, request.data, request.length, (off_t)request.offset);
-    return REAL(pread)(request.fd, request.data, request.length, (off_t)request.offset);
+        return REAL(pwrite)(request.fd, request.data, request.length,
+                            (off_t)request.offset);
+    return REAL(pread)(request.fd, request.data, request.length,
+                       (off_t)request.offset);
 }
 
 // The two bracket a system call that uses the position. The caller holds the
@@ -148,8 +158,9 @@ route_at_position(struct file *file, struct request request)
         file->position += moved;
     } else {
         lend_position(file);
-        moved = request.write ? REAL(write)(request.fd, request.data, request.length)
-                              : REAL(read)(request.fd, request.data, request.length);
+        moved = request.write
+                    ? REAL(write)(request.fd, request.data, request.length)
+                    : REAL(read)(request.fd, request.data, request.length);
         reclaim_position(file);
     }
     pthread_mutex_unlock(&file->position_lock);
@@ -163,7 +174,8 @@ route_seek(struct file *file, off_t offset, int whence)
     off_t target = -1;
     if (whence == SEEK_SET)
         target = offset;
-    else if (whence == SEEK_CUR && __builtin_add_overflow(file->position, offset, &target))
+    else if (whence == SEEK_CUR &&
+             __builtin_add_overflow(file->position, offset, &target))
         target = -1;
 
     if (file->map.vba && target >= 0 && target <= SAFE_POSITION) {
@@ -181,7 +193,8 @@ bool
 route_flush(struct file *file)
 {
     pthread_rwlock_rdlock(&file->lock);
-    const bool failed = file->map.vba && direct_flush(&file->map, file->fd) == REFUSED;
+    const bool failed =
+        file->map.vba && direct_flush(&file->map, file->fd) == REFUSED;
     pthread_rwlock_unlock(&file->lock);
     file_update_time(file);
     if (failed)

@@ -21,7 +21,9 @@ open_and_map(int directory, const char *path, int flags, mode_t mode)
 static mode_t
 mode_argument(int flags, va_list arguments)
 {
-    return flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(arguments, mode_t) : 0;
+    return flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE
+               ? va_arg(arguments, mode_t)
+               : 0;
 }
 
 EXPORT int
@@ -64,7 +66,8 @@ read(int fd, void *data, size_t length)
     struct file *file = file_find(fd);
     if (!file)
         return REAL(read)(fd, data, length);
-    return route_at_position(file, (struct request){fd, false, data, length, 0});
+    return route_at_position(file,
+                             (struct request){fd, false, data, length, 0});
 }
 
 EXPORT ssize_t
@@ -73,7 +76,8 @@ write(int fd, const void *data, size_t length)
     struct file *file = file_find(fd);
     if (!file)
         return REAL(write)(fd, data, length);
-    return route_at_position(file, (struct request){fd, true, (char *)data, length, 0});
+    return route_at_position(
+        file, (struct request){fd, true, (char *)data, length, 0});
 }
 
 EXPORT ssize_t
@@ -82,7 +86,8 @@ pread(int fd, void *data, size_t length, off_t offset)
     struct file *file = file_find(fd);
     if (!file)
         return REAL(pread)(fd, data, length, offset);
-    return route_at_offset(file, (struct request){fd, false, data, length, offset});
+    return route_at_offset(file,
+                           (struct request){fd, false, data, length, offset});
 }
 
 EXPORT ssize_t
@@ -91,14 +96,16 @@ pwrite(int fd, const void *data, size_t length, off_t offset)
     struct file *file = file_find(fd);
     if (!file)
         return REAL(pwrite)(fd, data, length, offset);
-    return route_at_offset(file, (struct request){fd, true, (char *)data, length, offset});
+    return route_at_offset(
+        file, (struct request){fd, true, (char *)data, length, offset});
 }
 
 EXPORT off_t
 lseek(int fd, off_t offset, int whence)
 {
     struct file *file = file_find(fd);
-    return file ? route_seek(file, offset, whence) : REAL(lseek)(fd, offset, whence);
+    return file ? route_seek(file, offset, whence)
+                : REAL(lseek)(fd, offset, whence);
 }
 
 EXPORT int
@@ -154,7 +161,9 @@ __pread_chk(int fd, void *data, size_t length, off_t offset, size_t room)
 }
 
 EXPORT __typeof__(__open_2) __open64_2 __attribute__((alias("__open_2")));
-EXPORT __typeof__(__openat_2) __openat64_2 __attribute__((alias("__openat_2")));
-EXPORT __typeof__(__pread_chk) __pread64_chk __attribute__((alias("__pread_chk")));
+EXPORT __typeof__(__openat_2) __openat64_2
+    __attribute__((alias("__openat_2")));
+EXPORT __typeof__(__pread_chk) __pread64_chk
+    __attribute__((alias("__pread_chk")));
 
 // NOLINTEND(bugprone-reserved-identifier)

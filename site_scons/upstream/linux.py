@@ -37,7 +37,8 @@ def tree(root: Path, cache: Path) -> Path:
 
 
 def install(kernel: Path, out: Path) -> None:
-    """Copy the kernel's two images and its version into `out`."""
+    """Put the kernel's two images, its version and the path of its tree into `out`."""
+    (out / "linux.tree").write_text(str(kernel))
     shutil.copy(kernel / "vmlinux", out)
     shutil.copy(kernel / "arch/x86/boot/bzImage", out)
     shutil.copy(kernel / "include/config/kernel.release", out / "linux.version")

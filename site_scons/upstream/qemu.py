@@ -55,3 +55,4 @@ def link(qemu: Path, files: list[Path], binary: Path) -> None:
         run("ninja", JOBS, _BINARY, cwd=qemu / "build")
         shutil.copy(qemu / "build" / _BINARY, binary)
     shutil.copy(qemu / "VERSION", binary.with_name("qemu.version"))
+    binary.with_name("qemu.tree").write_text(str(qemu))

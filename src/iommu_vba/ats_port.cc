@@ -16,15 +16,19 @@ constexpr std::uint64_t ExtentBytes = 8;
 
 } // namespace
 
-AtsPort::Use::Use(AtsPort &port, Pasid pasid) : port(port), pasid(pasid), serial(port.nextSerial++)
+AtsPort::Use::Use(AtsPort &port, Pasid pasid)
+    : port(port), pasid(pasid), serial(port.nextSerial++)
 {
     port.uses.push_back(*this);
 }
 
-AtsPort::AtsPort(Engine &engine, TranslationAgent &agent, PcieLink &link, std::uint16_t device, Statistics &stats)
-    : engine(engine), agent(agent), link(link), device(device), released(engine),
-      blockTime(stats.add("ssd.vba_round_trip_ps", Unit::Picoseconds,
-                          "Time from asking for a VBA to the answer, hidden or not"))
+AtsPort::AtsPort(Engine &engine, TranslationAgent &agent, PcieLink &link,
+                 std::uint16_t device, Statistics &stats)
+    : engine(engine), agent(agent), link(link), device(device),
+      released(engine),
+      blockTime(
+          stats.add("ssd.vba_round_trip_ps", Unit::Picoseconds,
+                    "Time from asking for a VBA to the answer, hidden or not"))
 {
     agent.attach(*this);
 }
@@ -32,7 +36,8 @@ AtsPort::AtsPort(Engine &engine, TranslationAgent &agent, PcieLink &link, std::u
 Task<Translation>
 AtsPort::blocks(Pasid pasid, Extent range, bool write)
 {
-    const TranslationRequest request{device, pasid, Space::Blocks, range.start, range.length, write};
+    const TranslationRequest request{device,      pasid,        Space::Blocks,
+                                     range.start, range.length, write};
     const Time asked = engine.now();
     const Time pinned = agent.config.translationLatency;
     Translation result;
@@ -49,13 +54,16 @@ AtsPort::blocks(Pasid pasid, Extent range, bool write)
 Task<Translation>
 AtsPort::buffer(Pasid pasid, Extent range)
 {
-    return roundTrip({device, pasid, Space::Memory, range.start, range.length, true});
+    return roundTrip(
+        {device, pasid, Space::Memory, range.start, range.length, true});
 }
 
 Task<Translation>
 AtsPort::readInTransit(Pasid pasid, Extent range)
 {
-    return agent.translate({device, pasid, Space::Memory, range.start, range.length, false}, Timing::Timed);
+    return agent.translate(
+        {device, pasid, Space::Memory, range.start, range.length, false},
+        Timing::Timed);
 }
 
 Task<Translation>
@@ -63,7 +71,8 @@ AtsPort::roundTrip(TranslationRequest request)
 {
     co_await link.toHost.carry(RequestBytes);
     Translation result = co_await agent.translate(request, Timing::Timed);
-    co_await link.toDevice.carry(ExtentBytes * std::max<std::size_t>(1, result.extents.size()));
+    co_await link.toDevice.carry(
+        ExtentBytes * std::max<std::size_t>(1, result.extents.size()));
     co_return result;
 }
 
@@ -80,8 +89,9 @@ AtsPort::invalidate(Pasid pasid)
 bool
 AtsPort::inUse(Pasid pasid, std::uint64_t before) const
 {
-    return std::any_of(uses.begin(), uses.end(),
-                       [&](const Use &use) { return use.pasid == pasid && use.serial < before; });
+    return std::any_of(uses.begin(), uses.end(), [&](const Use &use) {
+        return use.pasid == pasid && use.serial < before;
+    });
 }
 
 } // namespace vbasim

@@ -28,7 +28,8 @@ class AtsPort final : private TranslationAgent::Client
         std::uint64_t serial;
     };
 
-    AtsPort(Engine &engine, TranslationAgent &agent, PcieLink &link, std::uint16_t device, Statistics &stats);
+    AtsPort(Engine &engine, TranslationAgent &agent, PcieLink &link,
+            std::uint16_t device, Statistics &stats);
 
     /// Asks for the LBAs of a range of VBAs.
     Task<Translation> blocks(Pasid pasid, Extent range, bool write);

@@ -12,11 +12,12 @@ FaultLog::add(const TranslationRequest &request, const Translation &result)
         ++overflows;
         return;
     }
-    records.push_back({result.faultAddress,
-                       result.fault | (request.write ? VBA_FAULT_IS_WRITE : 0) |
-                           (request.space == Space::Blocks ? VBA_FAULT_IS_BLOCK : 0) |
-                           std::uint64_t{request.device} << VBA_FAULT_DEVICE_SHIFT |
-                           std::uint64_t{request.pasid} << VBA_FAULT_PASID_SHIFT});
+    records.push_back(
+        {result.faultAddress,
+         result.fault | (request.write ? VBA_FAULT_IS_WRITE : 0) |
+             (request.space == Space::Blocks ? VBA_FAULT_IS_BLOCK : 0) |
+             std::uint64_t{request.device} << VBA_FAULT_DEVICE_SHIFT |
+             std::uint64_t{request.pasid} << VBA_FAULT_PASID_SHIFT});
 }
 
 void

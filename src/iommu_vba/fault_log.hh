@@ -24,7 +24,10 @@ class FaultLog
     void add(const TranslationRequest &request, const Translation &result);
     void discardOldest();
 
-    Record oldest() const { return records.empty() ? Record{} : records.front(); }
+    Record oldest() const
+    {
+        return records.empty() ? Record{} : records.front();
+    }
 
     std::uint64_t size() const { return records.size(); }
 

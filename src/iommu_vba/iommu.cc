@@ -16,7 +16,8 @@ constexpr PciIdentity Identity{VBA_PCI_IOMMU, 0x080600, PageSize, false};
 
 Iommu::Iommu(Engine &engine, MemoryPort &walkerPort, const IommuConfig &config)
     : PciFunction(engine, Identity),
-      translator(std::make_unique<TranslationAgent>(engine, walkerPort, config, stats))
+      translator(std::make_unique<TranslationAgent>(engine, walkerPort, config,
+                                                    stats))
 {}
 
 Iommu::~Iommu() = default;
@@ -27,21 +28,21 @@ Iommu::readRegister(std::uint64_t offset, unsigned size)
     if (size != sizeof(std::uint64_t))
         return 0;
     switch (offset) {
-      case VBA_IOMMU_PASIDS:
+    case VBA_IOMMU_PASIDS:
         return translator->config.pasids;
-      case VBA_IOMMU_PASID_TABLE:
+    case VBA_IOMMU_PASID_TABLE:
         return translator->walker.pasidTable();
-      case VBA_IOMMU_INVALIDATE:
+    case VBA_IOMMU_INVALIDATE:
         return translator->unfinishedInvalidations();
-      case VBA_IOMMU_FAULTS:
+    case VBA_IOMMU_FAULTS:
         return translator->faults.size();
-      case VBA_IOMMU_FAULT_ADDRESS:
+    case VBA_IOMMU_FAULT_ADDRESS:
         return translator->faults.oldest().address;
-      case VBA_IOMMU_FAULT_INFO:
+    case VBA_IOMMU_FAULT_INFO:
         return translator->faults.oldest().info;
-      case VBA_IOMMU_FAULTS_LOST:
+    case VBA_IOMMU_FAULTS_LOST:
         return translator->faults.lost();
-      default:
+    default:
         return 0;
     }
 }
@@ -52,22 +53,22 @@ Iommu::writeRegister(std::uint64_t offset, unsigned size, std::uint64_t value)
     if (size != sizeof(std::uint64_t))
         return;
     switch (offset) {
-      case VBA_IOMMU_PASID_TABLE:
+    case VBA_IOMMU_PASID_TABLE:
         translator->walker.setPasidTable(value - value % PageSize);
         break;
-      case VBA_IOMMU_INVALIDATE_FIRST:
+    case VBA_IOMMU_INVALIDATE_FIRST:
         invalidateFirst = value;
         break;
-      case VBA_IOMMU_INVALIDATE_LAST:
+    case VBA_IOMMU_INVALIDATE_LAST:
         invalidateLast = value;
         break;
-      case VBA_IOMMU_INVALIDATE:
+    case VBA_IOMMU_INVALIDATE:
         translator->invalidate(value, invalidateFirst, invalidateLast);
         break;
-      case VBA_IOMMU_FAULTS:
+    case VBA_IOMMU_FAULTS:
         translator->faults.discardOldest();
         break;
-      default:
+    default:
         break;
     }
 }

@@ -24,7 +24,8 @@ class Iommu final : public PciFunction
 
   private:
     std::uint64_t readRegister(std::uint64_t offset, unsigned size) override;
-    void writeRegister(std::uint64_t offset, unsigned size, std::uint64_t value) override;
+    void writeRegister(std::uint64_t offset, unsigned size,
+                       std::uint64_t value) override;
     void transferState(Archive &archive) override;
 
     std::unique_ptr<TranslationAgent> translator;

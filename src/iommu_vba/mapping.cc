@@ -34,7 +34,8 @@ Mapping::child(std::uint64_t entry) const
     const unsigned below = level - 1;
     if (below == 0 && vba_is_fte(entry)) {
         return {Kind::Block, 0, vba_fte_block(entry) * PageSize,
-                writable && (entry & VBA_FTE_WRITABLE) != 0, vba_fte_device(entry)};
+                writable && (entry & VBA_FTE_WRITABLE) != 0,
+                vba_fte_device(entry)};
     }
     if ((entry & Present) == 0 || (entry & User) == 0)
         return {};

@@ -39,7 +39,8 @@ struct Extent
 inline void
 appendCoalesced(std::vector<Extent> &extents, Extent next)
 {
-    if (!extents.empty() && extents.back().start + extents.back().length == next.start)
+    if (!extents.empty() &&
+        extents.back().start + extents.back().length == next.start)
         extents.back().length += next.length;
     else
         extents.push_back(next);

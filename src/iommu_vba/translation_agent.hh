@@ -23,7 +23,8 @@ class TranslationAgent
         ~Client() = default;
     };
 
-    TranslationAgent(Engine &engine, MemoryPort &port, const IommuConfig &config, Statistics &stats);
+    TranslationAgent(Engine &engine, MemoryPort &port,
+                     const IommuConfig &config, Statistics &stats);
 
     void attach(Client &client) { clients.push_back(client); }
 

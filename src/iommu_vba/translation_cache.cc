@@ -11,7 +11,8 @@ namespace
 std::uint64_t
 keyOf(Pasid pasid, VirtAddr address, unsigned level)
 {
-    return std::uint64_t{pasid} << 38 | std::uint64_t{level} << 35 | address / spanOf(level);
+    return std::uint64_t{pasid} << 38 | std::uint64_t{level} << 35 |
+           address / spanOf(level);
 }
 
 } // namespace
@@ -30,7 +31,8 @@ void
 TranslationCache::insert(Pasid pasid, VirtAddr address, const Mapping &mapping)
 {
     const std::uint64_t key = keyOf(pasid, address, mapping.level);
-    byAge.push_front({key, pasid, address - address % spanOf(mapping.level), mapping});
+    byAge.push_front(
+        {key, pasid, address - address % spanOf(mapping.level), mapping});
     const auto [slot, added] = byKey.try_emplace(key, byAge.begin());
     if (!added) {
         byAge.erase(slot->second);

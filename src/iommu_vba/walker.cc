@@ -24,15 +24,23 @@ indexAt(VirtAddr address, unsigned level)
 
 } // namespace
 
-Walker::Walker(Engine &engine, MemoryPort &port, const IommuConfig &config, Statistics &stats)
-    : engine(engine), memory(engine, port), config(config), walkers(engine, config.walkers),
-      iotlb(config.iotlbEntries), walkCaches(PasidLevel, TranslationCache(config.walkCacheEntries)),
-      iotlbHits(stats.add("iommu.iotlb_hits", Unit::Count, "Pages and blocks found in the IOTLB")),
-      iotlbMisses(stats.add("iommu.iotlb_misses", Unit::Count, "IOTLB look-ups that led to a walk")),
-      walks(stats.add("iommu.walks", Unit::Count, "Timed descents of a page table")),
-      walkCacheHits(stats.add("iommu.pde_cache_hits", Unit::Count, "Walks that began at the leaf table")),
-      walkReads(stats.add("iommu.walk_reads", Unit::Count, "Timed memory reads, each within a cache line")),
-      walkerWait(stats.add("iommu.walker_wait_ps", Unit::Picoseconds, "Time that requests waited for a walker"))
+Walker::Walker(Engine &engine, MemoryPort &port, const IommuConfig &config,
+               Statistics &stats)
+    : engine(engine), memory(engine, port), config(config),
+      walkers(engine, config.walkers), iotlb(config.iotlbEntries),
+      walkCaches(PasidLevel, TranslationCache(config.walkCacheEntries)),
+      iotlbHits(stats.add("iommu.iotlb_hits", Unit::Count,
+                          "Pages and blocks found in the IOTLB")),
+      iotlbMisses(stats.add("iommu.iotlb_misses", Unit::Count,
+                            "IOTLB look-ups that led to a walk")),
+      walks(stats.add("iommu.walks", Unit::Count,
+                      "Timed descents of a page table")),
+      walkCacheHits(stats.add("iommu.pde_cache_hits", Unit::Count,
+                              "Walks that began at the leaf table")),
+      walkReads(stats.add("iommu.walk_reads", Unit::Count,
+                          "Timed memory reads, each within a cache line")),
+      walkerWait(stats.add("iommu.walker_wait_ps", Unit::Picoseconds,
+                           "Time that requests waited for a walker"))
 {}
 
 Task<Translation>
@@ -43,7 +51,8 @@ Walker::translate(TranslationRequest request, Timing timing)
         co_await delay(engine, config.lookupLatency);
     if (table == 0 || request.pasid >= config.pasids)
         walk.fail(VBA_FAULT_PASID);
-    else if (request.address >= UserLimit || request.length > UserLimit - request.address)
+    else if (request.address >= UserLimit ||
+             request.length > UserLimit - request.address)
         walk.fail(VBA_FAULT_UNMAPPED);
 
     bool hasWalker = false;
@@ -66,7 +75,8 @@ Walker::translate(TranslationRequest request, Timing timing)
 bool
 Walker::usesIotlb(const Walk &walk) const
 {
-    return walk.timed && (walk.request.space == Space::Memory || config.cacheFtes != 0);
+    return walk.timed &&
+           (walk.request.space == Space::Memory || config.cacheFtes != 0);
 }
 
 // Linux grants rights without invalidating, so a cached entry that would
@@ -94,9 +104,12 @@ Walker::descend(Walk &walk)
 {
     walk.epoch = epoch;
     Mapping at = co_await startingPoint(walk);
-    while (walk.result.ok() && at.kind == Mapping::Kind::Table && at.level > 1) {
+    while (walk.result.ok() && at.kind == Mapping::Kind::Table &&
+           at.level > 1) {
         std::uint64_t entry = 0;
-        co_await readEntries(walk, at.base + indexAt(walk.next, at.level - 1) * EntrySize, std::span(&entry, 1));
+        co_await readEntries(
+            walk, at.base + indexAt(walk.next, at.level - 1) * EntrySize,
+            std::span(&entry, 1));
         at = at.child(entry);
         if (at.kind == Mapping::Kind::Table)
             remember(walk, walk.next, at);
@@ -117,7 +130,8 @@ Walker::startingPoint(Walk &walk)
     if (walk.timed) {
         ++walks;
         for (unsigned level = 1; level <= PasidLevel; ++level) {
-            const auto cached = walkCaches[level - 1].find(request.pasid, walk.next, level);
+            const auto cached =
+                walkCaches[level - 1].find(request.pasid, walk.next, level);
             if (cached && (cached->writable || !request.write)) {
                 walkCacheHits += level == 1 ? 1 : 0;
                 co_return *cached;
@@ -126,7 +140,8 @@ Walker::startingPoint(Walk &walk)
     }
 
     std::uint64_t entry = 0;
-    co_await readEntries(walk, table + request.pasid * EntrySize, std::span(&entry, 1));
+    co_await readEntries(walk, table + request.pasid * EntrySize,
+                         std::span(&entry, 1));
     const Mapping root = Mapping::fromPasidEntry(entry);
     if (root.kind == Mapping::Kind::Table)
         remember(walk, walk.next, root);
@@ -138,14 +153,17 @@ Walker::startingPoint(Walk &walk)
 Task<>
 Walker::readLeaves(Walk &walk, Mapping leafTable)
 {
-    const VirtAddr stop = std::min(walk.end(), walk.next + toBoundary(walk.next, spanOf(1)));
+    const VirtAddr stop =
+        std::min(walk.end(), walk.next + toBoundary(walk.next, spanOf(1)));
     const std::uint64_t last = indexAt(stop - 1, 0);
     std::vector<std::uint64_t> entries;
     while (walk.result.ok() && walk.next < stop) {
         const std::uint64_t first = indexAt(walk.next, 0);
-        const std::uint64_t reach = config.parallelLeafReads * EntriesPerLine - first % EntriesPerLine;
+        const std::uint64_t reach =
+            config.parallelLeafReads * EntriesPerLine - first % EntriesPerLine;
         entries.assign(std::min(reach, last - first + 1), 0);
-        co_await readEntries(walk, leafTable.base + first * EntrySize, entries);
+        co_await readEntries(walk, leafTable.base + first * EntrySize,
+                             entries);
         for (const std::uint64_t entry : entries) {
             if (walk.result.ok())
                 takeAndRemember(walk, leafTable.child(entry));
@@ -155,7 +173,8 @@ Walker::readLeaves(Walk &walk, Mapping leafTable)
 
 /// Reads adjacent entries, all their cache lines at once.
 Task<>
-Walker::readEntries(Walk &walk, PhysAddr address, std::span<std::uint64_t> entries)
+Walker::readEntries(Walk &walk, PhysAddr address,
+                    std::span<std::uint64_t> entries)
 {
     Bytes rest = std::as_writable_bytes(entries);
     if (!memory.isRam(address, rest.size())) {
@@ -169,8 +188,11 @@ Walker::readEntries(Walk &walk, PhysAddr address, std::span<std::uint64_t> entri
 
     std::vector<Task<>> reads;
     while (!rest.empty()) {
-        const std::size_t size = std::min(rest.size(), toBoundary(address, LineSize));
-        engine.trace(Topic::Walk, "PASID %u address %#" PRIx64 ": read %zu entries at %#" PRIx64,
+        const std::size_t size =
+            std::min(rest.size(), toBoundary(address, LineSize));
+        engine.trace(Topic::Walk,
+                     "PASID %u address %#" PRIx64
+                     ": read %zu entries at %#" PRIx64,
                      walk.request.pasid, walk.next, size / EntrySize, address);
         ++walkReads;
         reads.push_back(memory.read(address, rest.first(size)));
@@ -185,11 +207,14 @@ void
 Walker::take(Walk &walk, const Mapping &leaf)
 {
     const std::uint64_t span = spanOf(leaf.level);
-    const Extent extent{leaf.base + walk.next % span,
-                        std::min(walk.end() - walk.next, toBoundary(walk.next, span))};
-    if (const vba_fault fault = leaf.check(walk.request); fault != VBA_FAULT_NONE) {
+    const Extent extent{
+        leaf.base + walk.next % span,
+        std::min(walk.end() - walk.next, toBoundary(walk.next, span))};
+    if (const vba_fault fault = leaf.check(walk.request);
+        fault != VBA_FAULT_NONE) {
         walk.fail(fault);
-    } else if (leaf.kind == Mapping::Kind::Page && !memory.isRam(extent.start, extent.length)) {
+    } else if (leaf.kind == Mapping::Kind::Page &&
+               !memory.isRam(extent.start, extent.length)) {
         walk.fail(VBA_FAULT_NOT_MEMORY);
     } else {
         appendCoalesced(walk.result.extents, extent);
@@ -211,7 +236,9 @@ Walker::remember(const Walk &walk, VirtAddr address, const Mapping &mapping)
 {
     if (!walk.timed || walk.epoch != epoch)
         return;
-    TranslationCache &cache = mapping.kind == Mapping::Kind::Table ? walkCaches[mapping.level - 1] : iotlb;
+    TranslationCache &cache = mapping.kind == Mapping::Kind::Table
+                                  ? walkCaches[mapping.level - 1]
+                                  : iotlb;
     cache.insert(walk.request.pasid, address, mapping);
 }
 

@@ -21,7 +21,8 @@ enum class Timing
 class Walker
 {
   public:
-    Walker(Engine &engine, MemoryPort &port, const IommuConfig &config, Statistics &stats);
+    Walker(Engine &engine, MemoryPort &port, const IommuConfig &config,
+           Statistics &stats);
 
     Task<Translation> translate(TranslationRequest request, Timing timing);
 
@@ -51,7 +52,8 @@ class Walker
     Task<> descend(Walk &walk);
     Task<Mapping> startingPoint(Walk &walk);
     Task<> readLeaves(Walk &walk, Mapping leafTable);
-    Task<> readEntries(Walk &walk, PhysAddr address, std::span<std::uint64_t> entries);
+    Task<> readEntries(Walk &walk, PhysAddr address,
+                       std::span<std::uint64_t> entries);
     void take(Walk &walk, const Mapping &leaf);
     void takeAndRemember(Walk &walk, const Mapping &leaf);
     void remember(const Walk &walk, VirtAddr address, const Mapping &mapping);

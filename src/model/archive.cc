@@ -15,8 +15,9 @@ Archive::fixed(const char *name, std::uint64_t value)
 {
     const std::uint64_t saved = count(value);
     if (saved != value) {
-        throw std::runtime_error(std::string(name) + " is " + std::to_string(value) +
-                                 ", but the checkpoint was taken with " + std::to_string(saved));
+        throw std::runtime_error(
+            std::string(name) + " is " + std::to_string(value) +
+            ", but the checkpoint was taken with " + std::to_string(saved));
     }
 }
 

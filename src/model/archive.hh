@@ -20,16 +20,14 @@ class Archive
     bool restoring() const { return in != nullptr; }
 
     template <class... T>
-    void
-    operator()(T &...values)
+    void operator()(T &...values)
     {
         static_assert((std::is_trivially_copyable_v<T> && ...));
         (bytes(&values, sizeof values), ...);
     }
 
     /// Saves a count, or returns the saved one.
-    std::uint64_t
-    count(std::uint64_t value)
+    std::uint64_t count(std::uint64_t value)
     {
         (*this)(value);
         return value;
@@ -37,8 +35,7 @@ class Archive
 
     /// A resizable container of plain values.
     template <class Container>
-    void
-    sequence(Container &values)
+    void sequence(Container &values)
     {
         values.resize(count(values.size()));
         for (auto &value : values)

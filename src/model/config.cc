@@ -20,13 +20,15 @@ Config::set(std::string_view key, std::uint64_t value)
     };
 
     const std::uint64_t v = value;
-#define VBASIM_FIELD(group, field, key, param, initial, valid, range) Field{key, (group).field, valid, range},
+#define VBASIM_FIELD(group, field, key, param, initial, valid, range)         \
+    Field{key, (group).field, valid, range},
     for (const Field &field : {VBASIM_PARAMETERS(VBASIM_FIELD)}) {
         if (field.key != key)
             continue;
         if (!field.valid) {
-            throw std::invalid_argument(std::string(key) + ": " + std::to_string(value) +
-                                        " is out of range (" + field.range + ")");
+            throw std::invalid_argument(
+                std::string(key) + ": " + std::to_string(value) +
+                " is out of range (" + field.range + ")");
         }
         field.storage = value;
         return;

@@ -13,9 +13,11 @@ namespace vbasim
 {
 
 /// The value of iommu.translation_latency that does not pin it.
-inline constexpr std::uint64_t Modelled = std::numeric_limits<std::uint64_t>::max();
+inline constexpr std::uint64_t Modelled =
+    std::numeric_limits<std::uint64_t>::max();
 
-#define VBASIM_FIELD(group, field, key, param, initial, valid, range) std::uint64_t field = initial;
+#define VBASIM_FIELD(group, field, key, param, initial, valid, range)         \
+    std::uint64_t field = initial;
 
 struct IommuConfig
 {

@@ -23,7 +23,8 @@ Engine::Entry::~Entry()
     if (--engine.depth != 0)
         return;
 
-    const Time next = engine.events.empty() ? Never : engine.events.begin()->when;
+    const Time next =
+        engine.events.empty() ? Never : engine.events.begin()->when;
     if (next != engine.timer) {
         engine.timer = next;
         engine.host.setTimer(next);

@@ -57,7 +57,8 @@ class Engine
     /// No work is under way, so the devices' state can be saved.
     bool idle() const { return tasks == 0; }
 
-    [[gnu::format(printf, 3, 4)]] void trace(Topic topic, const char *format, ...);
+    [[gnu::format(printf, 3, 4)]] void trace(Topic topic, const char *format,
+                                             ...);
 
   private:
     friend class TaskGroup;
@@ -65,7 +66,9 @@ class Engine
     void runUntil(Time limit);
 
     Host &host;
-    boost::intrusive::multiset<Event, boost::intrusive::constant_time_size<false>> events;
+    boost::intrusive::multiset<Event,
+                               boost::intrusive::constant_time_size<false>>
+        events;
     Time current = 0;
     Time timer = Never;
     unsigned depth = 0;

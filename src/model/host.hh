@@ -57,8 +57,10 @@ class MemoryPort
     /// The other methods are called only on ranges that pass this test.
     virtual bool isRam(PhysAddr address, std::size_t size) const = 0;
 
-    virtual void read(PhysAddr address, void *data, std::size_t size, Completion &done) = 0;
-    virtual void write(PhysAddr address, const void *data, std::size_t size, Completion &done) = 0;
+    virtual void read(PhysAddr address, void *data, std::size_t size,
+                      Completion &done) = 0;
+    virtual void write(PhysAddr address, const void *data, std::size_t size,
+                       Completion &done) = 0;
 
     /// A read that takes no time and disturbs no cache.
     virtual void peek(PhysAddr address, void *data, std::size_t size) = 0;

@@ -14,8 +14,7 @@ class Access final : public MemoryPort::Completion
   public:
     explicit Access(Engine &engine) : finished(engine), engine(engine) {}
 
-    void
-    finish() override
+    void finish() override
     {
         const Engine::Entry entry(engine);
         finished.wakeOne();

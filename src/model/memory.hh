@@ -25,8 +25,7 @@ class Memory
   public:
     Memory(Engine &engine, MemoryPort &port) : engine(engine), port(port) {}
 
-    bool
-    isRam(PhysAddr address, std::size_t size) const
+    bool isRam(PhysAddr address, std::size_t size) const
     {
         return address + size >= address && port.isRam(address, size);
     }
@@ -34,7 +33,10 @@ class Memory
     Task<> read(PhysAddr address, Bytes data);
     Task<> write(PhysAddr address, ConstBytes data);
 
-    void peek(PhysAddr address, Bytes data) { port.peek(address, data.data(), data.size()); }
+    void peek(PhysAddr address, Bytes data)
+    {
+        port.peek(address, data.data(), data.size());
+    }
 
   private:
     Engine &engine;

@@ -43,8 +43,8 @@ std::uint8_t
 Msix::readCapability(unsigned offset) const
 {
     const std::array<std::uint32_t, 3> words{
-        CapabilityId | (vectors() - 1) << 16 | std::uint32_t{control} << 24, barOffset,
-        barOffset + PendingBits};
+        CapabilityId | (vectors() - 1) << 16 | std::uint32_t{control} << 24,
+        barOffset, barOffset + PendingBits};
     return offset < sizeof words ? words[offset / 4] >> offset % 4 * 8 : 0;
 }
 

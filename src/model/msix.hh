@@ -35,7 +35,8 @@ class Msix
   private:
     struct Vector
     {
-        std::array<std::uint32_t, 4> words{0, 0, 0, 1}; ///< address, data, mask
+        std::array<std::uint32_t, 4> words{0, 0, 0,
+                                           1}; ///< address, data, mask
         std::uint32_t pending = 0;
     };
 

@@ -44,7 +44,8 @@ PciFunction::readCapability(unsigned offset, unsigned size) const
 }
 
 void
-PciFunction::writeCapability(unsigned offset, unsigned size, std::uint32_t value)
+PciFunction::writeCapability(unsigned offset, unsigned size,
+                             std::uint32_t value)
 {
     const Engine::Entry entry(engine);
     for (unsigned i = 0; i < size && i < sizeof value; ++i)

@@ -46,17 +46,24 @@ class PciFunction
     void checkpoint(Archive &archive);
 
     /// Has `observer` called at each write to BAR 0.
-    void observeWrites(std::function<void()> observer) { onWrite = std::move(observer); }
+    void observeWrites(std::function<void()> observer)
+    {
+        onWrite = std::move(observer);
+    }
 
   protected:
-    PciFunction(Engine &engine, const PciIdentity &identity) : engine(engine), id(identity) {}
+    PciFunction(Engine &engine, const PciIdentity &identity)
+        : engine(engine), id(identity)
+    {}
 
     Engine &engine;
     Statistics stats;
 
   private:
-    virtual std::uint64_t readRegister(std::uint64_t offset, unsigned size) = 0;
-    virtual void writeRegister(std::uint64_t offset, unsigned size, std::uint64_t value) = 0;
+    virtual std::uint64_t readRegister(std::uint64_t offset,
+                                       unsigned size) = 0;
+    virtual void writeRegister(std::uint64_t offset, unsigned size,
+                               std::uint64_t value) = 0;
     virtual void transferState(Archive &archive) = 0;
 
     virtual std::uint8_t readCapabilityByte(unsigned) const { return 0; }

@@ -15,22 +15,27 @@ linkRate(const PcieConfig &config)
 {
     if (config.generation <= 2)
         return 250'000'000 * config.generation * config.lanes;
-    return (1'000'000'000ULL << (config.generation - 3)) * config.lanes * 128 / 130;
+    return (1'000'000'000ULL << (config.generation - 3)) * config.lanes * 128 /
+           130;
 }
 
 } // namespace
 
-PcieChannel::PcieChannel(Engine &engine, const PcieConfig &config, Statistics &stats, const std::string &name)
+PcieChannel::PcieChannel(Engine &engine, const PcieConfig &config,
+                         Statistics &stats, const std::string &name)
     : engine(engine), config(config), bytesPerSecond(linkRate(config)),
       fullPacket(wireTime(config.maxPayload)),
-      bytes(stats.add("pcie." + name + ".bytes", Unit::Bytes, "Bytes on the wire, packet overhead included")),
-      waitTime(stats.add("pcie." + name + ".wait_ps", Unit::Picoseconds, "Time that transfers waited for the wire"))
+      bytes(stats.add("pcie." + name + ".bytes", Unit::Bytes,
+                      "Bytes on the wire, packet overhead included")),
+      waitTime(stats.add("pcie." + name + ".wait_ps", Unit::Picoseconds,
+                         "Time that transfers waited for the wire"))
 {}
 
 std::uint64_t
 PcieChannel::wireBytes(std::uint64_t payload) const
 {
-    const std::uint64_t packets = std::max<std::uint64_t>(1, divideUp(payload, config.maxPayload));
+    const std::uint64_t packets =
+        std::max<std::uint64_t>(1, divideUp(payload, config.maxPayload));
     return payload + packets * config.packetOverhead;
 }
 
@@ -56,14 +61,16 @@ PcieChannel::send(std::uint64_t payload)
     waitTime += start - engine.now();
 
     const Time flight = config.roundTrip / 2;
-    return {start + duration, start + std::min(duration, fullPacket) + flight, start + duration + flight};
+    return {start + duration, start + std::min(duration, fullPacket) + flight,
+            start + duration + flight};
 }
 
 Until
 PcieChannel::requestRead(std::uint64_t bytes)
 {
     const Time first = send(0).lastArrival;
-    for (std::uint64_t asked = config.maxReadRequest; asked < bytes; asked += config.maxReadRequest)
+    for (std::uint64_t asked = config.maxReadRequest; asked < bytes;
+         asked += config.maxReadRequest)
         send(0);
     return {engine, first};
 }

@@ -23,13 +23,17 @@ class PcieChannel
         Time lastArrival;
     };
 
-    PcieChannel(Engine &engine, const PcieConfig &config, Statistics &stats, const std::string &name);
+    PcieChannel(Engine &engine, const PcieConfig &config, Statistics &stats,
+                const std::string &name);
 
     /// Sends `payload` bytes, in as many packets as they need.
     Transit send(std::uint64_t payload);
 
     /// Sends, and waits for the arrival.
-    Until carry(std::uint64_t payload) { return {engine, send(payload).lastArrival}; }
+    Until carry(std::uint64_t payload)
+    {
+        return {engine, send(payload).lastArrival};
+    }
 
     /// Sends the requests for a read, and waits for the first to arrive.
     Until requestRead(std::uint64_t bytes);

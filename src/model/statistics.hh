@@ -30,8 +30,7 @@ struct Statistic
 class Statistics
 {
   public:
-    Counter &
-    add(std::string name, Unit unit, std::string description)
+    Counter &add(std::string name, Unit unit, std::string description)
     {
         entries.push_back({std::move(name), unit, std::move(description)});
         return entries.back().value;

@@ -12,11 +12,12 @@
 namespace vbasim
 {
 
-using ListHook =
-    boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
+using ListHook = boost::intrusive::list_base_hook<
+    boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
 
 template <class Node>
-using List = boost::intrusive::list<Node, boost::intrusive::constant_time_size<false>>;
+using List =
+    boost::intrusive::list<Node, boost::intrusive::constant_time_size<false>>;
 
 template <class T>
 struct TaskResult
@@ -49,7 +50,10 @@ class [[nodiscard]] Task
 
     struct ResumeWaiter : std::suspend_always
     {
-        std::coroutine_handle<> await_suspend(Handle self) noexcept { return self.promise().waiter; }
+        std::coroutine_handle<> await_suspend(Handle self) noexcept
+        {
+            return self.promise().waiter;
+        }
     };
 
     struct promise_type : TaskResult<T>
@@ -71,7 +75,10 @@ class [[nodiscard]] Task
 
         bool await_ready() const { return task.done(); }
 
-        void await_suspend(std::coroutine_handle<> waiter) { task.promise().waiter = waiter; }
+        void await_suspend(std::coroutine_handle<> waiter)
+        {
+            task.promise().waiter = waiter;
+        }
 
         T await_resume() { return task.promise().take(); }
     };
@@ -108,7 +115,10 @@ class TaskGroup
     {
         struct promise_type : ListHook
         {
-            promise_type(TaskGroup &group, Task<> &) { group.running.push_back(*this); }
+            promise_type(TaskGroup &group, Task<> &)
+            {
+                group.running.push_back(*this);
+            }
 
             Keeper get_return_object() { return {}; }
 

@@ -28,7 +28,8 @@ divideUp(std::uint64_t value, std::uint64_t divisor)
 constexpr std::uint64_t
 scaleUp(std::uint64_t value, std::uint64_t multiplier, std::uint64_t divisor)
 {
-    return (static_cast<__uint128_t>(value) * multiplier + divisor - 1) / divisor;
+    return (static_cast<__uint128_t>(value) * multiplier + divisor - 1) /
+           divisor;
 }
 
 /// Bytes from an address to the next multiple of size.

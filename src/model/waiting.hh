@@ -33,8 +33,7 @@ class [[nodiscard]] Until final : public Wakeup
 
     bool await_ready() const { return time <= engine.now(); }
 
-    void
-    await_suspend(std::coroutine_handle<> waiter)
+    void await_suspend(std::coroutine_handle<> waiter)
     {
         task = waiter;
         engine.schedule(*this, time);
@@ -62,8 +61,7 @@ class Signal
 
         bool await_ready() const { return false; }
 
-        void
-        await_suspend(std::coroutine_handle<> waiter)
+        void await_suspend(std::coroutine_handle<> waiter)
         {
             task = waiter;
             signal.waiting.push_back(*this);
@@ -78,8 +76,7 @@ class Signal
     Wait wait() { return Wait(*this); }
 
     /// Returns whether a task was waiting.
-    bool
-    wakeOne()
+    bool wakeOne()
     {
         if (waiting.empty())
             return false;
@@ -88,8 +85,7 @@ class Signal
         return true;
     }
 
-    void
-    wakeAll()
+    void wakeAll()
     {
         while (wakeOne()) {
         }
@@ -104,10 +100,11 @@ class Signal
 class Semaphore
 {
   public:
-    Semaphore(Engine &engine, std::uint64_t permits) : available(permits), freed(engine) {}
+    Semaphore(Engine &engine, std::uint64_t permits)
+        : available(permits), freed(engine)
+    {}
 
-    Task<>
-    acquire()
+    Task<> acquire()
     {
         if (available > 0)
             --available;
@@ -115,8 +112,7 @@ class Semaphore
             co_await freed.wait();
     }
 
-    void
-    release()
+    void release()
     {
         if (!freed.wakeOne())
             ++available;
@@ -131,8 +127,7 @@ class Semaphore
 class Server
 {
   public:
-    Until
-    occupy(Engine &engine, Time duration)
+    Until occupy(Engine &engine, Time duration)
     {
         freeAt = std::max(freeAt, engine.now()) + duration;
         return {engine, freeAt};

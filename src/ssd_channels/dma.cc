@@ -13,7 +13,8 @@ cutAt(const std::vector<Extent> &extents, std::uint64_t granule)
     std::vector<Extent> pieces;
     for (Extent rest : extents) {
         while (rest.length > 0) {
-            const std::uint64_t length = std::min(rest.length, toBoundary(rest.start, granule));
+            const std::uint64_t length =
+                std::min(rest.length, toBoundary(rest.start, granule));
             pieces.push_back({rest.start, length});
             rest = {rest.start + length, rest.length - length};
         }
@@ -27,7 +28,8 @@ Dma::read(AddressSpace space, std::uint64_t address, Bytes data)
     co_await link.toHost.requestRead(data.size());
     bool allowed = false;
     if (space) {
-        const Translation page = co_await ats.readInTransit(*space, {address, data.size()});
+        const Translation page =
+            co_await ats.readInTransit(*space, {address, data.size()});
         allowed = page.ok();
         address = allowed ? page.extents.front().start : 0;
     } else {
@@ -45,7 +47,8 @@ Dma::read(AddressSpace space, std::uint64_t address, Bytes data)
     const PcieChannel::Transit transit = link.toDevice.send(data.size());
     co_await rest;
     // If the memory is slower than the wire, the last packet waits for it.
-    const Time lastPacket = engine.now() + link.toDevice.wireTime(packet) + link.config.roundTrip / 2;
+    const Time lastPacket = engine.now() + link.toDevice.wireTime(packet) +
+                            link.config.roundTrip / 2;
     co_await Until(engine, std::max(transit.lastArrival, lastPacket));
     co_return true;
 }
@@ -67,7 +70,8 @@ Dma::resolve(AddressSpace space, std::vector<Extent> buffer)
         for (const Task<Translation> &reply : replies) {
             const Translation run = co_await reply;
             allowed = allowed && run.ok();
-            physical.insert(physical.end(), run.extents.begin(), run.extents.end());
+            physical.insert(physical.end(), run.extents.begin(),
+                            run.extents.end());
         }
     } else {
         for (const Extent &segment : buffer)
@@ -89,7 +93,8 @@ Dma::write(PhysAddr address, ConstBytes data)
 Task<>
 Dma::land(PhysAddr address, ConstBytes data, PcieChannel::Transit transit)
 {
-    const std::size_t leading = data.size() - std::min(data.size(), link.config.maxPayload);
+    const std::size_t leading =
+        data.size() - std::min(data.size(), link.config.maxPayload);
     co_await Until(engine, transit.firstArrival);
     const Task<> head = memory.write(address, data.first(leading));
     co_await Until(engine, transit.lastArrival);

@@ -12,7 +12,8 @@ namespace vbasim
 using AddressSpace = std::optional<Pasid>;
 
 /// Cuts extents at every multiple of `granule`.
-std::vector<Extent> cutAt(const std::vector<Extent> &extents, std::uint64_t granule);
+std::vector<Extent> cutAt(const std::vector<Extent> &extents,
+                          std::uint64_t granule);
 
 /// Moves bytes between a drive and guest memory, across the link. The wire
 /// and the memory work on one transfer at the same time, a packet apart.
@@ -35,7 +36,8 @@ class Dma
 
     /// Returns the physical pages of a buffer that the device may write, or
     /// nothing. A posted write cannot fail, so this comes first.
-    Task<std::optional<std::vector<Extent>>> resolve(AddressSpace space, std::vector<Extent> buffer);
+    Task<std::optional<std::vector<Extent>>>
+    resolve(AddressSpace space, std::vector<Extent> buffer);
 
     /// Writes to resolved memory. The data must last until it has landed.
     Posted write(PhysAddr address, ConstBytes data);
@@ -43,7 +45,8 @@ class Dma
     Memory memory;
 
   private:
-    Task<> land(PhysAddr address, ConstBytes data, PcieChannel::Transit transit);
+    Task<> land(PhysAddr address, ConstBytes data,
+                PcieChannel::Transit transit);
 
     Engine &engine;
     PcieLink &link;

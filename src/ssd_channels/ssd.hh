@@ -24,7 +24,8 @@ class Ssd : public PciFunction
 
     /// The drive starts with the contents of the raw image, if one is named,
     /// and never writes to it. Throws std::runtime_error if it is unusable.
-    static std::unique_ptr<Ssd> make(const Wiring &wiring, const Config &config, const std::string &image);
+    static std::unique_ptr<Ssd>
+    make(const Wiring &wiring, const Config &config, const std::string &image);
 
     /// Writes the contents to a new sparse file, up to the last byte in use.
     virtual void saveImage(const std::string &path) const = 0;

@@ -26,11 +26,11 @@ inline constexpr std::size_t StageCount = 5;
 class StageClock
 {
   public:
-    StageClock(const Engine &engine, Time start) : engine(engine), last(start) {}
+    StageClock(const Engine &engine, Time start) : engine(engine), last(start)
+    {}
 
     /// Charges the time since the last charge.
-    void
-    charge(Stage stage)
+    void charge(Stage stage)
     {
         spent[static_cast<std::size_t>(stage)] += engine.now() - last;
         last = engine.now();
@@ -49,19 +49,21 @@ class StageTotals
   public:
     StageTotals(Statistics &stats, const std::string &prefix)
     {
-        const std::array<std::pair<const char *, const char *>, StageCount> stages{{
-            {"submit_ps", "Time from the doorbell to the decoded command"},
-            {"translate_ps", "Time waiting for VBAs to be translated"},
-            {"media_ps", "Time waiting for the media"},
-            {"transfer_ps", "Time waiting for data to cross the link"},
-            {"complete_ps", "Time until the completion entry is in memory"},
-        }};
+        const std::array<std::pair<const char *, const char *>, StageCount>
+            stages{{
+                {"submit_ps", "Time from the doorbell to the decoded command"},
+                {"translate_ps", "Time waiting for VBAs to be translated"},
+                {"media_ps", "Time waiting for the media"},
+                {"transfer_ps", "Time waiting for data to cross the link"},
+                {"complete_ps",
+                 "Time until the completion entry is in memory"},
+            }};
         for (std::size_t i = 0; i < StageCount; ++i)
-            totals[i] = &stats.add(prefix + stages[i].first, Unit::Picoseconds, stages[i].second);
+            totals[i] = &stats.add(prefix + stages[i].first, Unit::Picoseconds,
+                                   stages[i].second);
     }
 
-    void
-    add(const StageClock &clock)
+    void add(const StageClock &clock)
     {
         for (std::size_t i = 0; i < StageCount; ++i)
             *totals[i] += clock.spent[i];

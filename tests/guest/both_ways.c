@@ -38,7 +38,8 @@ kernel_reads(const char *path, int flags)
 static void
 shim_reads(int fd, unsigned requests)
 {
-    CHECK(lseek(fd, 0, SEEK_SET) == 0 && read(fd, got, size + 1) == (ssize_t)size);
+    CHECK(lseek(fd, 0, SEEK_SET) == 0 &&
+          read(fd, got, size + 1) == (ssize_t)size);
     CHECK(memcmp(got, expected, size) == 0);
     CHECK(read(fd, got, 1) == 0);
     for (unsigned i = 0; i < requests; ++i) {
@@ -58,9 +59,11 @@ shim_writes(int fd, unsigned requests)
         const off_t offset = 4096 * (off_t)below((size - length) / 4096 + 1);
         fill_randomly(expected + offset, length);
         if (i % 2)
-            CHECK(pwrite(fd, expected + offset, length, offset) == (ssize_t)length);
+            CHECK(pwrite(fd, expected + offset, length, offset) ==
+                  (ssize_t)length);
         else
-            CHECK(lseek(fd, offset, SEEK_SET) == offset && write(fd, expected + offset, length) == (ssize_t)length);
+            CHECK(lseek(fd, offset, SEEK_SET) == offset &&
+                  write(fd, expected + offset, length) == (ssize_t)length);
     }
     shim_requests += requests;
 }
@@ -75,7 +78,8 @@ main(int argc, char **argv)
     expected = aligned_alloc(4096, size);
     got = aligned_alloc(4096, size + 4096);
 
-    // The kernel's data is still in the page cache when the shim opens the file.
+    // The kernel's data is still in the page cache when the shim opens the
+    // file.
     fill_randomly(expected, size);
     kernel_writes(path, 0);
     const int fd = open(path, O_RDWR);

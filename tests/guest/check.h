@@ -6,10 +6,10 @@
 
 #include "workloads/pattern.h"
 
-#define CHECK(condition)                                                       \
-    do {                                                                       \
-        if (!(condition))                                                      \
-            err(1, "line %d: %s", __LINE__, #condition);                       \
+#define CHECK(condition)                                                      \
+    do {                                                                      \
+        if (!(condition))                                                     \
+            err(1, "line %d: %s", __LINE__, #condition);                      \
     } while (0)
 
 static struct pattern generator;
@@ -25,6 +25,7 @@ fill_randomly(char *data, size_t length)
 {
     for (size_t done = 0; done < length; done += sizeof(uint64_t)) {
         const uint64_t word = pattern_random(&generator);
-        memcpy(data + done, &word, length - done < sizeof word ? length - done : sizeof word);
+        memcpy(data + done, &word,
+               length - done < sizeof word ? length - done : sizeof word);
     }
 }

@@ -51,10 +51,12 @@ static void
 attempt(const char *name, uint8_t opcode, uint64_t vba, uint64_t buffer)
 {
     memcpy(ring_buffer(&ring), marker, BLOCK);
-    struct vba_nvme_command command = ring_transfer(&ring, opcode, vba, BLOCK, block_size);
+    struct vba_nvme_command command =
+        ring_transfer(&ring, opcode, vba, BLOCK, block_size);
     command.prp1 = buffer ? buffer : command.prp1;
     const uint16_t status = ring_execute(&ring, &command);
-    CHECK(status == VBA_NVME_OK || memcmp(ring_buffer(&ring), marker, BLOCK) == 0);
+    CHECK(status == VBA_NVME_OK ||
+          memcmp(ring_buffer(&ring), marker, BLOCK) == 0);
 
     char fault[256] = "";
     CHECK(pread(fault_log, fault, sizeof fault - 1, 0) >= 0);
@@ -65,7 +67,8 @@ static void
 expect_unchanged(int fd)
 {
     char found[BLOCK];
-    CHECK(pread(fd, found, BLOCK, 0) == BLOCK && memcmp(found, contents, BLOCK) == 0);
+    CHECK(pread(fd, found, BLOCK, 0) == BLOCK &&
+          memcmp(found, contents, BLOCK) == 0);
 }
 
 // A child cannot inherit the mapping, so it makes its own.
@@ -86,7 +89,8 @@ signal_on_touching(int fd)
 static void
 try_buffers(uint64_t vba)
 {
-    char *page = mmap(NULL, BLOCK, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *page = mmap(NULL, BLOCK, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     page[0] = 1;
     attempt("own page", VBA_NVME_READ, vba, (uint64_t)page);
     CHECK(memcmp(page, contents, BLOCK) == 0);

@@ -43,7 +43,8 @@ static int
 open_one(void)
 {
     const int modes[] = {O_RDWR, O_RDWR, O_RDWR, O_RDONLY, O_WRONLY};
-    const int extras[] = {0, 0, 0, 0, 0, O_DIRECT, O_DIRECT, O_APPEND, O_SYNC, O_TRUNC};
+    const int extras[] = {0,        0,        0,        0,      0,
+                          O_DIRECT, O_DIRECT, O_APPEND, O_SYNC, O_TRUNC};
     const int flags = modes[below(5)];
     const int extra = extras[below(10)];
     return open(below(3) ? "a" : "b", O_CREAT | flags | extra, 0644);
@@ -65,7 +66,9 @@ through_mmap(int fd)
 {
     struct stat status;
     fstat(fd, &status);
-    char *page = status.st_size ? mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0) : MAP_FAILED;
+    char *page = status.st_size
+                     ? mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+                     : MAP_FAILED;
     if (page == MAP_FAILED)
         return 0;
     const long before = (unsigned char)page[0]++;
@@ -80,20 +83,22 @@ rare_step(int *fd, long length, long offset)
 {
     const int old = *fd;
     switch (below(7)) {
-      case 0:
+    case 0:
         return ftruncate(old, offset);
-      case 1:
-        return fallocate(old, below(2) ? 0 : FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, length);
-      case 2:
+    case 1:
+        return fallocate(
+            old, below(2) ? 0 : FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+            offset, length);
+    case 2:
         *fd = dup(old);
         return close(old);
-      case 3:
+    case 3:
         return digest(readv(old, &(struct iovec){data, length}, 1));
-      case 4:
+    case 4:
         return read_in_child(old);
-      case 5:
+    case 5:
         return through_mmap(old);
-      default:
+    default:
         return digest(pread(old, data, length, -offset));
     }
 }
@@ -105,23 +110,23 @@ step(int *fd, unsigned kind)
     const long offset = amount(SPAN);
     fill_randomly(data, length);
     switch (kind) {
-      case 0:
+    case 0:
         close(*fd);
         return *fd = open_one();
-      case 1:
+    case 1:
         return below(2) ? fsync(*fd) : rare_step(fd, length, offset);
-      case 2:
+    case 2:
         return lseek(*fd, offset, SEEK_SET);
-      case 3:
+    case 3:
         return lseek(*fd, offset - SPAN / 2, below(2) ? SEEK_CUR : SEEK_END);
-      case 4:
+    case 4:
         return write(*fd, data, length);
-      case 5:
+    case 5:
         return pwrite(*fd, data, length, offset);
-      case 6:
-      case 7:
+    case 6:
+    case 7:
         return digest(read(*fd, data, length));
-      default:
+    default:
         return digest(pread(*fd, data, length, offset));
     }
 }
@@ -139,7 +144,8 @@ main(int argc, char **argv)
         const unsigned kind = below(10);
         const long outcome = step(fd, kind);
         const int error = outcome < 0 ? errno : 0;
-        printf("%u: %ld %d at %ld\n", kind, outcome, error, lseek(*fd, 0, SEEK_CUR));
+        printf("%u: %ld %d at %ld\n", kind, outcome, error,
+               lseek(*fd, 0, SEEK_CUR));
     }
     return 0;
 }

@@ -23,7 +23,8 @@ constexpr double Rounding = 0.02;
 double
 wire(double payload, double bytesPerNs = LinkBytesPerNs)
 {
-    return (payload + 24 * std::max(1.0, std::ceil(payload / 256))) / bytesPerNs;
+    return (payload + 24 * std::max(1.0, std::ceil(payload / 256))) /
+           bytesPerNs;
 }
 
 double
@@ -37,21 +38,27 @@ const double Submit = wire(4) + Flight + fetch(64) + Decode;
 double
 plainRead(double bytes)
 {
-    // The entry follows the data on the wire, but waits for it to reach memory.
-    return Submit + Unit + bytes / MediaBytesPerNs + wire(bytes) + Flight + 2 * Ram;
+    // The entry follows the data on the wire, but waits for it to reach
+    // memory.
+    return Submit + Unit + bytes / MediaBytesPerNs + wire(bytes) + Flight +
+           2 * Ram;
 }
 
 double
 plainWrite(double bytes)
 {
-    return Submit + fetch(bytes) + bytes / MediaBytesPerNs + Unit + wire(16) + Flight + Ram;
+    return Submit + fetch(bytes) + bytes / MediaBytesPerNs + Unit + wire(16) +
+           Flight + Ram;
 }
 
 double
-idleLatency(Rig &rig, bool bound, std::uint8_t opcode, std::uint64_t bytes = PageSize)
+idleLatency(Rig &rig, bool bound, std::uint8_t opcode,
+            std::uint64_t bytes = PageSize)
 {
     bench::QueuePair &queue = bound ? rig.user : rig.kernel;
-    const vba_nvme_command command = bound ? rig.onVbas(opcode, Rig::File, bytes) : rig.onLbas(opcode, 0, bytes);
+    const vba_nvme_command command = bound
+                                         ? rig.onVbas(opcode, Rig::File, bytes)
+                                         : rig.onLbas(opcode, 0, bytes);
     rig.latency(queue, command);
     return static_cast<double>(rig.latency(queue, command)) / ns;
 }
@@ -60,8 +67,10 @@ TEST(IdleLatency, OfPlainCommands)
 {
     Rig rig;
     for (const int bytes : {512, 2048, 4096}) {
-        EXPECT_NEAR(idleLatency(rig, false, VBA_NVME_READ, bytes), plainRead(bytes), Rounding);
-        EXPECT_NEAR(idleLatency(rig, false, VBA_NVME_WRITE, bytes), plainWrite(bytes), Rounding);
+        EXPECT_NEAR(idleLatency(rig, false, VBA_NVME_READ, bytes),
+                    plainRead(bytes), Rounding);
+        EXPECT_NEAR(idleLatency(rig, false, VBA_NVME_WRITE, bytes),
+                    plainWrite(bytes), Rounding);
     }
 }
 
@@ -74,14 +83,16 @@ TEST(IdleLatency, OfA4KiBReadIsThatOfBypassdTable1)
 TEST(IdleLatency, OfALargeReadOverlapsTheMediaWithTheLink)
 {
     Rig rig;
-    EXPECT_NEAR(idleLatency(rig, false, VBA_NVME_READ, 32 * PageSize), plainRead(4096) + 31 * 4096 / MediaBytesPerNs, Rounding);
+    EXPECT_NEAR(idleLatency(rig, false, VBA_NVME_READ, 32 * PageSize),
+                plainRead(4096) + 31 * 4096 / MediaBytesPerNs, Rounding);
 }
 
 TEST(IdleLatency, OfAReadIncludesTheModelledWalk)
 {
     Rig rig;
     const double translation = 2 * (wire(8) + Flight) + Lookup + Ram;
-    EXPECT_NEAR(idleLatency(rig, true, VBA_NVME_READ), plainRead(4096) + translation, Rounding);
+    EXPECT_NEAR(idleLatency(rig, true, VBA_NVME_READ),
+                plainRead(4096) + translation, Rounding);
 }
 
 TEST(IdleLatency, APinnedTranslationAddsToAReadAndHidesBehindAWritesData)
@@ -89,8 +100,11 @@ TEST(IdleLatency, APinnedTranslationAddsToAReadAndHidesBehindAWritesData)
     const double hidden = fetch(4096) + Lookup;
     for (const int pinned : {0, 350, 550, 950, 1020, 1025, 1350, 9000}) {
         Rig rig({{"iommu.translation_latency", pinned * ns}});
-        EXPECT_NEAR(idleLatency(rig, true, VBA_NVME_READ), plainRead(4096) + pinned, Rounding);
-        EXPECT_NEAR(idleLatency(rig, true, VBA_NVME_WRITE), plainWrite(4096) + Lookup + std::max(0.0, pinned - hidden), Rounding);
+        EXPECT_NEAR(idleLatency(rig, true, VBA_NVME_READ),
+                    plainRead(4096) + pinned, Rounding);
+        EXPECT_NEAR(idleLatency(rig, true, VBA_NVME_WRITE),
+                    plainWrite(4096) + Lookup + std::max(0.0, pinned - hidden),
+                    Rounding);
     }
 }
 
@@ -98,18 +112,22 @@ TEST(IdleLatency, IsTheSumOfItsStages)
 {
     for (const std::uint8_t opcode : {VBA_NVME_READ, VBA_NVME_WRITE}) {
         Rig rig({{"iommu.translation_latency", 2000 * ns}});
-        const Time latency = rig.latency(rig.user, rig.onVbas(opcode, Rig::File, 20 * PageSize));
+        const Time latency = rig.latency(
+            rig.user, rig.onVbas(opcode, Rig::File, 20 * PageSize));
         Time sum = 0;
-        for (const std::string stage : {"submit", "translate", "media", "transfer", "complete"})
+        for (const std::string stage :
+             {"submit", "translate", "media", "transfer", "complete"})
             sum += rig.count("ssd.user." + stage + "_ps");
         EXPECT_EQ(sum, latency);
         EXPECT_EQ(rig.count("ssd.user.busy_ps"), latency);
     }
 }
 
-/// Requests per nanosecond over the steady middle of a run, as a share of `formula`.
+/// Requests per nanosecond over the steady middle of a run, as a share of
+/// `formula`.
 double
-shareOfPeak(double formula, const char *rw, std::uint64_t bs, Settings settings = {})
+shareOfPeak(double formula, const char *rw, std::uint64_t bs,
+            Settings settings = {})
 {
     bench::Machine machine(configWith(settings));
     const workload spec{rw, bs, 64 << 20, 48, 60, 0, 1};
@@ -122,7 +140,8 @@ shareOfPeak(double formula, const char *rw, std::uint64_t bs, Settings settings 
     // The difference of two runs leaves out filling and draining the pipeline.
     duration(10);
     const double longer = duration(10 + spec.ios);
-    return static_cast<double>(spec.jobs * spec.ios) / (longer - duration(10)) / formula;
+    return static_cast<double>(spec.jobs * spec.ios) /
+           (longer - duration(10)) / formula;
 }
 
 TEST(PeakThroughput, OfSmallReadsIsTheDecoders)
@@ -138,36 +157,50 @@ TEST(PeakThroughput, Of4KiBIsTheMediaBuss)
 
 TEST(PeakThroughput, WithOneUnitIsItsServiceRate)
 {
-    EXPECT_NEAR(shareOfPeak(1 / Unit, "randread", 4096, {{"media.units", 1}}), 1, 0.01);
+    EXPECT_NEAR(shareOfPeak(1 / Unit, "randread", 4096, {{"media.units", 1}}),
+                1, 0.01);
 }
 
 TEST(PeakThroughput, WithOneCommandSlotIsOneOverItsLatency)
 {
     const double held = plainRead(4096) - wire(4) - Flight;
-    EXPECT_NEAR(shareOfPeak(1 / held, "randread", 4096, {{"ssd.command_slots", 1}, {"iommu.translation_latency", 0}, {"iommu.iotlb_entries", 256}}), 1, 0.01);
+    EXPECT_NEAR(shareOfPeak(1 / held, "randread", 4096,
+                            {{"ssd.command_slots", 1},
+                             {"iommu.translation_latency", 0},
+                             {"iommu.iotlb_entries", 256}}),
+                1, 0.01);
 }
 
 TEST(PeakThroughput, OnANarrowLinkIsTheLinksWithEveryPacketCounted)
 {
     const Settings narrow{{"pcie.generation", 2}, {"pcie.lanes", 1}};
     const auto slow = [](double payload) { return wire(payload, 0.5); };
-    // The request for the command, two ATS requests, the data and the completion.
+    // The request for the command, two ATS requests, the data and the
+    // completion.
     const double toHost = slow(0) + 2 * slow(8) + slow(4096) + slow(16);
     EXPECT_NEAR(shareOfPeak(1 / toHost, "randread", 4096, narrow), 1, 0.003);
     // Two doorbells, the command, the ATS reply and the data.
     const double toDevice = 2 * slow(4) + slow(64) + slow(8) + slow(4096);
-    EXPECT_NEAR(shareOfPeak(1 / toDevice, "randwrite", 4096, narrow), 1, 0.003);
+    EXPECT_NEAR(shareOfPeak(1 / toDevice, "randwrite", 4096, narrow), 1,
+                0.003);
 }
 
 TEST(Link, RatesFollowGenerationAndLanes)
 {
     bench::Clock clock;
     Statistics stats;
-    const std::array<double, 5> perLane{0.25, 0.5, 128.0 / 130, 256.0 / 130, 512.0 / 130};
-    for (std::uint64_t generation = 1; generation <= perLane.size(); ++generation) {
+    const std::array<double, 5> perLane{0.25, 0.5, 128.0 / 130, 256.0 / 130,
+                                        512.0 / 130};
+    for (std::uint64_t generation = 1; generation <= perLane.size();
+         ++generation) {
         for (const int lanes : {1, 4, 16}) {
-            const PcieLink link(clock.engine, configWith({{"pcie.generation", generation}, {"pcie.lanes", lanes}}).pcie, stats);
-            EXPECT_NEAR(static_cast<double>(link.toHost.wireTime(4000)) / ns, wire(4000, perLane[generation - 1] * lanes), Rounding);
+            const PcieLink link(clock.engine,
+                                configWith({{"pcie.generation", generation},
+                                            {"pcie.lanes", lanes}})
+                                    .pcie,
+                                stats);
+            EXPECT_NEAR(static_cast<double>(link.toHost.wireTime(4000)) / ns,
+                        wire(4000, perLane[generation - 1] * lanes), Rounding);
         }
     }
 }
@@ -176,7 +209,9 @@ TEST(Link, ALonePacketWaitsForOnePacketAndABurstForAll)
 {
     bench::Clock clock;
     Statistics stats;
-    PcieLink link(clock.engine, configWith({{"pcie.generation", 1}, {"pcie.lanes", 4}}).pcie, stats);
+    PcieLink link(clock.engine,
+                  configWith({{"pcie.generation", 1}, {"pcie.lanes", 4}}).pcie,
+                  stats);
     EXPECT_EQ(link.toHost.send(4096).sent, 4480 * ns);
     clock.runUntil(300 * ns);
     const Engine::Entry entry(clock.engine);

@@ -7,12 +7,15 @@ namespace vbasim::test
 namespace
 {
 
-/// Mostly values that mean something, so that commands get past the first check.
+/// Mostly values that mean something, so that commands get past the first
+/// check.
 std::uint64_t
 plausible(std::mt19937_64 &random)
 {
-    const std::array<std::uint64_t, 6> bases{0, 1, Rig::File, Rig::BufferVa, random() % 64 * PageSize, random()};
-    return bases[random() % bases.size()] + (random() % 2 == 0 ? 0 : random() % 64 << random() % 17);
+    const std::array<std::uint64_t, 6> bases{
+        0, 1, Rig::File, Rig::BufferVa, random() % 64 * PageSize, random()};
+    return bases[random() % bases.size()] +
+           (random() % 2 == 0 ? 0 : random() % 64 << random() % 17);
 }
 
 vba_nvme_command
@@ -37,14 +40,18 @@ TEST(Garbage, OnABoundQueueHarmsNothingOutsideTheProcess)
         std::mt19937_64 random(seed);
         const Data data = randomData(PageSize, seed);
         const std::uint64_t before = (Rig::FirstBlock - 1) * PageSize;
-        const std::uint64_t after = (Rig::FirstBlock + Rig::FileBlocks) * PageSize;
+        const std::uint64_t after =
+            (Rig::FirstBlock + Rig::FileBlocks) * PageSize;
         for (const std::uint64_t offset : {0UL, before, after})
             rig.writeDrive(offset, data);
 
         for (int i = 0; i < 500; ++i) {
             rig.user.submit(garbage(random));
             if (i % 16 == 0)
-                rig.machine.ssd->write(VBA_NVME_DOORBELLS + (4 + random() % 2) * VBA_NVME_DOORBELL_STRIDE, 4, random() % 80);
+                rig.machine.ssd->write(VBA_NVME_DOORBELLS +
+                                           (4 + random() % 2) *
+                                               VBA_NVME_DOORBELL_STRIDE,
+                                       4, random() % 80);
             rig.machine.clock.runUntil(rig.machine.clock.now() + 1000 * ns);
             rig.user.poll();
         }
@@ -63,17 +70,25 @@ TEST(Garbage, FromTheKernelNeverStopsTheMachine)
         Rig rig;
         std::mt19937_64 random(seed);
         for (int i = 0; i < 400; ++i) {
-            bench::QueuePair &queue = i % 3 == 0 ? rig.driver.admin : i % 3 == 1 ? rig.kernel : rig.user;
+            bench::QueuePair &queue = i % 3 == 0   ? rig.driver.admin
+                                      : i % 3 == 1 ? rig.kernel
+                                                   : rig.user;
             queue.submit(garbage(random));
             queue.poll();
             if (i > 150) {
-                PciFunction &device = i % 2 == 0 ? static_cast<PciFunction &>(rig.machine.iommu) : *rig.machine.ssd;
-                const std::uint64_t offset = random() % 4 == 0 ? random() % device.identity().barSize : random() % 20 * 4;
+                PciFunction &device =
+                    i % 2 == 0 ? static_cast<PciFunction &>(rig.machine.iommu)
+                               : *rig.machine.ssd;
+                const std::uint64_t offset =
+                    random() % 4 == 0 ? random() % device.identity().barSize
+                                      : random() % 20 * 4;
                 device.write(offset, 1 << random() % 4, plausible(random));
                 device.read(offset, 1 << random() % 4);
-                device.writeCapability(0x40 + random() % 16, 1 << random() % 3, random());
+                device.writeCapability(0x40 + random() % 16, 1 << random() % 3,
+                                       random());
             }
-            rig.machine.clock.runUntil(rig.machine.clock.now() + random() % 2000 * ns);
+            rig.machine.clock.runUntil(rig.machine.clock.now() +
+                                       random() % 2000 * ns);
         }
         rig.machine.clock.runUntilIdle();
         EXPECT_TRUE(rig.machine.clock.engine.idle());

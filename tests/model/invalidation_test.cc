@@ -12,7 +12,10 @@ constexpr VirtAddr File = Rig::File;
 std::uint64_t
 firstBlock(WalkerRig &rig, VirtAddr address)
 {
-    return rig.translate(WalkerRig::request(address)).translation.extents.at(0).start / PageSize;
+    return rig.translate(WalkerRig::request(address))
+               .translation.extents.at(0)
+               .start /
+           PageSize;
 }
 
 TEST(Invalidation, DropsItsOwnRangeAndPasidOnly)
@@ -38,7 +41,8 @@ TEST(Invalidation, AWalkThatItOvertakesCachesNothing)
         WalkerRig::Answer answer;
         rig.start(rig.request(File), answer);
         rig.machine.clock.runUntil(when);
-        rig.machine.ram.store(rig.process.entryAddress(File, 3), std::uint64_t{0});
+        rig.machine.ram.store(rig.process.entryAddress(File, 3),
+                              std::uint64_t{0});
         rig.process.mapBlocks(File, 200, 1);
         rig.process.invalidate();
         rig.machine.clock.runUntilIdle();
@@ -53,7 +57,8 @@ TEST(Invalidation, IsNotNeededToGrantARight)
     const PhysAddr upper = rig.process.entryAddress(File, 1);
     const auto entry = rig.machine.ram.load<std::uint64_t>(upper);
     rig.machine.ram.store(upper, entry & ~bench::pte::Writable);
-    const TranslationRequest write = rig.request(File, PageSize, Space::Blocks, true);
+    const TranslationRequest write =
+        rig.request(File, PageSize, Space::Blocks, true);
     EXPECT_TRUE(rig.translate(rig.request(File)).translation.ok());
     EXPECT_EQ(rig.translate(write).translation.fault, VBA_FAULT_READ_ONLY);
     rig.machine.ram.store(upper, entry);
@@ -63,9 +68,12 @@ TEST(Invalidation, IsNotNeededToGrantARight)
 TEST(Invalidation, CompletesAfterThePasidsCommandsInFlight)
 {
     for (const Time pinned : {Modelled, 550 * ns}) {
-        Rig rig({{"media.write_latency", 50'000 * ns}, {"iommu.translation_latency", pinned}});
+        Rig rig({{"media.write_latency", 50'000 * ns},
+                 {"iommu.translation_latency", pinned}});
         bench::Process bystander(rig.machine, 2);
-        const auto unfinished = [&] { return rig.machine.iommu.read(VBA_IOMMU_INVALIDATE, 8); };
+        const auto unfinished = [&] {
+            return rig.machine.iommu.read(VBA_IOMMU_INVALIDATE, 8);
+        };
         rig.user.submit(rig.onVbas(VBA_NVME_WRITE, File));
         rig.machine.clock.runUntil(rig.machine.clock.now() + 3000 * ns);
 

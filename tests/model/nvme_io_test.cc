@@ -13,7 +13,8 @@ TEST(NvmeIo, RandomCommandsMatchAnArrayOverAScatteredFile)
 {
     constexpr std::uint64_t Blocks = 96;
     for (const std::uint64_t blockSize : {512, 4096}) {
-        Rig rig({{"ssd.block_size", blockSize}, {"media.stripe", blockSize == 512 ? 16384 : 1024}});
+        Rig rig({{"ssd.block_size", blockSize},
+                 {"media.stripe", blockSize == 512 ? 16384 : 1024}});
         std::mt19937 random(blockSize);
         std::vector<std::uint32_t> where(Blocks);
         for (std::uint32_t i = 0; i < Blocks; ++i) {
@@ -23,19 +24,33 @@ TEST(NvmeIo, RandomCommandsMatchAnArrayOverAScatteredFile)
 
         Data file(Blocks * PageSize);
         for (int step = 0; step < 150; ++step) {
-            const std::uint64_t length = (1 + random() % (Rig::BufferBytes / blockSize)) * blockSize;
-            const std::uint64_t offset = random() % ((file.size() - length) / blockSize + 1) * blockSize;
-            const std::uint8_t opcode = std::array{VBA_NVME_READ, VBA_NVME_WRITE, VBA_NVME_READ, VBA_NVME_WRITE, VBA_NVME_WRITE_ZEROES}[random() % 5];
-            const Data data = opcode == VBA_NVME_WRITE ? randomData(length, step) : Data(length);
+            const std::uint64_t length =
+                (1 + random() % (Rig::BufferBytes / blockSize)) * blockSize;
+            const std::uint64_t offset =
+                random() % ((file.size() - length) / blockSize + 1) *
+                blockSize;
+            const std::uint8_t opcode = std::array{
+                VBA_NVME_READ, VBA_NVME_WRITE, VBA_NVME_READ, VBA_NVME_WRITE,
+                VBA_NVME_WRITE_ZEROES}[random() % 5];
+            const Data data = opcode == VBA_NVME_WRITE
+                                  ? randomData(length, step)
+                                  : Data(length);
             rig.fill(rig.userBuffer.data, data);
-            ASSERT_EQ(rig.user.execute(rig.onVbas(opcode, File + offset, length)), VBA_NVME_OK);
+            ASSERT_EQ(
+                rig.user.execute(rig.onVbas(opcode, File + offset, length)),
+                VBA_NVME_OK);
             if (opcode == VBA_NVME_READ)
-                ASSERT_EQ(std::memcmp(rig.contents(rig.userBuffer.data, length).data(), &file[offset], length), 0);
+                ASSERT_EQ(std::memcmp(
+                              rig.contents(rig.userBuffer.data, length).data(),
+                              &file[offset], length),
+                          0);
             else
                 std::memcpy(&file[offset], data.data(), length);
         }
         for (std::uint64_t i = 0; i < Blocks; ++i)
-            ASSERT_EQ(std::memcmp(rig.readDrive(where[i] * PageSize).data(), &file[i * PageSize], PageSize), 0);
+            ASSERT_EQ(std::memcmp(rig.readDrive(where[i] * PageSize).data(),
+                                  &file[i * PageSize], PageSize),
+                      0);
     }
 }
 
@@ -46,12 +61,14 @@ TEST(NvmeIo, FollowsAnOffsetAndAChainOfPrpLists)
     const Data data = randomData(4 * PageSize, 1);
     rig.writeDrive(0, data);
 
-    // Five pages in falling order. The first list has room for one entry and a link.
+    // Five pages in falling order. The first list has room for one entry and a
+    // link.
     const PhysAddr pages = ram.allocate(5 * PageSize);
     const PhysAddr first = ram.allocate(PageSize) + PageSize - 16;
     const PhysAddr second = ram.allocate(PageSize);
     ram.store(first, std::array{pages + 3 * PageSize, second});
-    ram.store(second, std::array{pages + 2 * PageSize, pages + PageSize, pages});
+    ram.store(second,
+              std::array{pages + 2 * PageSize, pages + PageSize, pages});
     vba_nvme_command read = rig.onLbas(VBA_NVME_READ, 0, data.size());
     read.prp1 = pages + 4 * PageSize + 1000;
     read.prp2 = first;
@@ -59,7 +76,8 @@ TEST(NvmeIo, FollowsAnOffsetAndAChainOfPrpLists)
 
     Data got = rig.contents(read.prp1, PageSize - 1000);
     for (int page = 3; page >= 0; --page) {
-        const Data part = rig.contents(pages + page * PageSize, page > 0 ? PageSize : 1000);
+        const Data part =
+            rig.contents(pages + page * PageSize, page > 0 ? PageSize : 1000);
         got.insert(got.end(), part.begin(), part.end());
     }
     EXPECT_EQ(got, data);
@@ -80,8 +98,11 @@ TEST(NvmeIo, DeallocateZeroesItsRangesAndNoMore)
     Rig rig;
     Data data = randomData(4 * PageSize, 1);
     rig.writeDrive(0, data);
-    const auto deallocate = [&](std::uint64_t lastBlocks, std::uint32_t attributes) {
-        rig.machine.ram.store(rig.kernelBuffer.data, std::array<std::uint64_t, 4>{17UL << 32, 1, lastBlocks << 32, 31});
+    const auto deallocate = [&](std::uint64_t lastBlocks,
+                                std::uint32_t attributes) {
+        rig.machine.ram.store(
+            rig.kernelBuffer.data,
+            std::array<std::uint64_t, 4>{17UL << 32, 1, lastBlocks << 32, 31});
         vba_nvme_command command = rig.onLbas(VBA_NVME_DATASET, 0);
         command.dw10 = 1;
         command.dw11 = attributes;
@@ -108,15 +129,21 @@ TEST(NvmeIo, RefusesMalformedCommands)
     };
     EXPECT_EQ(status([](auto &c) { c.opcode = VBA_NVME_FLUSH; }), VBA_NVME_OK);
     EXPECT_EQ(status([](auto &c) { c.dw10 = 16384 - 16; }), VBA_NVME_OK);
-    EXPECT_EQ(status([](auto &c) { c.dw10 = 16384 - 15; }), VBA_NVME_LBA_RANGE);
-    EXPECT_EQ(status([](auto &c) { c.dw10 = c.dw11 = 0xFFFFFFFF; }), VBA_NVME_LBA_RANGE);
+    EXPECT_EQ(status([](auto &c) { c.dw10 = 16384 - 15; }),
+              VBA_NVME_LBA_RANGE);
+    EXPECT_EQ(status([](auto &c) { c.dw10 = c.dw11 = 0xFFFFFFFF; }),
+              VBA_NVME_LBA_RANGE);
     EXPECT_EQ(status([](auto &c) { c.dw12 = 32; }), VBA_NVME_INVALID_FIELD);
     EXPECT_EQ(status([](auto &c) { c.flags = 0x40; }), VBA_NVME_INVALID_FIELD);
     EXPECT_EQ(status([](auto &c) { c.nsid = 2; }), VBA_NVME_INVALID_NAMESPACE);
-    EXPECT_EQ(status([](auto &c) { c.opcode = 0x7F; }), VBA_NVME_INVALID_OPCODE);
-    EXPECT_EQ(status([](auto &c) { c.prp1 += 2; }), VBA_NVME_INVALID_PRP_OFFSET);
-    EXPECT_EQ(status([](auto &c) { c.prp2 += 8; }), VBA_NVME_INVALID_PRP_OFFSET);
-    EXPECT_EQ(status([](auto &c) { c.prp2 = -PageSize; }), VBA_NVME_TRANSFER_ERROR);
+    EXPECT_EQ(status([](auto &c) { c.opcode = 0x7F; }),
+              VBA_NVME_INVALID_OPCODE);
+    EXPECT_EQ(status([](auto &c) { c.prp1 += 2; }),
+              VBA_NVME_INVALID_PRP_OFFSET);
+    EXPECT_EQ(status([](auto &c) { c.prp2 += 8; }),
+              VBA_NVME_INVALID_PRP_OFFSET);
+    EXPECT_EQ(status([](auto &c) { c.prp2 = -PageSize; }),
+              VBA_NVME_TRANSFER_ERROR);
 }
 
 } // namespace

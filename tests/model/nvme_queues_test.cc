@@ -11,7 +11,8 @@ constexpr std::uint64_t MsixTable = 0x3F0000;
 constexpr unsigned MsixControl = PciFunction::FirstCapability + 2;
 
 vba_nvme_command
-adminCommand(std::uint8_t opcode, std::uint32_t dw10, std::uint32_t dw11 = 0, PhysAddr prp = 0)
+adminCommand(std::uint8_t opcode, std::uint32_t dw10, std::uint32_t dw11 = 0,
+             PhysAddr prp = 0)
 {
     vba_nvme_command command{};
     command.opcode = opcode;
@@ -23,7 +24,9 @@ adminCommand(std::uint8_t opcode, std::uint32_t dw10, std::uint32_t dw11 = 0, Ph
 
 TEST(NvmeAdmin, IdentifiesItsGeometry)
 {
-    Rig rig({{"ssd.block_size", 4096}, {"ssd.capacity", 1 << 30}, {"ssd.queues", 9}});
+    Rig rig({{"ssd.block_size", 4096},
+             {"ssd.capacity", 1 << 30},
+             {"ssd.queues", 9}});
     const PhysAddr page = rig.kernelBuffer.data;
     vba_nvme_command identify = adminCommand(VBA_NVME_IDENTIFY, 1, 0, page);
     ASSERT_EQ(rig.driver.admin.execute(identify), VBA_NVME_OK);
@@ -33,7 +36,9 @@ TEST(NvmeAdmin, IdentifiesItsGeometry)
     ASSERT_EQ(rig.driver.admin.execute(identify), VBA_NVME_OK);
     EXPECT_EQ(rig.machine.ram.load<std::uint64_t>(page), 1U << 18);
     EXPECT_EQ(rig.machine.ram.load<std::uint8_t>(page + 130), 12);
-    ASSERT_EQ(rig.driver.admin.execute(adminCommand(VBA_NVME_GET_LOG, 127 << 16 | 2, 0, page)), VBA_NVME_OK);
+    ASSERT_EQ(rig.driver.admin.execute(
+                  adminCommand(VBA_NVME_GET_LOG, 127 << 16 | 2, 0, page)),
+              VBA_NVME_OK);
     EXPECT_EQ(rig.machine.ram.load<std::uint8_t>(page + 3), 100);
     rig.driver.admin.submit(adminCommand(VBA_NVME_SET_FEATURES, 7));
     EXPECT_EQ(rig.driver.admin.wait().result, 0x00080008U);
@@ -42,18 +47,24 @@ TEST(NvmeAdmin, IdentifiesItsGeometry)
 TEST(NvmeAdmin, RefusesBadQueuesAndSettings)
 {
     Rig rig({{"ssd.queues", 3}});
-    const auto status = [&](std::uint8_t opcode, std::uint32_t dw10, std::uint32_t dw11 = 1, PhysAddr prp = PageSize) {
+    const auto status = [&](std::uint8_t opcode, std::uint32_t dw10,
+                            std::uint32_t dw11 = 1, PhysAddr prp = PageSize) {
         return rig.driver.admin.execute(adminCommand(opcode, dw10, dw11, prp));
     };
     for (const std::uint32_t id : {0, 1, 4})
-        EXPECT_EQ(status(VBA_NVME_CREATE_CQ, 7 << 16 | id), VBA_NVME_INVALID_QUEUE_ID);
+        EXPECT_EQ(status(VBA_NVME_CREATE_CQ, 7 << 16 | id),
+                  VBA_NVME_INVALID_QUEUE_ID);
     EXPECT_EQ(status(VBA_NVME_CREATE_CQ, 3), VBA_NVME_INVALID_QUEUE_SIZE);
-    EXPECT_EQ(status(VBA_NVME_CREATE_CQ, 7 << 16 | 3, 4 << 16 | 3), VBA_NVME_INVALID_VECTOR);
-    EXPECT_EQ(status(VBA_NVME_CREATE_CQ, 7 << 16 | 3, 1, bench::Ram::Size), VBA_NVME_INVALID_FIELD);
-    EXPECT_EQ(status(VBA_NVME_CREATE_SQ, 7 << 16 | 3, 3 << 16 | 1), VBA_NVME_INVALID_CQ);
+    EXPECT_EQ(status(VBA_NVME_CREATE_CQ, 7 << 16 | 3, 4 << 16 | 3),
+              VBA_NVME_INVALID_VECTOR);
+    EXPECT_EQ(status(VBA_NVME_CREATE_CQ, 7 << 16 | 3, 1, bench::Ram::Size),
+              VBA_NVME_INVALID_FIELD);
+    EXPECT_EQ(status(VBA_NVME_CREATE_SQ, 7 << 16 | 3, 3 << 16 | 1),
+              VBA_NVME_INVALID_CQ);
     EXPECT_EQ(status(VBA_NVME_DELETE_CQ, 1), VBA_NVME_INVALID_QUEUE_DELETION);
     EXPECT_EQ(status(VBA_NVME_DELETE_SQ, 0), VBA_NVME_INVALID_QUEUE_ID);
-    EXPECT_EQ(status(VBA_NVME_SET_FEATURES, 8, 0x0101), VBA_NVME_INVALID_FIELD);
+    EXPECT_EQ(status(VBA_NVME_SET_FEATURES, 8, 0x0101),
+              VBA_NVME_INVALID_FIELD);
     EXPECT_EQ(status(VBA_NVME_GET_LOG, 0x55), VBA_NVME_INVALID_LOG);
 }
 
@@ -61,7 +72,9 @@ TEST(NvmeAdmin, DeletingAQueueWaitsForItsCommands)
 {
     Rig rig({{"media.read_latency", 50'000 * ns}});
     rig.user.submit(rig.onVbas(VBA_NVME_READ, Rig::File));
-    EXPECT_EQ(rig.driver.admin.execute(adminCommand(VBA_NVME_DELETE_SQ, rig.user.id)), VBA_NVME_OK);
+    EXPECT_EQ(rig.driver.admin.execute(
+                  adminCommand(VBA_NVME_DELETE_SQ, rig.user.id)),
+              VBA_NVME_OK);
     EXPECT_TRUE(rig.user.poll());
     rig.user.submit(rig.onVbas(VBA_NVME_READ, Rig::File));
     rig.machine.clock.runUntilIdle();
@@ -84,14 +97,18 @@ TEST(NvmeAdmin, AResetWaitsForCommandsAndKeepsTheData)
 
     bench::NvmeDriver again(rig.machine);
     rig.fill(rig.kernelBuffer.data, Data(PageSize));
-    EXPECT_EQ(again.createQueue(std::nullopt).execute(rig.onLbas(VBA_NVME_READ, 0)), VBA_NVME_OK);
+    EXPECT_EQ(
+        again.createQueue(std::nullopt).execute(rig.onLbas(VBA_NVME_READ, 0)),
+        VBA_NVME_OK);
     EXPECT_EQ(rig.contents(rig.kernelBuffer.data, PageSize), data);
 }
 
 TEST(NvmeQueues, AreServedRoundRobin)
 {
     Rig rig({{"ssd.command_slots", 1}});
-    std::array queues{rig.driver.createQueue(std::nullopt), rig.driver.createQueue(std::nullopt), rig.driver.createQueue(std::nullopt)};
+    std::array queues{rig.driver.createQueue(std::nullopt),
+                      rig.driver.createQueue(std::nullopt),
+                      rig.driver.createQueue(std::nullopt)};
     for (std::size_t i = 0; i < queues.size(); ++i) {
         for (std::size_t n = 0; n < 4 - i; ++n)
             queues[i].submit(rig.onLbas(VBA_NVME_READ, 0));
@@ -129,8 +146,10 @@ TEST(Msix, FollowsTheEntryAndWaitsWhileMasked)
     Rig rig;
     Ssd &ssd = *rig.machine.ssd;
     const auto &seen = rig.machine.interrupts;
-    EXPECT_EQ(ssd.readCapability(PciFunction::FirstCapability, 4), 0x00800011U);
-    EXPECT_EQ(ssd.readCapability(PciFunction::FirstCapability + 4, 4), MsixTable);
+    EXPECT_EQ(ssd.readCapability(PciFunction::FirstCapability, 4),
+              0x00800011U);
+    EXPECT_EQ(ssd.readCapability(PciFunction::FirstCapability + 4, 4),
+              MsixTable);
     bench::QueuePair queue = rig.driver.createQueue(std::nullopt, 8, 2);
     ssd.write(MsixTable + 32, 8, 0xFEE01000);
     ssd.write(MsixTable + 40, 4, 0x41);

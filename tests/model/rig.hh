@@ -58,61 +58,67 @@ struct Rig
     static constexpr std::uint64_t BufferBytes = 128 << 10;
 
     explicit Rig(Settings settings = {}, const std::string &image = "")
-        : machine(configWith(settings), image), driver(machine), process(machine, 1),
-          kernel(driver.createQueue(std::nullopt)), user(driver.createQueue(process.pasid)),
-          userBuffer(machine.ram, BufferVa, process.mapMemory(BufferVa, BufferBytes + PageSize), BufferBytes),
+        : machine(configWith(settings), image), driver(machine),
+          process(machine, 1), kernel(driver.createQueue(std::nullopt)),
+          user(driver.createQueue(process.pasid)),
+          userBuffer(machine.ram, BufferVa,
+                     process.mapMemory(BufferVa, BufferBytes + PageSize),
+                     BufferBytes),
           kernelBuffer(physicalBuffer())
     {
         process.mapBlocks(File, FirstBlock, FileBlocks);
     }
 
-    bench::DmaBuffer
-    physicalBuffer()
+    bench::DmaBuffer physicalBuffer()
     {
         const PhysAddr address = machine.ram.allocate(BufferBytes + PageSize);
         return {machine.ram, address, address, BufferBytes};
     }
 
-    vba_nvme_command
-    onLbas(std::uint8_t opcode, std::uint64_t offset, std::uint64_t bytes = PageSize) const
+    vba_nvme_command onLbas(std::uint8_t opcode, std::uint64_t offset,
+                            std::uint64_t bytes = PageSize) const
     {
-        return kernelBuffer.describe(driver.transfer(opcode, offset / machine.config.ssd.blockSize, bytes), bytes);
+        return kernelBuffer.describe(
+            driver.transfer(opcode, offset / machine.config.ssd.blockSize,
+                            bytes),
+            bytes);
     }
 
-    vba_nvme_command
-    onVbas(std::uint8_t opcode, VirtAddr vba, std::uint64_t bytes = PageSize) const
+    vba_nvme_command onVbas(std::uint8_t opcode, VirtAddr vba,
+                            std::uint64_t bytes = PageSize) const
     {
         return userBuffer.describe(driver.transfer(opcode, vba, bytes), bytes);
     }
 
-    void fill(PhysAddr address, const Data &data) { machine.ram.poke(address, data.data(), data.size()); }
+    void fill(PhysAddr address, const Data &data)
+    {
+        machine.ram.poke(address, data.data(), data.size());
+    }
 
-    Data
-    contents(PhysAddr address, std::size_t size)
+    Data contents(PhysAddr address, std::size_t size)
     {
         Data data(size);
         machine.ram.peek(address, data.data(), size);
         return data;
     }
 
-    void
-    writeDrive(std::uint64_t offset, const Data &data)
+    void writeDrive(std::uint64_t offset, const Data &data)
     {
         fill(kernelBuffer.data, data);
-        EXPECT_EQ(kernel.execute(onLbas(VBA_NVME_WRITE, offset, data.size())), VBA_NVME_OK);
+        EXPECT_EQ(kernel.execute(onLbas(VBA_NVME_WRITE, offset, data.size())),
+                  VBA_NVME_OK);
     }
 
-    Data
-    readDrive(std::uint64_t offset, std::size_t size = PageSize)
+    Data readDrive(std::uint64_t offset, std::size_t size = PageSize)
     {
         fill(kernelBuffer.data, Data(size, 0xEE));
-        EXPECT_EQ(kernel.execute(onLbas(VBA_NVME_READ, offset, size)), VBA_NVME_OK);
+        EXPECT_EQ(kernel.execute(onLbas(VBA_NVME_READ, offset, size)),
+                  VBA_NVME_OK);
         return contents(kernelBuffer.data, size);
     }
 
     /// From the doorbell to the completion, on an idle machine.
-    Time
-    latency(bench::QueuePair &queue, const vba_nvme_command &command)
+    Time latency(bench::QueuePair &queue, const vba_nvme_command &command)
     {
         machine.clock.runUntilIdle();
         const Time start = machine.clock.now();
@@ -120,10 +126,12 @@ struct Rig
         return machine.clock.now() - start;
     }
 
-    Counter
-    count(const std::string &name) const
+    Counter count(const std::string &name) const
     {
-        return statistic(name.starts_with("iommu.") ? machine.iommu.statistics() : machine.ssd->statistics(), name);
+        return statistic(name.starts_with("iommu.")
+                             ? machine.iommu.statistics()
+                             : machine.ssd->statistics(),
+                         name);
     }
 
     bench::Machine machine;

@@ -21,13 +21,13 @@ class Storage : public testing::Test
         std::string pattern = testing::TempDir() + "vbasim-XXXXXX";
         directory = mkdtemp(pattern.data());
         image = directory / "image";
-        std::ofstream(image, std::ios::binary) << std::string(original.begin(), original.end());
+        std::ofstream(image, std::ios::binary)
+            << std::string(original.begin(), original.end());
     }
 
     ~Storage() override { std::filesystem::remove_all(directory); }
 
-    static Data
-    contentsOf(const std::string &path)
+    static Data contentsOf(const std::string &path)
     {
         std::ifstream file(path, std::ios::binary);
         return {std::istreambuf_iterator<char>(file), {}};
@@ -46,7 +46,9 @@ TEST_F(Storage, ChangesLieOverAnImageThatStaysAsItWas)
     std::mt19937 random(1);
     for (int step = 0; step < 300; ++step) {
         const std::uint64_t offset = random() % (13 * PageSize);
-        const Data data = step % 3 == 0 ? Data(random() % (3 * PageSize)) : randomData(random() % PageSize, step);
+        const Data data = step % 3 == 0
+                              ? Data(random() % (3 * PageSize))
+                              : randomData(random() % PageSize, step);
         if (step % 6 == 0)
             store.zero(offset, data.size());
         else
@@ -80,7 +82,8 @@ TEST_F(Storage, ZerosTakeNoMemory)
 TEST_F(Storage, RefusesAnUnusableImage)
 {
     EXPECT_THROW(BlockStore(image, PageSize), std::runtime_error);
-    EXPECT_THROW(BlockStore(directory / "absent", 1 << 20), std::runtime_error);
+    EXPECT_THROW(BlockStore(directory / "absent", 1 << 20),
+                 std::runtime_error);
     EXPECT_THROW(BlockStore(directory, -1), std::runtime_error);
 }
 
@@ -99,7 +102,8 @@ TEST_F(Storage, ACheckpointKeepsQueuesAndDataUnderOtherTimings)
     const Data data = randomData(PageSize, 2);
     rig.writeDrive(Rig::FirstBlock * PageSize, data);
     rig.writeDrive(0, Data(PageSize));
-    const Time before = rig.latency(rig.user, rig.onVbas(VBA_NVME_READ, Rig::File));
+    const Time before =
+        rig.latency(rig.user, rig.onVbas(VBA_NVME_READ, Rig::File));
     rig.machine.clock.runUntilIdle();
     std::ostringstream saved;
     transfer(rig.machine, saved);
@@ -111,16 +115,20 @@ TEST_F(Storage, ACheckpointKeepsQueuesAndDataUnderOtherTimings)
         void deliver(std::uint64_t, std::uint32_t) override {}
     } nowhere;
     bench::Machine &machine = rig.machine;
-    machine.ssd = Ssd::make({machine.clock.engine, machine.ram, nowhere, machine.iommu, bench::Machine::RequesterId}, slower, image);
+    machine.ssd = Ssd::make({machine.clock.engine, machine.ram, nowhere,
+                             machine.iommu, bench::Machine::RequesterId},
+                            slower, image);
     machine.iommu.write(VBA_IOMMU_PASID_TABLE, 8, 0);
     std::istringstream restored(saved.str());
     transfer(machine, restored);
 
     rig.fill(rig.userBuffer.data, Data(PageSize));
-    EXPECT_EQ(rig.latency(rig.user, rig.onVbas(VBA_NVME_READ, Rig::File)), before + 1000 * ns);
+    EXPECT_EQ(rig.latency(rig.user, rig.onVbas(VBA_NVME_READ, Rig::File)),
+              before + 1000 * ns);
     EXPECT_EQ(rig.contents(rig.userBuffer.data, PageSize), data);
     EXPECT_EQ(rig.readDrive(0), Data(PageSize));
-    EXPECT_EQ(rig.readDrive(PageSize), Data(&original[PageSize], &original[2 * PageSize]));
+    EXPECT_EQ(rig.readDrive(PageSize),
+              Data(&original[PageSize], &original[2 * PageSize]));
 
     bench::Machine otherShape(configWith({{"ssd.block_size", 4096}}));
     std::istringstream whole(saved.str());
@@ -136,7 +144,8 @@ TEST(Config, RefusesUnknownKeysAndValuesOutOfRange)
     for (const std::uint64_t lanes : {0, 3, 32})
         EXPECT_THROW(config.set("pcie.lanes", lanes), std::invalid_argument);
     EXPECT_THROW(config.set("ssd.block_size", 1024), std::invalid_argument);
-    EXPECT_THROW(config.set("pcie.round_trip", Modelled), std::invalid_argument);
+    EXPECT_THROW(config.set("pcie.round_trip", Modelled),
+                 std::invalid_argument);
     EXPECT_EQ(config.pcie.lanes, 4U);
 }
 

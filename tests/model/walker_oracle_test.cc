@@ -24,7 +24,8 @@ struct Resolved
 };
 
 Resolved
-judge(const TranslationRequest &request, bool isBlock, u64 device, bool writable, u64 target)
+judge(const TranslationRequest &request, bool isBlock, u64 device,
+      bool writable, u64 target)
 {
     if (isBlock != (request.space == Space::Blocks))
         return {VBA_FAULT_WRONG_KIND};
@@ -38,21 +39,28 @@ judge(const TranslationRequest &request, bool isBlock, u64 device, bool writable
 }
 
 Resolved
-resolveByte(bench::Ram &ram, u64 table, const TranslationRequest &request, u64 address)
+resolveByte(bench::Ram &ram, u64 table, const TranslationRequest &request,
+            u64 address)
 {
     bool writable = true;
     for (int shift = 39;; shift -= 9) {
         if (table >= bench::Ram::Size)
             return {VBA_FAULT_NOT_MEMORY};
-        const auto entry = ram.load<u64>(table + 8 * field(address, shift + 8, shift));
+        const auto entry =
+            ram.load<u64>(table + 8 * field(address, shift + 8, shift));
         writable = writable && field(entry, 1, 1) == 1;
-        if (shift == 12 && field(entry, 63, 59) == 31 && field(entry, 10, 8) == 2 && (entry & 0x11) == 0x10)
-            return judge(request, true, field(entry, 58, 43), writable, field(entry, 42, 11) << 12 | field(address, 11, 0));
+        if (shift == 12 && field(entry, 63, 59) == 31 &&
+            field(entry, 10, 8) == 2 && (entry & 0x11) == 0x10)
+            return judge(request, true, field(entry, 58, 43), writable,
+                         field(entry, 42, 11) << 12 | field(address, 11, 0));
         const bool large = shift > 12 && field(entry, 7, 7) == 1;
         if ((entry & 5) != 5 || (large && shift == 39))
             return {VBA_FAULT_UNMAPPED};
         if (large || shift == 12)
-            return judge(request, false, 0, writable && field(entry, 6, 6) == 1, field(entry, 51, shift) << shift | field(address, shift - 1, 0));
+            return judge(request, false, 0,
+                         writable && field(entry, 6, 6) == 1,
+                         field(entry, 51, shift) << shift |
+                             field(address, shift - 1, 0));
         table = field(entry, 51, 12) << 12;
     }
 }
@@ -62,11 +70,14 @@ Translation
 expected(bench::Ram &ram, u64 root, const TranslationRequest &request)
 {
     Translation whole;
-    for (u64 at = request.address; at < request.address + request.length; at += 512) {
+    for (u64 at = request.address; at < request.address + request.length;
+         at += 512) {
         const Resolved step = resolveByte(ram, root, request, at);
         if (step.fault != VBA_FAULT_NONE)
             return {step.fault, at, {}};
-        if (whole.extents.empty() || whole.extents.back().start + whole.extents.back().length != step.target)
+        if (whole.extents.empty() ||
+            whole.extents.back().start + whole.extents.back().length !=
+                step.target)
             whole.extents.push_back({step.target, 0});
         whole.extents.back().length += 512;
     }
@@ -80,8 +91,7 @@ class RandomTables
   public:
     RandomTables(bench::Ram &ram, unsigned seed) : random(seed), ram(ram) {}
 
-    void
-    fill(u64 table, int level)
+    void fill(u64 table, int level)
     {
         if (level == 0) {
             fillLeaves(table);
@@ -102,14 +112,15 @@ class RandomTables
         }
     }
 
-    TranslationRequest
-    request()
+    TranslationRequest request()
     {
         u64 address = below(2) << 39;
         for (const int shift : {30, 21})
             address |= std::array<u64, 3>{0, 1, 511}[below(3)] << shift;
         address += (oneIn(2) ? 4096 - below(200) : below(4096)) * 512;
-        return WalkerRig::request(address, 512 * (1 + below(oneIn(4) ? 600 : 16)), oneIn(2) ? Space::Blocks : Space::Memory, oneIn(2));
+        return WalkerRig::request(
+            address, 512 * (1 + below(oneIn(4) ? 600 : 16)),
+            oneIn(2) ? Space::Blocks : Space::Memory, oneIn(2));
     }
 
     u64 below(u64 limit) { return random() % limit; }
@@ -117,24 +128,27 @@ class RandomTables
   private:
     bool oneIn(u64 n) { return below(n) == 0; }
 
-    u64
-    rights()
+    u64 rights()
     {
-        return (oneIn(40) ? 0 : 1) | (oneIn(12) ? 0 : 2) | (oneIn(40) ? 0 : 4) | (oneIn(12) ? 0 : 0x40) | below(2) << 63;
+        return (oneIn(40) ? 0 : 1) | (oneIn(12) ? 0 : 2) |
+               (oneIn(40) ? 0 : 4) | (oneIn(12) ? 0 : 0x40) | below(2) << 63;
     }
 
-    void
-    fillLeaves(u64 table)
+    void fillLeaves(u64 table)
     {
         const bool blocks = oneIn(2);
         u64 frame = 0;
         for (u64 index = 0; index < 512; ++index) {
-            frame = index == 0 || oneIn(5) ? below(blocks ? 0xFFFFF000 : 1 << 27) : frame + 1;
-            const u64 device = oneIn(60) ? below(1 << 16) : bench::Machine::RequesterId;
-            u64 entry = blocks ? u64{31} << 59 | device << 43 | frame << 11 | 0x210 | (oneIn(30) ? 0 : 2)
+            frame = index == 0 || oneIn(5)
+                        ? below(blocks ? 0xFFFFF000 : 1 << 27)
+                        : frame + 1;
+            const u64 device =
+                oneIn(60) ? below(1 << 16) : bench::Machine::RequesterId;
+            u64 entry = blocks ? u64{31} << 59 | device << 43 | frame << 11 |
+                                     0x210 | (oneIn(30) ? 0 : 2)
                                : frame << 12 | (oneIn(5) ? rights() : 0x47);
             if (oneIn(60))
-                entry = oneIn(2) ? random() : entry ^ u64{1} << below(64);
+                entry = oneIn(2) ? random() : entry ^ u64 { 1 } << below(64);
             ram.store(table + 8 * index, entry);
         }
     }
@@ -161,25 +175,32 @@ TEST(WalkerOracle, AgreesOnRandomTablesWithAnyCaches)
             std::vector<TranslationRequest> requests(150);
             std::vector<WalkerRig::Answer> answers(requests.size());
             for (std::size_t i = 0; i < requests.size(); ++i) {
-                requests[i] = i % 5 == 4 ? requests[tables.below(i)] : tables.request();
+                requests[i] =
+                    i % 5 == 4 ? requests[tables.below(i)] : tables.request();
                 requests[i].write = tables.below(2) == 0;
-                rig.start(requests[i], answers[i], i % 7 == 0 ? Timing::Untimed : Timing::Timed);
+                rig.start(requests[i], answers[i],
+                          i % 7 == 0 ? Timing::Untimed : Timing::Timed);
             }
             rig.machine.clock.runUntilIdle();
 
             for (std::size_t i = 0; i < requests.size(); ++i) {
-                SCOPED_TRACE("seed " + std::to_string(seed) + ", request " + std::to_string(i));
-                const Translation want = expected(rig.machine.ram, rig.process.root, requests[i]);
+                SCOPED_TRACE("seed " + std::to_string(seed) + ", request " +
+                             std::to_string(i));
+                const Translation want =
+                    expected(rig.machine.ram, rig.process.root, requests[i]);
                 ASSERT_NE(answers[i].when, Never);
                 ASSERT_EQ(answers[i].translation.fault, want.fault);
-                ASSERT_EQ(answers[i].translation.faultAddress, want.faultAddress);
+                ASSERT_EQ(answers[i].translation.faultAddress,
+                          want.faultAddress);
                 ASSERT_TRUE(answers[i].translation.extents == want.extents);
                 ++outcomes[want.fault];
             }
         }
     }
     EXPECT_GT(outcomes[VBA_FAULT_NONE], 1000U);
-    for (const vba_fault fault : {VBA_FAULT_UNMAPPED, VBA_FAULT_READ_ONLY, VBA_FAULT_WRONG_KIND, VBA_FAULT_WRONG_DEVICE, VBA_FAULT_NOT_MEMORY})
+    for (const vba_fault fault :
+         {VBA_FAULT_UNMAPPED, VBA_FAULT_READ_ONLY, VBA_FAULT_WRONG_KIND,
+          VBA_FAULT_WRONG_DEVICE, VBA_FAULT_NOT_MEMORY})
         EXPECT_GT(outcomes[fault], 20U) << "fault " << fault;
 }
 

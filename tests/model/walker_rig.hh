@@ -19,25 +19,28 @@ struct WalkerRig
     };
 
     explicit WalkerRig(Settings settings = {})
-        : machine(configWith(settings)), process(machine, 1), tasks(machine.clock.engine)
+        : machine(configWith(settings)), process(machine, 1),
+          tasks(machine.clock.engine)
     {}
 
-    static TranslationRequest
-    request(VirtAddr address, std::uint64_t length = PageSize, Space space = Space::Blocks, bool write = false)
+    static TranslationRequest request(VirtAddr address,
+                                      std::uint64_t length = PageSize,
+                                      Space space = Space::Blocks,
+                                      bool write = false)
     {
         return {bench::Machine::RequesterId, 1, space, address, length, write};
     }
 
-    void
-    start(const TranslationRequest &asked, Answer &answer, Timing timing = Timing::Timed)
+    void start(const TranslationRequest &asked, Answer &answer,
+               Timing timing = Timing::Timed)
     {
         const Engine::Entry entry(machine.clock.engine);
         tasks.spawn(ask(asked, answer, timing));
     }
 
     /// The answer's time counts from the request.
-    Answer
-    translate(const TranslationRequest &asked, Timing timing = Timing::Timed)
+    Answer translate(const TranslationRequest &asked,
+                     Timing timing = Timing::Timed)
     {
         Answer answer;
         const Time begun = machine.clock.now();
@@ -47,14 +50,17 @@ struct WalkerRig
         return answer;
     }
 
-    Task<>
-    ask(TranslationRequest asked, Answer &answer, Timing timing)
+    Task<> ask(TranslationRequest asked, Answer &answer, Timing timing)
     {
-        answer.translation = co_await machine.iommu.agent().translate(asked, timing);
+        answer.translation =
+            co_await machine.iommu.agent().translate(asked, timing);
         answer.when = machine.clock.engine.now();
     }
 
-    Counter count(const std::string &name) const { return statistic(machine.iommu.statistics(), name); }
+    Counter count(const std::string &name) const
+    {
+        return statistic(machine.iommu.statistics(), name);
+    }
 
     bench::Machine machine;
     bench::Process process;

@@ -18,9 +18,12 @@ TEST(WalkerTiming, EachCachedLevelSavesARead)
     for (const std::uint64_t offset : {0UL, LeafSpan, 1UL << 30, 1UL << 39})
         rig.process.mapBlocks(File + offset, 7, 2);
     EXPECT_EQ(rig.translate(rig.request(File)).when, Lookup + 5 * Read);
-    EXPECT_EQ(rig.translate(rig.request(File + (1UL << 39))).when, Lookup + 4 * Read);
-    EXPECT_EQ(rig.translate(rig.request(File + (1UL << 30))).when, Lookup + 3 * Read);
-    EXPECT_EQ(rig.translate(rig.request(File + LeafSpan)).when, Lookup + 2 * Read);
+    EXPECT_EQ(rig.translate(rig.request(File + (1UL << 39))).when,
+              Lookup + 4 * Read);
+    EXPECT_EQ(rig.translate(rig.request(File + (1UL << 30))).when,
+              Lookup + 3 * Read);
+    EXPECT_EQ(rig.translate(rig.request(File + LeafSpan)).when,
+              Lookup + 2 * Read);
     EXPECT_EQ(rig.translate(rig.request(File + PageSize)).when, Lookup + Read);
     EXPECT_EQ(rig.count("iommu.walk_reads"), 15U);
 }
@@ -34,10 +37,14 @@ TEST(WalkerTiming, ALineHoldsEightEntriesAndAdjacentBlocksCoalesce)
 
     const auto eight = rig.translate(rig.request(File, 8 * PageSize));
     EXPECT_EQ(eight.when, Lookup + Read);
-    const std::vector<Extent> extents{{100 * PageSize, 5 * PageSize}, {900 * PageSize, 3 * PageSize}};
+    const std::vector<Extent> extents{{100 * PageSize, 5 * PageSize},
+                                      {900 * PageSize, 3 * PageSize}};
     EXPECT_TRUE(eight.translation.extents == extents);
-    EXPECT_EQ(rig.translate(rig.request(File, 9 * PageSize)).when, Lookup + 2 * Read);
-    EXPECT_EQ(rig.translate(rig.request(File + 7 * PageSize, 2 * PageSize)).when, Lookup + 2 * Read);
+    EXPECT_EQ(rig.translate(rig.request(File, 9 * PageSize)).when,
+              Lookup + 2 * Read);
+    EXPECT_EQ(
+        rig.translate(rig.request(File + 7 * PageSize, 2 * PageSize)).when,
+        Lookup + 2 * Read);
 }
 
 TEST(WalkerTiming, LeafLinesAreReadFourAtATime)
@@ -45,8 +52,10 @@ TEST(WalkerTiming, LeafLinesAreReadFourAtATime)
     WalkerRig rig;
     rig.process.mapBlocks(File, 100, 64);
     rig.translate(rig.request(File));
-    EXPECT_EQ(rig.translate(rig.request(File, 32 * PageSize)).when, Lookup + Read);
-    EXPECT_EQ(rig.translate(rig.request(File, 33 * PageSize)).when, Lookup + 2 * Read);
+    EXPECT_EQ(rig.translate(rig.request(File, 32 * PageSize)).when,
+              Lookup + Read);
+    EXPECT_EQ(rig.translate(rig.request(File, 33 * PageSize)).when,
+              Lookup + 2 * Read);
 }
 
 TEST(WalkerTiming, FtesAreCachedOnlyOnRequest)
@@ -55,7 +64,8 @@ TEST(WalkerTiming, FtesAreCachedOnlyOnRequest)
         WalkerRig rig({{"iommu.cache_ftes", cached}});
         rig.process.mapBlocks(File, 100, 1);
         rig.translate(rig.request(File));
-        EXPECT_EQ(rig.translate(rig.request(File)).when, cached ? Lookup : Lookup + Read);
+        EXPECT_EQ(rig.translate(rig.request(File)).when,
+                  cached ? Lookup : Lookup + Read);
     }
 }
 
@@ -64,7 +74,9 @@ TEST(WalkerTiming, TheIotlbEvictsTheLeastRecentlyUsed)
     WalkerRig rig({{"iommu.iotlb_entries", 2}});
     rig.process.mapMemory(File, 3 * PageSize);
     const auto touch = [&](std::uint64_t page) {
-        return rig.translate(rig.request(File + page * PageSize, 8, Space::Memory)).when;
+        return rig
+            .translate(rig.request(File + page * PageSize, 8, Space::Memory))
+            .when;
     };
     for (const std::uint64_t page : {0, 1, 0, 2})
         touch(page);
@@ -76,11 +88,17 @@ TEST(WalkerTiming, TheIotlbEvictsTheLeastRecentlyUsed)
 TEST(WalkerTiming, AHugePageTakesOneIotlbEntry)
 {
     WalkerRig rig({{"iommu.iotlb_entries", 1}});
-    rig.machine.ram.store(rig.process.entryAddress(File, 1), 8 * LeafSpan | bench::pte::Everything | bench::pte::Huge);
-    EXPECT_EQ(rig.translate(rig.request(File, 8, Space::Memory)).when, Lookup + 4 * Read);
-    const auto far = rig.translate(rig.request(File + LeafSpan / 2, 9 * PageSize, Space::Memory));
+    rig.machine.ram.store(rig.process.entryAddress(File, 1),
+                          8 * LeafSpan | bench::pte::Everything |
+                              bench::pte::Huge);
+    EXPECT_EQ(rig.translate(rig.request(File, 8, Space::Memory)).when,
+              Lookup + 4 * Read);
+    const auto far = rig.translate(
+        rig.request(File + LeafSpan / 2, 9 * PageSize, Space::Memory));
     EXPECT_EQ(far.when, Lookup);
-    EXPECT_TRUE(far.translation.extents == std::vector<Extent>(1, {8 * LeafSpan + LeafSpan / 2, 9 * PageSize}));
+    EXPECT_TRUE(
+        far.translation.extents ==
+        std::vector<Extent>(1, {8 * LeafSpan + LeafSpan / 2, 9 * PageSize}));
 }
 
 TEST(WalkerTiming, RequestsQueueForWalkers)

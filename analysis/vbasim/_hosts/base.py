@@ -51,6 +51,7 @@ def kernel_arguments(config: Config) -> list[str]:
         "oops=panic",
         "tsc=reliable",
         "no_timer_check",
+        "nvme.poll_queues=1",
         f"mitigations={mitigations}",
     ]
 

@@ -130,7 +130,9 @@ class Gem5(Host):
             command = self._command("boot.py", ".", "checkpoint")
             self._supervisor(simulation, entry).run(command, until="booted")
 
-        key = digest(machine, kernel_arguments(Config(machine)), models_digest(ROOT), self.versions())
+        key = digest(
+            machine, kernel_arguments(Config(machine)), models_digest(ROOT), self.versions()
+        )
         return cached("checkpoints", key, boot) / "checkpoint"
 
     @staticmethod

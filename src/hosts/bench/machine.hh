@@ -24,8 +24,7 @@ class Clock final : public Host
     /// Advances to the next event. Returns false if there is none.
     bool step();
 
-    void
-    runUntilIdle()
+    void runUntilIdle()
     {
         while (step()) {
         }
@@ -48,7 +47,10 @@ class Ram final : public FlatMemory
 
     using FlatMemory::FlatMemory;
 
-    bool isRam(PhysAddr address, std::size_t size) const override { return address + size <= Size; }
+    bool isRam(PhysAddr address, std::size_t size) const override
+    {
+        return address + size <= Size;
+    }
 
     void peek(PhysAddr address, void *data, std::size_t size) override;
     void poke(PhysAddr address, const void *data, std::size_t size) override;
@@ -57,8 +59,7 @@ class Ram final : public FlatMemory
     PhysAddr allocate(std::uint64_t bytes);
 
     template <class T>
-    T
-    load(PhysAddr address)
+    T load(PhysAddr address)
     {
         T value;
         peek(address, &value, sizeof value);
@@ -66,8 +67,7 @@ class Ram final : public FlatMemory
     }
 
     template <class T>
-    void
-    store(PhysAddr address, const T &value)
+    void store(PhysAddr address, const T &value)
     {
         poke(address, &value, sizeof value);
     }
@@ -100,8 +100,7 @@ class Machine final : private InterruptPort
     std::vector<Interrupt> interrupts;
 
   private:
-    void
-    deliver(std::uint64_t address, std::uint32_t data) override
+    void deliver(std::uint64_t address, std::uint32_t data) override
     {
         interrupts.push_back({address, data, clock.engine.now()});
     }

@@ -20,22 +20,29 @@ template <class T>
 void
 record(Recorder &recorder, const T &value)
 {
-    recorder.append(VBA_STREAM_SAMPLES, {reinterpret_cast<const char *>(&value), sizeof value});
+    recorder.append(VBA_STREAM_SAMPLES,
+                    {reinterpret_cast<const char *>(&value), sizeof value});
 }
 
 void
 run(std::span<char *> arguments)
 {
     if (arguments.size() < FixedArguments) {
-        throw std::invalid_argument("usage: vbasim-bench OUT RW BS FILE_SIZE JOBS IOS WARMUP_IOS SEED EXTENTS [KEY=NUMBER]...");
+        throw std::invalid_argument(
+            "usage: vbasim-bench OUT RW BS FILE_SIZE JOBS IOS WARMUP_IOS SEED "
+            "EXTENTS [KEY=NUMBER]...");
     }
     Config config;
     for (const std::string setting : arguments.subspan(FixedArguments)) {
         const std::size_t equals = setting.find('=');
-        config.set(setting.substr(0, equals), std::stoull(setting.substr(equals + 1)));
+        config.set(setting.substr(0, equals),
+                   std::stoull(setting.substr(equals + 1)));
     }
-    const auto number = [&](std::size_t i) -> std::uint64_t { return std::stoull(arguments[i]); };
-    const workload spec{arguments[2], number(3), number(4), number(5), number(6), number(7), number(8)};
+    const auto number = [&](std::size_t i) -> std::uint64_t {
+        return std::stoull(arguments[i]);
+    };
+    const workload spec{arguments[2], number(3), number(4), number(5),
+                        number(6),    number(7), number(8)};
 
     bench::Machine machine(config);
     Recorder recorder(arguments[1]);

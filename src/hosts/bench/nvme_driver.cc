@@ -14,14 +14,18 @@ constexpr std::uint32_t AdminEntries = 32;
 } // namespace
 
 QueuePair::QueuePair(Machine &machine, std::uint16_t id, std::uint32_t entries)
-    : id(id), entries(entries), sq(machine.ram.allocate(entries * sizeof(vba_nvme_command))),
-      cq(machine.ram.allocate(entries * sizeof(vba_nvme_completion))), machine(machine)
+    : id(id), entries(entries),
+      sq(machine.ram.allocate(entries * sizeof(vba_nvme_command))),
+      cq(machine.ram.allocate(entries * sizeof(vba_nvme_completion))),
+      machine(machine)
 {}
 
 void
 QueuePair::ring(unsigned which, std::uint64_t count)
 {
-    machine.ssd->write(VBA_NVME_DOORBELLS + (2UL * id + which) * VBA_NVME_DOORBELL_STRIDE, 4, count % entries);
+    machine.ssd->write(VBA_NVME_DOORBELLS +
+                           (2UL * id + which) * VBA_NVME_DOORBELL_STRIDE,
+                       4, count % entries);
 }
 
 void
@@ -34,7 +38,8 @@ QueuePair::submit(const vba_nvme_command &command)
 std::optional<vba_nvme_completion>
 QueuePair::poll()
 {
-    const auto entry = machine.ram.load<vba_nvme_completion>(cq + consumed % entries * sizeof(vba_nvme_completion));
+    const auto entry = machine.ram.load<vba_nvme_completion>(
+        cq + consumed % entries * sizeof(vba_nvme_completion));
     if ((entry.status & 1) == consumed / entries % 2)
         return std::nullopt;
     ring(1, ++consumed);
@@ -48,7 +53,8 @@ QueuePair::wait()
         if (const auto entry = poll())
             return *entry;
     } while (machine.clock.step());
-    throw std::runtime_error("the drive is idle, and queue " + std::to_string(id) + " has no completion");
+    throw std::runtime_error("the drive is idle, and queue " +
+                             std::to_string(id) + " has no completion");
 }
 
 std::uint16_t
@@ -58,16 +64,19 @@ QueuePair::execute(const vba_nvme_command &command)
     return vba_nvme_status_of(wait().status);
 }
 
-NvmeDriver::NvmeDriver(Machine &machine) : admin(machine, 0, AdminEntries), machine(machine)
+NvmeDriver::NvmeDriver(Machine &machine)
+    : admin(machine, 0, AdminEntries), machine(machine)
 {
-    machine.ssd->write(VBA_NVME_AQA, 4, (AdminEntries - 1) << 16 | (AdminEntries - 1));
+    machine.ssd->write(VBA_NVME_AQA, 4,
+                       (AdminEntries - 1) << 16 | (AdminEntries - 1));
     machine.ssd->write(VBA_NVME_ASQ, 8, admin.sq);
     machine.ssd->write(VBA_NVME_ACQ, 8, admin.cq);
     machine.ssd->write(VBA_NVME_CC, 4, 1);
 }
 
 QueuePair
-NvmeDriver::createQueue(std::optional<Pasid> pasid, std::uint32_t entries, std::optional<std::uint16_t> vector)
+NvmeDriver::createQueue(std::optional<Pasid> pasid, std::uint32_t entries,
+                        std::optional<std::uint16_t> vector)
 {
     QueuePair queue(machine, ++lastQueue, entries);
     vba_nvme_command cq{};
@@ -81,12 +90,14 @@ NvmeDriver::createQueue(std::optional<Pasid> pasid, std::uint32_t entries, std::
     sq.dw11 = queue.id << 16 | 1;
     sq.dw13 = pasid.value_or(0);
     if (admin.execute(cq) != VBA_NVME_OK || admin.execute(sq) != VBA_NVME_OK)
-        throw std::runtime_error("the drive refused queue " + std::to_string(queue.id));
+        throw std::runtime_error("the drive refused queue " +
+                                 std::to_string(queue.id));
     return queue;
 }
 
 vba_nvme_command
-NvmeDriver::transfer(std::uint8_t opcode, std::uint64_t address, std::uint64_t bytes) const
+NvmeDriver::transfer(std::uint8_t opcode, std::uint64_t address,
+                     std::uint64_t bytes) const
 {
     vba_nvme_command command{};
     command.opcode = opcode;
@@ -97,11 +108,13 @@ NvmeDriver::transfer(std::uint8_t opcode, std::uint64_t address, std::uint64_t b
     return command;
 }
 
-DmaBuffer::DmaBuffer(Ram &ram, std::uint64_t address, PhysAddr physical, std::uint64_t bytes)
+DmaBuffer::DmaBuffer(Ram &ram, std::uint64_t address, PhysAddr physical,
+                     std::uint64_t bytes)
     : list(address), data(physical + PageSize)
 {
     for (std::uint64_t page = 1; page < divideUp(bytes, PageSize); ++page)
-        ram.store(physical + (page - 1) * sizeof(std::uint64_t), address + (page + 1) * PageSize);
+        ram.store(physical + (page - 1) * sizeof(std::uint64_t),
+                  address + (page + 1) * PageSize);
 }
 
 vba_nvme_command

@@ -47,11 +47,13 @@ class NvmeDriver
     explicit NvmeDriver(Machine &machine);
 
     /// The queue is polled unless it has a vector. Throws if it is refused.
-    QueuePair createQueue(std::optional<Pasid> pasid, std::uint32_t entries = 64,
+    QueuePair createQueue(std::optional<Pasid> pasid,
+                          std::uint32_t entries = 64,
                           std::optional<std::uint16_t> vector = std::nullopt);
 
     /// A read or write, to be given its PRPs.
-    vba_nvme_command transfer(std::uint8_t opcode, std::uint64_t address, std::uint64_t bytes) const;
+    vba_nvme_command transfer(std::uint8_t opcode, std::uint64_t address,
+                              std::uint64_t bytes) const;
 
     QueuePair admin;
 
@@ -65,10 +67,12 @@ struct DmaBuffer
 {
     /// `address` is how the drive names the list's page, and `physical` where
     /// that page is.
-    DmaBuffer(Ram &ram, std::uint64_t address, PhysAddr physical, std::uint64_t bytes);
+    DmaBuffer(Ram &ram, std::uint64_t address, PhysAddr physical,
+              std::uint64_t bytes);
 
     /// Gives a command of `bytes` its PRPs.
-    vba_nvme_command describe(vba_nvme_command command, std::uint64_t bytes) const;
+    vba_nvme_command describe(vba_nvme_command command,
+                              std::uint64_t bytes) const;
 
     std::uint64_t list;
     PhysAddr data;

@@ -15,14 +15,17 @@ constexpr unsigned TopLevel = 3;
 
 } // namespace
 
-Process::Process(Machine &machine, Pasid pasid) : pasid(pasid), root(machine.ram.allocate(PageSize)), machine(machine)
+Process::Process(Machine &machine, Pasid pasid)
+    : pasid(pasid), root(machine.ram.allocate(PageSize)), machine(machine)
 {
     PhysAddr table = machine.iommu.read(VBA_IOMMU_PASID_TABLE, EntrySize);
     if (table == 0) {
-        table = machine.ram.allocate(machine.iommu.read(VBA_IOMMU_PASIDS, EntrySize) * EntrySize);
+        table = machine.ram.allocate(
+            machine.iommu.read(VBA_IOMMU_PASIDS, EntrySize) * EntrySize);
         machine.iommu.write(VBA_IOMMU_PASID_TABLE, EntrySize, table);
     }
-    machine.ram.store(table + PhysAddr{pasid} * EntrySize, root | VBA_PASID_VALID);
+    machine.ram.store(table + PhysAddr{pasid} * EntrySize,
+                      root | VBA_PASID_VALID);
 }
 
 PhysAddr
@@ -30,11 +33,13 @@ Process::entryAddress(VirtAddr address, unsigned level)
 {
     PhysAddr table = root;
     for (unsigned at = TopLevel;; --at) {
-        const PhysAddr slot = table + (address >> (12 + 9 * at) & 511) * EntrySize;
+        const PhysAddr slot =
+            table + (address >> (12 + 9 * at) & 511) * EntrySize;
         if (at == level)
             return slot;
         if (machine.ram.load<std::uint64_t>(slot) == 0)
-            machine.ram.store(slot, machine.ram.allocate(PageSize) | pte::Everything);
+            machine.ram.store(slot, machine.ram.allocate(PageSize) |
+                                        pte::Everything);
         table = machine.ram.load<std::uint64_t>(slot) & ~(PageSize - 1);
     }
 }
@@ -44,15 +49,18 @@ Process::mapMemory(VirtAddr address, std::uint64_t bytes, std::uint64_t flags)
 {
     const PhysAddr memory = machine.ram.allocate(bytes);
     for (std::uint64_t offset = 0; offset < bytes; offset += PageSize)
-        machine.ram.store(entryAddress(address + offset), (memory + offset) | flags);
+        machine.ram.store(entryAddress(address + offset),
+                          (memory + offset) | flags);
     return memory;
 }
 
 void
-Process::mapBlocks(VirtAddr address, std::uint32_t block, std::uint64_t count, bool writable, std::uint16_t device)
+Process::mapBlocks(VirtAddr address, std::uint32_t block, std::uint64_t count,
+                   bool writable, std::uint16_t device)
 {
     for (std::uint64_t i = 0; i < count; ++i)
-        machine.ram.store(entryAddress(address + i * PageSize), vba_fte_make(device, block + i, writable));
+        machine.ram.store(entryAddress(address + i * PageSize),
+                          vba_fte_make(device, block + i, writable));
 }
 
 void

@@ -29,10 +29,12 @@ class Process
     PhysAddr entryAddress(VirtAddr address, unsigned level = 0);
 
     /// Maps new memory, and returns its physical address.
-    PhysAddr mapMemory(VirtAddr address, std::uint64_t bytes, std::uint64_t flags = pte::Everything);
+    PhysAddr mapMemory(VirtAddr address, std::uint64_t bytes,
+                       std::uint64_t flags = pte::Everything);
 
     /// Maps adjacent 4 KiB blocks of a drive.
-    void mapBlocks(VirtAddr address, std::uint32_t block, std::uint64_t count, bool writable = true,
+    void mapBlocks(VirtAddr address, std::uint32_t block, std::uint64_t count,
+                   bool writable = true,
                    std::uint16_t device = Machine::RequesterId);
 
     /// Starts an invalidation.

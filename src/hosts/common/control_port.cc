@@ -17,8 +17,10 @@ constexpr std::uint64_t Word = 8;
 
 } // namespace
 
-ControlPort::ControlPort(Engine &engine, Recorder &recorder, const std::string &jobPath, MarkHandler onMark)
-    : PciFunction(engine, Identity), recorder(recorder), job(jobPath, std::ios::binary), onMark(std::move(onMark))
+ControlPort::ControlPort(Engine &engine, Recorder &recorder,
+                         const std::string &jobPath, MarkHandler onMark)
+    : PciFunction(engine, Identity), recorder(recorder),
+      job(jobPath, std::ios::binary), onMark(std::move(onMark))
 {
     if (!job && !jobPath.empty())
         throw std::runtime_error("cannot read the job " + jobPath);
@@ -38,7 +40,8 @@ ControlPort::readRegister(std::uint64_t offset, unsigned size)
 }
 
 void
-ControlPort::writeRegister(std::uint64_t offset, unsigned size, std::uint64_t value)
+ControlPort::writeRegister(std::uint64_t offset, unsigned size,
+                           std::uint64_t value)
 {
     if (size != Word)
         return;
@@ -49,7 +52,8 @@ ControlPort::writeRegister(std::uint64_t offset, unsigned size, std::uint64_t va
         onMark(mark, value >> 8);
     } else if (stream < VBA_STREAM_COUNT) {
         recorder.append(static_cast<vba_stream>(stream),
-                        {reinterpret_cast<const char *>(&value), std::min(value >> 56, Word - 1)});
+                        {reinterpret_cast<const char *>(&value),
+                         std::min(value >> 56, Word - 1)});
     }
 }
 

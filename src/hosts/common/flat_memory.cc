@@ -10,13 +10,15 @@ namespace vbasim
 {
 
 void
-FlatMemory::read(PhysAddr address, void *data, std::size_t size, Completion &done)
+FlatMemory::read(PhysAddr address, void *data, std::size_t size,
+                 Completion &done)
 {
     tasks.spawn(access([=, this] { peek(address, data, size); }, done));
 }
 
 void
-FlatMemory::write(PhysAddr address, const void *data, std::size_t size, Completion &done)
+FlatMemory::write(PhysAddr address, const void *data, std::size_t size,
+                  Completion &done)
 {
     tasks.spawn(access([=, this] { poke(address, data, size); }, done));
 }

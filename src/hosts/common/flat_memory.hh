@@ -14,12 +14,17 @@ namespace vbasim
 class FlatMemory : public MemoryPort
 {
   public:
-    FlatMemory(Engine &engine, const MemoryConfig &config) : engine(engine), latency(config.latency), tasks(engine) {}
+    FlatMemory(Engine &engine, const MemoryConfig &config)
+        : engine(engine), latency(config.latency), tasks(engine)
+    {}
 
-    void read(PhysAddr address, void *data, std::size_t size, Completion &done) final;
-    void write(PhysAddr address, const void *data, std::size_t size, Completion &done) final;
+    void read(PhysAddr address, void *data, std::size_t size,
+              Completion &done) final;
+    void write(PhysAddr address, const void *data, std::size_t size,
+               Completion &done) final;
 
-    virtual void poke(PhysAddr address, const void *data, std::size_t size) = 0;
+    virtual void poke(PhysAddr address, const void *data,
+                      std::size_t size) = 0;
 
   private:
     Task<> access(std::function<void()> move, Completion &done);

@@ -10,14 +10,16 @@ namespace vbasim
 namespace
 {
 
-constexpr std::array<const char *, VBA_MARK_COUNT> MarkNames{"booted", "timed", "begin", "end", "exit", "failed"};
+constexpr std::array<const char *, VBA_MARK_COUNT> MarkNames{
+    "booted", "timed", "begin", "end", "exit", "failed"};
 constexpr std::chrono::milliseconds PulsePeriod{200};
 
 } // namespace
 
 Recorder::Recorder(std::string directory)
-    : directory(std::move(directory)),
-      streams{open("stdout"), open("stderr"), open("samples"), open("counters")},
+    : directory(std::move(directory)), streams{open("stdout"), open("stderr"),
+                                               open("samples"),
+                                               open("counters")},
       marks(open("marks.jsonl")), heartbeat(open("heartbeat"))
 {}
 
@@ -51,8 +53,8 @@ Recorder::mark(vba_mark mark, std::uint64_t argument, Time now)
         for (const Statistic &statistic : device->statistics().all())
             totals[statistic.name] += statistic.value;
     }
-    marks << R"({"mark": ")" << MarkNames.at(mark) << R"(", "argument": )" << argument << R"(, "time_ps": )" << now
-          << R"(, "stats": {)";
+    marks << R"({"mark": ")" << MarkNames.at(mark) << R"(", "argument": )"
+          << argument << R"(, "time_ps": )" << now << R"(, "stats": {)";
     const char *separator = "";
     for (const auto &[name, value] : totals) {
         marks << separator << '"' << name << "\": " << value;

@@ -13,7 +13,13 @@ namespace
 {
 
 /// The causes that the standard library's Simulator knows, by enum vba_mark.
-constexpr std::array<const char *, VBA_MARK_COUNT> Causes{"checkpoint", "switchcpu", "workbegin", "workend", "m5_exit instruction encountered", "m5_fail instruction encountered"};
+constexpr std::array<const char *, VBA_MARK_COUNT> Causes{
+    "checkpoint",
+    "switchcpu",
+    "workbegin",
+    "workend",
+    "m5_exit instruction encountered",
+    "m5_fail instruction encountered"};
 
 void
 leaveLoop(vba_mark mark, std::uint64_t argument)
@@ -24,8 +30,13 @@ leaveLoop(vba_mark mark, std::uint64_t argument)
 } // namespace
 
 VbaControl::VbaControl(const VbaControlParams &params)
-    : VbaPciDevice(params), recorder(guarded(*this, [] { return vbasim::Recorder(simout.directory()); })),
-      control(guarded(*this, [&] { return vbasim::ControlPort(params.iommu->engine, recorder, params.job, leaveLoop); }))
+    : VbaPciDevice(params),
+      recorder(
+          guarded(*this, [] { return vbasim::Recorder(simout.directory()); })),
+      control(guarded(*this, [&] {
+          return vbasim::ControlPort(params.iommu->engine, recorder,
+                                     params.job, leaveLoop);
+      }))
 {
     adopt(control);
     recorder.watch(params.iommu->function());

@@ -14,36 +14,38 @@ class VbaDmaMemory final : public vbasim::MemoryPort
   public:
     explicit VbaDmaMemory(DmaPort &port) : port(port) {}
 
-    bool
-    isRam(Addr address, std::size_t size) const override
+    bool isRam(Addr address, std::size_t size) const override
     {
-        return port.sys->isMemAddr(address) && port.sys->isMemAddr(address + size - 1);
+        return port.sys->isMemAddr(address) &&
+               port.sys->isMemAddr(address + size - 1);
     }
 
-    void
-    read(Addr address, void *data, std::size_t size, Completion &done) override
+    void read(Addr address, void *data, std::size_t size,
+              Completion &done) override
     {
         start(MemCmd::ReadReq, address, data, size, done);
     }
 
-    void
-    write(Addr address, const void *data, std::size_t size, Completion &done) override
+    void write(Addr address, const void *data, std::size_t size,
+               Completion &done) override
     {
         start(MemCmd::WriteReq, address, const_cast<void *>(data), size, done);
     }
 
-    void
-    peek(Addr address, void *data, std::size_t size) override
+    void peek(Addr address, void *data, std::size_t size) override
     {
-        PortProxy(port, port.sys->cacheLineSize()).readBlob(address, data, size);
+        PortProxy(port, port.sys->cacheLineSize())
+            .readBlob(address, data, size);
     }
 
   private:
-    void
-    start(MemCmd::Command command, Addr address, void *data, std::size_t size, Completion &done)
+    void start(MemCmd::Command command, Addr address, void *data,
+               std::size_t size, Completion &done)
     {
-        auto *const event = new EventFunctionWrapper([&done] { done.finish(); }, "vbasim.dma", true);
-        port.dmaAction(command, address, static_cast<int>(size), event, static_cast<std::uint8_t *>(data), 0);
+        auto *const event = new EventFunctionWrapper(
+            [&done] { done.finish(); }, "vbasim.dma", true);
+        port.dmaAction(command, address, static_cast<int>(size), event,
+                       static_cast<std::uint8_t *>(data), 0);
     }
 
     DmaPort &port;

@@ -17,7 +17,8 @@ vbasim::IommuConfig
 configOf(const VbaIommuParams &params)
 {
     vbasim::Config config;
-#define VBASIM_SET(group, field, key, param, ...) config.set(key, params.param);
+#define VBASIM_SET(group, field, key, param, ...)                             \
+    config.set(key, params.param);
     VBASIM_IOMMU_PARAMETERS(VBASIM_SET)
     return config.iommu;
 }
@@ -25,7 +26,8 @@ configOf(const VbaIommuParams &params)
 } // namespace
 
 VbaIommu::VbaIommu(const VbaIommuParams &params)
-    : VbaPciDevice(params), engine(*this), timer([this] { engine.expire(); }, name()), memory(dmaPort),
+    : VbaPciDevice(params), engine(*this),
+      timer([this] { engine.expire(); }, name()), memory(dmaPort),
       iommu(engine, memory, guarded(*this, [&] { return configOf(params); }))
 {
     adopt(iommu);

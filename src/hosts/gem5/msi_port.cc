@@ -29,18 +29,23 @@ VbaMsiPort::deliver(std::uint64_t address, std::uint32_t data)
     const unsigned mode = bits(data, 10, 8);
     TriggerIntMessage message = 0;
     message.vector = bits(data, 7, 0);
-    if (address >> 20 != MsiWindow || mode > delivery_mode::LowestPriority || message.vector < FirstVector)
+    if (address >> 20 != MsiWindow || mode > delivery_mode::LowestPriority ||
+        message.vector < FirstVector)
         return;
 
     for (ThreadContext *thread : system.threads) {
-        auto &apic = dynamic_cast<Interrupts &>(*thread->getCpuPtr()->getInterruptController(0));
+        auto &apic = dynamic_cast<Interrupts &>(
+            *thread->getCpuPtr()->getInterruptController(0));
         const unsigned id = apic.getInitialApicId();
-        const bool addressed = logical ? (apic.readReg(APIC_LOGICAL_DESTINATION) >> 24 & destination) != 0
-                                       : destination == id || destination == Broadcast;
+        const bool addressed =
+            logical ? (apic.readReg(APIC_LOGICAL_DESTINATION) >> 24 &
+                       destination) != 0
+                    : destination == id || destination == Broadcast;
         if (!addressed)
             continue;
         message.destination = id;
-        port.sendMessage(buildIntTriggerPacket(static_cast<int>(id), message), system.isTimingMode());
+        port.sendMessage(buildIntTriggerPacket(static_cast<int>(id), message),
+                         system.isTimingMode());
         if (mode == delivery_mode::LowestPriority)
             return;
     }

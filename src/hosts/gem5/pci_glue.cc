@@ -29,7 +29,8 @@ std::uint64_t
 valueOf(PacketPtr packet)
 {
     std::uint64_t value = 0;
-    std::memcpy(&value, packet->getConstPtr<std::uint8_t>(), std::min<std::size_t>(sizeof value, packet->getSize()));
+    std::memcpy(&value, packet->getConstPtr<std::uint8_t>(),
+                std::min<std::size_t>(sizeof value, packet->getSize()));
     return value;
 }
 
@@ -38,7 +39,8 @@ answer(PacketPtr packet, std::uint64_t value)
 {
     auto *const data = packet->getPtr<std::uint8_t>();
     std::memset(data, 0, packet->getSize());
-    std::memcpy(data, &value, std::min<std::size_t>(sizeof value, packet->getSize()));
+    std::memcpy(data, &value,
+                std::min<std::size_t>(sizeof value, packet->getSize()));
     packet->makeAtomicResponse();
 }
 
@@ -54,9 +56,11 @@ unitOf(vbasim::Unit unit)
 
 } // namespace
 
-VbaPciDevice::VbaPciDevice(const VbaPciDeviceParams &params) : PciDevice(params)
+VbaPciDevice::VbaPciDevice(const VbaPciDeviceParams &params)
+    : PciDevice(params)
 {
-    fatal_if(sim_clock::Frequency != vbasim::Second, "%s needs a tick of one picosecond", name());
+    fatal_if(sim_clock::Frequency != vbasim::Second,
+             "%s needs a tick of one picosecond", name());
 }
 
 void
@@ -86,14 +90,20 @@ VbaPciDevice::requesterId() const
 Tick
 VbaPciDevice::read(PacketPtr packet)
 {
-    answer(packet, guarded(*this, [&] { return model->read(packet->getAddr() - BARs[0]->addr(), packet->getSize()); }));
+    answer(packet, guarded(*this, [&] {
+               return model->read(packet->getAddr() - BARs[0]->addr(),
+                                  packet->getSize());
+           }));
     return pioDelay + model->readLatency();
 }
 
 Tick
 VbaPciDevice::write(PacketPtr packet)
 {
-    guarded(*this, [&] { model->write(packet->getAddr() - BARs[0]->addr(), packet->getSize(), valueOf(packet)); });
+    guarded(*this, [&] {
+        model->write(packet->getAddr() - BARs[0]->addr(), packet->getSize(),
+                     valueOf(packet));
+    });
     packet->makeAtomicResponse();
     return pioDelay;
 }
@@ -106,7 +116,8 @@ VbaPciDevice::readConfig(PacketPtr packet)
     if (offset >= sizeof config.data)
         value = model->readCapability(offset, packet->getSize());
     else
-        std::memcpy(&value, &config.data[offset], std::min<std::size_t>(Word, sizeof config.data - offset));
+        std::memcpy(&value, &config.data[offset],
+                    std::min<std::size_t>(Word, sizeof config.data - offset));
     answer(packet, value);
     return configDelay;
 }
@@ -118,7 +129,8 @@ VbaPciDevice::writeConfig(PacketPtr packet)
 {
     const unsigned offset = configOffset(packet);
     const unsigned size = packet->getSize();
-    if ((offset == PCI_COMMAND && (size == 2 || size == Word)) || (offset == PCI0_BASE_ADDR0 && size == Word))
+    if ((offset == PCI_COMMAND && (size == 2 || size == Word)) ||
+        (offset == PCI0_BASE_ADDR0 && size == Word))
         return PciDevice::writeConfig(packet);
     if (offset >= sizeof config.data)
         model->writeCapability(offset, size, valueOf(packet));
@@ -139,9 +151,11 @@ VbaPciDevice::exportStatistics()
         }
         std::replace(label.begin(), label.end(), '.', '_');
         Exported &entry = exported.emplace_back(Exported{statistic});
-        entry.value = std::make_unique<statistics::Value>(this, label.c_str(), unitOf(statistic.unit),
-                                                          statistic.description.c_str());
-        entry.value->functor([&entry] { return entry.source.value - entry.atReset; });
+        entry.value = std::make_unique<statistics::Value>(
+            this, label.c_str(), unitOf(statistic.unit),
+            statistic.description.c_str());
+        entry.value->functor(
+            [&entry] { return entry.source.value - entry.atReset; });
     }
 }
 
@@ -173,7 +187,8 @@ void
 VbaPciDevice::unserialize(CheckpointIn &checkpoint)
 {
     PciDevice::unserialize(checkpoint);
-    std::ifstream file(checkpoint.getCptDir() + "/" + stateFile(), std::ios::binary);
+    std::ifstream file(checkpoint.getCptDir() + "/" + stateFile(),
+                       std::ios::binary);
     vbasim::Archive archive(file);
     guarded(*this, [&] { model->checkpoint(archive); });
 }

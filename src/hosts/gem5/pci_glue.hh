@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include <memory>
 #include <deque>
+#include <memory>
 
 #include "dev/pci/device.hh"
 #include "model/pci_function.hh"

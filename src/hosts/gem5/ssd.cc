@@ -8,17 +8,20 @@
 namespace gem5
 {
 
-VbaSsd::VbaSsd(const VbaSsdParams &params) : VbaPciDevice(params), memory(dmaPort), interrupts(*this, *sys)
+VbaSsd::VbaSsd(const VbaSsdParams &params)
+    : VbaPciDevice(params), memory(dmaPort), interrupts(*this, *sys)
 {
     ssd = guarded(*this, [&] {
         vbasim::Config settings;
-#define VBASIM_SET(group, field, key, param, ...) settings.set(key, params.param);
+#define VBASIM_SET(group, field, key, param, ...)                             \
+    settings.set(key, params.param);
         VBASIM_SSD_PARAMETERS(VBASIM_SET)
         VBASIM_PCIE_PARAMETERS(VBASIM_SET)
         VBASIM_MEDIA_PARAMETERS(VBASIM_SET)
         VbaIommu &iommu = *params.iommu;
-        return vbasim::Ssd::make({iommu.engine, memory, interrupts, iommu.model(), requesterId()}, settings,
-                                 params.image);
+        return vbasim::Ssd::make(
+            {iommu.engine, memory, interrupts, iommu.model(), requesterId()},
+            settings, params.image);
     });
     adopt(*ssd);
 }
@@ -26,13 +29,15 @@ VbaSsd::VbaSsd(const VbaSsdParams &params) : VbaPciDevice(params), memory(dmaPor
 Port &
 VbaSsd::getPort(const std::string &name, PortID index)
 {
-    return name == "msi" ? interrupts.port : VbaPciDevice::getPort(name, index);
+    return name == "msi" ? interrupts.port
+                         : VbaPciDevice::getPort(name, index);
 }
 
 void
 VbaSsd::init()
 {
-    fatal_if(!interrupts.port.isConnected(), "%s: connect the msi port to the memory bus", name());
+    fatal_if(!interrupts.port.isConnected(),
+             "%s: connect the msi port to the memory bus", name());
     VbaPciDevice::init();
 }
 

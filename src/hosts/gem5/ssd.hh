@@ -16,7 +16,8 @@ class VbaSsd : public VbaPciDevice
   public:
     explicit VbaSsd(const VbaSsdParams &params);
 
-    Port &getPort(const std::string &name, PortID index = InvalidPortID) override;
+    Port &getPort(const std::string &name,
+                  PortID index = InvalidPortID) override;
     void init() override;
 
     void saveImage(const std::string &path) const;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// "-device vbasim" adds the drive, and beside it the IOMMU and the control port.
+// "-device vbasim" adds the drive, and beside it the IOMMU and the control
+// port.
 
 #include "qemu/osdep.h"
 
@@ -73,14 +74,16 @@ host_is_ram(uint64_t address, size_t size)
 static void
 host_access(uint64_t address, void *data, size_t size, bool write)
 {
-    address_space_rw(&address_space_memory, address, MEMTXATTRS_UNSPECIFIED, data, size, write);
+    address_space_rw(&address_space_memory, address, MEMTXATTRS_UNSPECIFIED,
+                     data, size, write);
 }
 
 static void
 host_interrupt(uint64_t address, uint32_t data)
 {
     if (address >> 20 == MSI_WINDOW)
-        address_space_stl_le(&address_space_memory, address, data, MEMTXATTRS_UNSPECIFIED, NULL);
+        address_space_stl_le(&address_space_memory, address, data,
+                             MEMTXATTRS_UNSPECIFIED, NULL);
 }
 
 static void
@@ -137,14 +140,16 @@ config_write(PCIDevice *pci, uint32_t offset, uint32_t value, int size)
     if (offset < PCI_CONFIG_HEADER_SIZE)
         pci_default_write_config(pci, offset, value, size);
     else
-        vbasim_write_capability(self->machine, self->function, offset, size, value);
+        vbasim_write_capability(self->machine, self->function, offset, size,
+                                value);
 }
 
 static void
 function_realize(PCIDevice *pci, Error **errp)
 {
     Function *self = (Function *)pci;
-    const struct vbasim_identity identity = vbasim_identify(self->machine, self->function);
+    const struct vbasim_identity identity =
+        vbasim_identify(self->machine, self->function);
 
     pci_config_set_vendor_id(pci->config, identity.vendor);
     pci_config_set_device_id(pci->config, identity.device);
@@ -154,7 +159,8 @@ function_realize(PCIDevice *pci, Error **errp)
         pci->config[PCI_CAPABILITY_LIST] = identity.capabilities;
         pci->config[PCI_STATUS] |= PCI_STATUS_CAP_LIST;
     }
-    memory_region_init_io(&self->bar, OBJECT(self), &bar_ops, self, "vbasim", identity.bar_size);
+    memory_region_init_io(&self->bar, OBJECT(self), &bar_ops, self, "vbasim",
+                          identity.bar_size);
     pci_register_bar(pci, 0, PCI_BASE_ADDRESS_SPACE_MEMORY, &self->bar);
 }
 
@@ -195,18 +201,21 @@ drive_realize(PCIDevice *pci, Error **errp)
     };
 
     if (!self->out || !self->instruction_rate) {
-        error_setg(errp, "the properties out and instruction-rate are required");
+        error_setg(errp,
+                   "the properties out and instruction-rate are required");
         return;
     }
     self->function.machine = vbasim_create(&host, &options);
     self->function.function = VBASIM_SSD;
-    timer_init_ns(&self->timer, QEMU_CLOCK_VIRTUAL, timer_fired, self->function.machine);
+    timer_init_ns(&self->timer, QEMU_CLOCK_VIRTUAL, timer_fired,
+                  self->function.machine);
     function_realize(pci, errp);
     add_function(&self->function, VBASIM_IOMMU);
     add_function(&self->function, VBASIM_CONTROL);
 }
 
-#define PROPERTY(group, field, key, param, initial, ...) DEFINE_PROP_UINT64(key, Drive, group##_##field, initial),
+#define PROPERTY(group, field, key, param, initial, ...)                      \
+    DEFINE_PROP_UINT64(key, Drive, group##_##field, initial),
 static Property drive_properties[] = {
     DEFINE_PROP_UINT64("instruction-rate", Drive, instruction_rate, 0),
     DEFINE_PROP_STRING("image", Drive, image),
@@ -242,7 +251,8 @@ static const TypeInfo types[] = {
         .parent = TYPE_PCI_DEVICE,
         .instance_size = sizeof(Function),
         .class_init = function_class_init,
-        .interfaces = (InterfaceInfo[]){{INTERFACE_CONVENTIONAL_PCI_DEVICE}, {}},
+        .interfaces =
+            (InterfaceInfo[]){{INTERFACE_CONVENTIONAL_PCI_DEVICE}, {}},
     },
     {
         .name = TYPE_DRIVE,

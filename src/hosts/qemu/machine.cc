@@ -18,17 +18,27 @@ namespace
 class QemuHost final : public Host, public InterruptPort
 {
   public:
-    QemuHost(const vbasim_host &calls, std::uint64_t rate) : calls(calls), rate(rate) {}
+    QemuHost(const vbasim_host &calls, std::uint64_t rate)
+        : calls(calls), rate(rate)
+    {}
 
-    Time now() const override { return static_cast<__uint128_t>(calls.now()) * Second / rate; }
-
-    void
-    setTimer(Time when) override
+    Time now() const override
     {
-        calls.set_timer(calls.context, when == Never ? -1 : static_cast<std::int64_t>(scaleUp(when, rate, Second)));
+        return static_cast<__uint128_t>(calls.now()) * Second / rate;
     }
 
-    void deliver(std::uint64_t address, std::uint32_t data) override { calls.interrupt(address, data); }
+    void setTimer(Time when) override
+    {
+        calls.set_timer(calls.context, when == Never
+                                           ? -1
+                                           : static_cast<std::int64_t>(
+                                                 scaleUp(when, rate, Second)));
+    }
+
+    void deliver(std::uint64_t address, std::uint32_t data) override
+    {
+        calls.interrupt(address, data);
+    }
 
     const vbasim_host calls;
 
@@ -39,16 +49,22 @@ class QemuHost final : public Host, public InterruptPort
 class QemuMemory final : public FlatMemory
 {
   public:
-    QemuMemory(Engine &engine, const MemoryConfig &config, const vbasim_host &calls)
+    QemuMemory(Engine &engine, const MemoryConfig &config,
+               const vbasim_host &calls)
         : FlatMemory(engine, config), calls(calls)
     {}
 
-    bool isRam(PhysAddr address, std::size_t size) const override { return calls.is_ram(address, size); }
+    bool isRam(PhysAddr address, std::size_t size) const override
+    {
+        return calls.is_ram(address, size);
+    }
 
-    void peek(PhysAddr address, void *data, std::size_t size) override { calls.access(address, data, size, false); }
+    void peek(PhysAddr address, void *data, std::size_t size) override
+    {
+        calls.access(address, data, size, false);
+    }
 
-    void
-    poke(PhysAddr address, const void *data, std::size_t size) override
+    void poke(PhysAddr address, const void *data, std::size_t size) override
     {
         calls.access(address, const_cast<void *>(data), size, true);
     }
@@ -80,19 +96,22 @@ guarded(Action action)
 
 struct vbasim_machine
 {
-    vbasim_machine(const vbasim_host &calls, const vbasim_options &options, const Config &config)
-        : host(calls, options.instruction_rate), engine(host), memory(engine, config.memory, host.calls),
+    vbasim_machine(const vbasim_host &calls, const vbasim_options &options,
+                   const Config &config)
+        : host(calls, options.instruction_rate), engine(host),
+          memory(engine, config.memory, host.calls),
           iommu(engine, memory, config.iommu),
-          ssd(Ssd::make({engine, memory, host, iommu, options.requester_id}, config, orEmpty(options.image))),
+          ssd(Ssd::make({engine, memory, host, iommu, options.requester_id},
+                        config, orEmpty(options.image))),
           saveImage(orEmpty(options.save_image)), recorder(options.out),
-          control(engine, recorder, orEmpty(options.job), [this](vba_mark mark, std::uint64_t) { marked(mark); })
+          control(engine, recorder, orEmpty(options.job),
+                  [this](vba_mark mark, std::uint64_t) { marked(mark); })
     {
         recorder.watch(iommu);
         recorder.watch(*ssd);
     }
 
-    void
-    marked(vba_mark mark) const
+    void marked(vba_mark mark) const
     {
         if (mark == VBA_MARK_EXIT && !saveImage.empty())
             ssd->saveImage(saveImage);
@@ -100,8 +119,7 @@ struct vbasim_machine
             host.calls.finished();
     }
 
-    PciFunction &
-    operator[](vbasim_function function)
+    PciFunction &operator[](vbasim_function function)
     {
         if (function == VBASIM_SSD)
             return *ssd;
@@ -141,30 +159,36 @@ vbasim_identity
 vbasim_identify(vbasim_machine *machine, vbasim_function function)
 {
     const PciIdentity &identity = (*machine)[function].identity();
-    return {VBA_PCI_VENDOR, identity.device, identity.classCode, identity.barSize,
-            static_cast<std::uint8_t>(identity.hasCapabilities ? PciFunction::FirstCapability : 0)};
+    return {VBA_PCI_VENDOR, identity.device, identity.classCode,
+            identity.barSize,
+            static_cast<std::uint8_t>(
+                identity.hasCapabilities ? PciFunction::FirstCapability : 0)};
 }
 
 std::uint64_t
-vbasim_read(vbasim_machine *machine, vbasim_function function, std::uint64_t offset, unsigned size)
+vbasim_read(vbasim_machine *machine, vbasim_function function,
+            std::uint64_t offset, unsigned size)
 {
     return guarded([&] { return (*machine)[function].read(offset, size); });
 }
 
 void
-vbasim_write(vbasim_machine *machine, vbasim_function function, std::uint64_t offset, unsigned size, std::uint64_t value)
+vbasim_write(vbasim_machine *machine, vbasim_function function,
+             std::uint64_t offset, unsigned size, std::uint64_t value)
 {
     guarded([&] { (*machine)[function].write(offset, size, value); });
 }
 
 std::uint32_t
-vbasim_read_capability(vbasim_machine *machine, vbasim_function function, unsigned offset, unsigned size)
+vbasim_read_capability(vbasim_machine *machine, vbasim_function function,
+                       unsigned offset, unsigned size)
 {
     return (*machine)[function].readCapability(offset, size);
 }
 
 void
-vbasim_write_capability(vbasim_machine *machine, vbasim_function function, unsigned offset, unsigned size, std::uint32_t value)
+vbasim_write_capability(vbasim_machine *machine, vbasim_function function,
+                        unsigned offset, unsigned size, std::uint32_t value)
 {
     (*machine)[function].writeCapability(offset, size, value);
 }

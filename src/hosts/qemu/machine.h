@@ -13,7 +13,8 @@ extern "C" {
 
 struct vbasim_machine;
 
-/* Times are instruction counts: QEMU's virtual nanoseconds at -icount shift=0. */
+/* Times are instruction counts: QEMU's virtual nanoseconds at -icount shift=0.
+ */
 struct vbasim_host
 {
     void *context;
@@ -60,14 +61,24 @@ struct vbasim_identity
     uint8_t capabilities; /* the offset of the first, or 0 */
 };
 
-struct vbasim_machine *vbasim_create(const struct vbasim_host *host, const struct vbasim_options *options);
+struct vbasim_machine *vbasim_create(const struct vbasim_host *host,
+                                     const struct vbasim_options *options);
 void vbasim_expire(struct vbasim_machine *machine);
 
-struct vbasim_identity vbasim_identify(struct vbasim_machine *machine, enum vbasim_function function);
-uint64_t vbasim_read(struct vbasim_machine *machine, enum vbasim_function function, uint64_t offset, unsigned size);
-void vbasim_write(struct vbasim_machine *machine, enum vbasim_function function, uint64_t offset, unsigned size, uint64_t value);
-uint32_t vbasim_read_capability(struct vbasim_machine *machine, enum vbasim_function function, unsigned offset, unsigned size);
-void vbasim_write_capability(struct vbasim_machine *machine, enum vbasim_function function, unsigned offset, unsigned size, uint32_t value);
+struct vbasim_identity vbasim_identify(struct vbasim_machine *machine,
+                                       enum vbasim_function function);
+uint64_t vbasim_read(struct vbasim_machine *machine,
+                     enum vbasim_function function, uint64_t offset,
+                     unsigned size);
+void vbasim_write(struct vbasim_machine *machine,
+                  enum vbasim_function function, uint64_t offset,
+                  unsigned size, uint64_t value);
+uint32_t vbasim_read_capability(struct vbasim_machine *machine,
+                                enum vbasim_function function, unsigned offset,
+                                unsigned size);
+void vbasim_write_capability(struct vbasim_machine *machine,
+                             enum vbasim_function function, unsigned offset,
+                             unsigned size, uint32_t value);
 
 #ifdef __cplusplus
 }

@@ -22,7 +22,8 @@ BlockStore::BlockStore(const std::string &imagePath, std::uint64_t capacity)
     Page first;
     file.read(0, first); // A directory fails here, not in the middle of a run.
     if (file.size() > capacity) {
-        throw std::runtime_error("disk image " + imagePath + " is larger than ssd.capacity (" +
+        throw std::runtime_error("disk image " + imagePath +
+                                 " is larger than ssd.capacity (" +
                                  std::to_string(capacity) + " bytes)");
     }
 }
@@ -31,10 +32,12 @@ void
 BlockStore::read(std::uint64_t offset, Bytes data) const
 {
     while (!data.empty()) {
-        const Bytes part = data.first(std::min(data.size(), toBoundary(offset, PageSize)));
+        const Bytes part =
+            data.first(std::min(data.size(), toBoundary(offset, PageSize)));
         const std::uint64_t page = offset / PageSize;
         if (const auto found = written.find(page); found != written.end())
-            std::copy_n(found->second.begin() + offset % PageSize, part.size(), part.begin());
+            std::copy_n(found->second.begin() + offset % PageSize, part.size(),
+                        part.begin());
         else if (image && !boost::icl::contains(zeroed, page))
             image->read(offset, part);
         else
@@ -48,7 +51,8 @@ void
 BlockStore::write(std::uint64_t offset, ConstBytes data)
 {
     while (!data.empty()) {
-        const ConstBytes part = data.first(std::min(data.size(), toBoundary(offset, PageSize)));
+        const ConstBytes part =
+            data.first(std::min(data.size(), toBoundary(offset, PageSize)));
         const std::uint64_t page = offset / PageSize;
         Page contents;
         if (part.size() < PageSize)
@@ -66,7 +70,8 @@ BlockStore::write(std::uint64_t offset, ConstBytes data)
 void
 BlockStore::zero(std::uint64_t offset, std::uint64_t length)
 {
-    const std::uint64_t head = std::min(length, toBoundary(offset, PageSize) % PageSize);
+    const std::uint64_t head =
+        std::min(length, toBoundary(offset, PageSize) % PageSize);
     const std::uint64_t tail = (length - head) % PageSize;
     write(offset, std::span(Zeros).first(head));
     zeroPages((offset + head) / PageSize, (offset + length - tail) / PageSize);

@@ -14,7 +14,10 @@ namespace vbasim
 
 ImageFile::ImageFile(std::string path, Mode mode)
     : path(std::move(path)),
-      fd(open(this->path.c_str(), O_CLOEXEC | (mode == Mode::Read ? O_RDONLY : O_WRONLY | O_CREAT | O_EXCL), 0666))
+      fd(open(this->path.c_str(),
+              O_CLOEXEC | (mode == Mode::Read ? O_RDONLY
+                                              : O_WRONLY | O_CREAT | O_EXCL),
+              0666))
 {
     const off_t end = fd < 0 ? -1 : lseek(fd, 0, SEEK_END);
     if (end < 0)
@@ -30,16 +33,19 @@ ImageFile::~ImageFile()
 void
 ImageFile::fail() const
 {
-    throw std::system_error(errno, std::generic_category(), "disk image " + path);
+    throw std::system_error(errno, std::generic_category(),
+                            "disk image " + path);
 }
 
 void
 ImageFile::read(std::uint64_t offset, Bytes data) const
 {
     while (!data.empty() && offset < length) {
-        const ssize_t got = pread(fd, data.data(), data.size(), static_cast<off_t>(offset));
+        const ssize_t got =
+            pread(fd, data.data(), data.size(), static_cast<off_t>(offset));
         if (got == 0)
-            throw std::runtime_error("disk image " + path + " shrank during the run");
+            throw std::runtime_error("disk image " + path +
+                                     " shrank during the run");
         if (got < 0)
             fail();
         offset += got;
@@ -52,7 +58,8 @@ void
 ImageFile::write(std::uint64_t offset, ConstBytes data)
 {
     while (!data.empty()) {
-        const ssize_t put = pwrite(fd, data.data(), data.size(), static_cast<off_t>(offset));
+        const ssize_t put =
+            pwrite(fd, data.data(), data.size(), static_cast<off_t>(offset));
         if (put < 0)
             fail();
         offset += put;
@@ -70,13 +77,15 @@ ImageFile::resize(std::uint64_t size)
 }
 
 void
-ImageFile::forEachDataPage(const std::function<void(std::uint64_t)> &visit) const
+ImageFile::forEachDataPage(
+    const std::function<void(std::uint64_t)> &visit) const
 {
     for (off_t start = lseek(fd, 0, SEEK_DATA); start >= 0;) {
         const off_t end = lseek(fd, start, SEEK_HOLE);
         if (end < 0)
             fail();
-        for (std::uint64_t page = start / PageSize; page < divideUp(end, PageSize); ++page)
+        for (std::uint64_t page = start / PageSize;
+             page < divideUp(end, PageSize); ++page)
             visit(page);
         start = lseek(fd, end, SEEK_DATA);
     }

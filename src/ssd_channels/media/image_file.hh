@@ -32,7 +32,8 @@ class ImageFile
     void resize(std::uint64_t size);
 
     /// Calls `visit` with the number of each page that is not a hole.
-    void forEachDataPage(const std::function<void(std::uint64_t)> &visit) const;
+    void
+    forEachDataPage(const std::function<void(std::uint64_t)> &visit) const;
 
   private:
     [[noreturn]] void fail() const;

@@ -5,12 +5,16 @@
 namespace vbasim
 {
 
-ParallelUnits::ParallelUnits(Engine &engine, const MediaConfig &config, Statistics &stats)
+ParallelUnits::ParallelUnits(Engine &engine, const MediaConfig &config,
+                             Statistics &stats)
     : engine(engine), config(config), units(config.units),
       reads(stats.add("media.reads", Unit::Count, "Reads of up to a stripe")),
-      writes(stats.add("media.writes", Unit::Count, "Writes of up to a stripe")),
-      unitWait(stats.add("media.unit_wait_ps", Unit::Picoseconds, "Time that accesses queued for their unit")),
-      busWait(stats.add("media.bus_wait_ps", Unit::Picoseconds, "Time that accesses queued for the bus"))
+      writes(
+          stats.add("media.writes", Unit::Count, "Writes of up to a stripe")),
+      unitWait(stats.add("media.unit_wait_ps", Unit::Picoseconds,
+                         "Time that accesses queued for their unit")),
+      busWait(stats.add("media.bus_wait_ps", Unit::Picoseconds,
+                        "Time that accesses queued for the bus"))
 {}
 
 Task<>
@@ -33,7 +37,8 @@ Task<>
 ParallelUnits::useUnit(Extent piece, Time duration)
 {
     const Time unqueued = engine.now() + duration;
-    co_await units[piece.start / config.stripe % units.size()].occupy(engine, duration);
+    co_await units[piece.start / config.stripe % units.size()].occupy(
+        engine, duration);
     unitWait += engine.now() - unqueued;
 }
 

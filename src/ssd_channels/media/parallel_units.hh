@@ -16,7 +16,8 @@ namespace vbasim
 class ParallelUnits final : public Media
 {
   public:
-    ParallelUnits(Engine &engine, const MediaConfig &config, Statistics &stats);
+    ParallelUnits(Engine &engine, const MediaConfig &config,
+                  Statistics &stats);
 
     std::uint64_t pieceSize() const override { return config.stripe; }
 

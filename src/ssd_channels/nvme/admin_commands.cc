@@ -33,37 +33,40 @@ AdminCommands::execute(Command &command)
 {
     const vba_nvme_command &entry = command.entry;
     switch (entry.opcode) {
-      case VBA_NVME_CREATE_CQ:
+    case VBA_NVME_CREATE_CQ:
         co_return createCompletionQueue(entry);
-      case VBA_NVME_CREATE_SQ:
+    case VBA_NVME_CREATE_SQ:
         co_return createSubmissionQueue(entry, std::nullopt);
-      case VBA_NVME_CREATE_BOUND_SQ:
+    case VBA_NVME_CREATE_BOUND_SQ:
         co_return createSubmissionQueue(entry, entry.dw13);
-      case VBA_NVME_DELETE_CQ:
+    case VBA_NVME_DELETE_CQ:
         co_return deleteCompletionQueue(queueIdOf(entry));
-      case VBA_NVME_DELETE_SQ:
+    case VBA_NVME_DELETE_SQ:
         co_return co_await deleteSubmissionQueue(queueIdOf(entry));
-      case VBA_NVME_IDENTIFY:
-      case VBA_NVME_GET_LOG: {
-        const Status status = entry.opcode == VBA_NVME_IDENTIFY ? identify(command) : getLog(command);
+    case VBA_NVME_IDENTIFY:
+    case VBA_NVME_GET_LOG: {
+        const Status status = entry.opcode == VBA_NVME_IDENTIFY
+                                  ? identify(command)
+                                  : getLog(command);
         if (status != VBA_NVME_OK)
             co_return status;
         co_return co_await postData(dma, command);
-      }
-      case VBA_NVME_SET_FEATURES:
-      case VBA_NVME_GET_FEATURES:
+    }
+    case VBA_NVME_SET_FEATURES:
+    case VBA_NVME_GET_FEATURES:
         co_return feature(command);
-      case VBA_NVME_ABORT:
+    case VBA_NVME_ABORT:
         // Every command that has been fetched finishes by itself.
         command.result = NotAborted;
         co_return VBA_NVME_OK;
-      default:
+    default:
         co_return VBA_NVME_INVALID_OPCODE;
     }
 }
 
 Status
-AdminCommands::checkNewQueue(const vba_nvme_command &entry, bool exists, std::size_t entrySize) const
+AdminCommands::checkNewQueue(const vba_nvme_command &entry, bool exists,
+                             std::size_t entrySize) const
 {
     const std::uint32_t entries = queueEntriesOf(entry);
     if (exists || queueIdOf(entry) > config.queues)
@@ -72,7 +75,8 @@ AdminCommands::checkNewQueue(const vba_nvme_command &entry, bool exists, std::si
         return VBA_NVME_INVALID_QUEUE_SIZE;
     if (entry.prp1 % VBA_NVME_PAGE != 0)
         return VBA_NVME_INVALID_PRP_OFFSET;
-    if ((entry.dw11 & Contiguous) == 0 || !dma.memory.isRam(entry.prp1, entries * entrySize))
+    if ((entry.dw11 & Contiguous) == 0 ||
+        !dma.memory.isRam(entry.prp1, entries * entrySize))
         return VBA_NVME_INVALID_FIELD;
     return VBA_NVME_OK;
 }
@@ -81,7 +85,8 @@ Status
 AdminCommands::createCompletionQueue(const vba_nvme_command &entry)
 {
     const QueueId id = queueIdOf(entry);
-    const Status status = checkNewQueue(entry, queues.completion.contains(id), sizeof(vba_nvme_completion));
+    const Status status = checkNewQueue(entry, queues.completion.contains(id),
+                                        sizeof(vba_nvme_completion));
     if (status != VBA_NVME_OK)
         return status;
     std::optional<unsigned> vector;
@@ -94,16 +99,19 @@ AdminCommands::createCompletionQueue(const vba_nvme_command &entry)
 }
 
 Status
-AdminCommands::createSubmissionQueue(const vba_nvme_command &entry, AddressSpace space)
+AdminCommands::createSubmissionQueue(const vba_nvme_command &entry,
+                                     AddressSpace space)
 {
     const QueueId id = queueIdOf(entry);
-    const Status status = checkNewQueue(entry, queues.submission.contains(id), sizeof(vba_nvme_command));
+    const Status status = checkNewQueue(entry, queues.submission.contains(id),
+                                        sizeof(vba_nvme_command));
     if (status != VBA_NVME_OK)
         return status;
     const QueueId completions = entry.dw11 >> 16;
     if (completions == AdminQueue || !queues.completion.contains(completions))
         return VBA_NVME_INVALID_CQ;
-    queues.submission[id] = {entry.prp1, queueEntriesOf(entry), completions, space};
+    queues.submission[id] = {entry.prp1, queueEntriesOf(entry), completions,
+                             space};
     return VBA_NVME_OK;
 }
 
@@ -124,7 +132,8 @@ Task<Status>
 AdminCommands::deleteSubmissionQueue(QueueId id)
 {
     const auto found = queues.submission.find(id);
-    if (id == AdminQueue || found == queues.submission.end() || found->second.closing)
+    if (id == AdminQueue || found == queues.submission.end() ||
+        found->second.closing)
         co_return VBA_NVME_INVALID_QUEUE_ID;
     co_await queues.close(id);
     co_return VBA_NVME_OK;
@@ -135,19 +144,19 @@ AdminCommands::identify(Command &command) const
 {
     const bool ours = command.entry.nsid == VBA_NVME_NAMESPACE;
     switch (command.entry.dw10 & 0xFF) {
-      case 0:
+    case 0:
         command.data = identifyNamespace(config);
         return ours ? VBA_NVME_OK : VBA_NVME_INVALID_NAMESPACE;
-      case 1:
+    case 1:
         command.data = identifyController(config, requesterId);
         return VBA_NVME_OK;
-      case 2:
+    case 2:
         command.data = activeNamespaces(command.entry.nsid);
         return VBA_NVME_OK;
-      case 3: // The namespace's identifiers: it has none.
+    case 3: // The namespace's identifiers: it has none.
         command.data.resize(VBA_NVME_PAGE);
         return ours ? VBA_NVME_OK : VBA_NVME_INVALID_NAMESPACE;
-      default:
+    default:
         return VBA_NVME_INVALID_FIELD;
     }
 }
@@ -157,10 +166,12 @@ AdminCommands::getLog(Command &command) const
 {
     const vba_nvme_command &entry = command.entry;
     const std::vector<std::byte> page = logPage(entry.dw10 & 0xFF);
-    const std::uint64_t length = (std::uint64_t{entry.dw11 << 16 | entry.dw10 >> 16} + 1) * 4;
+    const std::uint64_t length =
+        (std::uint64_t{entry.dw11 << 16 | entry.dw10 >> 16} + 1) * 4;
     if (page.empty())
         return VBA_NVME_INVALID_LOG;
-    if (length > config.maxTransfer || entry.dw13 != 0 || entry.dw12 > page.size())
+    if (length > config.maxTransfer || entry.dw13 != 0 ||
+        entry.dw12 > page.size())
         return VBA_NVME_INVALID_FIELD;
     command.data.assign(page.begin() + entry.dw12, page.end());
     command.data.resize(length);
@@ -174,18 +185,20 @@ AdminCommands::feature(Command &command) const
 {
     const vba_nvme_command &entry = command.entry;
     switch (entry.dw10 & 0xFF) {
-      case 0x07: // Number of queues: all of them, whatever the host asks for.
+    case 0x07: // Number of queues: all of them, whatever the host asks for.
         command.result = (config.queues - 1) * 0x10001;
         return VBA_NVME_OK;
-      case 0x0B: // Asynchronous events: none ever occurs.
+    case 0x0B: // Asynchronous events: none ever occurs.
         return VBA_NVME_OK;
-      case 0x01: // Arbitration: bursts of one.
-      case 0x02: // Power management: state 0.
-      case 0x05: // Error recovery: no time limit.
-      case 0x08: // Interrupt coalescing: off.
-      case 0x0A: // Write atomicity.
-        return entry.opcode == VBA_NVME_GET_FEATURES || entry.dw11 == 0 ? VBA_NVME_OK : VBA_NVME_INVALID_FIELD;
-      default:
+    case 0x01: // Arbitration: bursts of one.
+    case 0x02: // Power management: state 0.
+    case 0x05: // Error recovery: no time limit.
+    case 0x08: // Interrupt coalescing: off.
+    case 0x0A: // Write atomicity.
+        return entry.opcode == VBA_NVME_GET_FEATURES || entry.dw11 == 0
+                   ? VBA_NVME_OK
+                   : VBA_NVME_INVALID_FIELD;
+    default:
         return VBA_NVME_INVALID_FIELD;
     }
 }

@@ -11,7 +11,8 @@ namespace vbasim::nvme
 class AdminCommands
 {
   public:
-    AdminCommands(Dma &dma, Queues &queues, const SsdConfig &config, std::uint16_t requesterId)
+    AdminCommands(Dma &dma, Queues &queues, const SsdConfig &config,
+                  std::uint16_t requesterId)
         : dma(dma), queues(queues), config(config), requesterId(requesterId)
     {}
 
@@ -19,8 +20,10 @@ class AdminCommands
 
   private:
     Status createCompletionQueue(const vba_nvme_command &entry);
-    Status createSubmissionQueue(const vba_nvme_command &entry, AddressSpace space);
-    Status checkNewQueue(const vba_nvme_command &entry, bool exists, std::size_t entrySize) const;
+    Status createSubmissionQueue(const vba_nvme_command &entry,
+                                 AddressSpace space);
+    Status checkNewQueue(const vba_nvme_command &entry, bool exists,
+                         std::size_t entrySize) const;
     Status deleteCompletionQueue(QueueId id);
     Task<Status> deleteSubmissionQueue(QueueId id);
     Status identify(Command &command) const;

@@ -13,7 +13,9 @@ using Status = vba_nvme_status;
 /// A command that the controller is working on.
 struct Command
 {
-    Command(const Engine &engine, Time rung, AddressSpace space) : space(space), clock(engine, rung) {}
+    Command(const Engine &engine, Time rung, AddressSpace space)
+        : space(space), clock(engine, rung)
+    {}
 
     vba_nvme_command entry{};
     AddressSpace space; ///< of its queue

@@ -37,43 +37,49 @@ constexpr std::uint32_t CstsShutdownComplete = 2 << 2;
 class Controller final : public Ssd
 {
   public:
-    Controller(const Wiring &wiring, const Config &config, const std::string &image)
-        : Ssd(wiring.engine, Identity), config(config.ssd), store(image, config.ssd.capacity),
+    Controller(const Wiring &wiring, const Config &config,
+               const std::string &image)
+        : Ssd(wiring.engine, Identity), config(config.ssd),
+          store(image, config.ssd.capacity),
           media(engine, config.media, stats), link(engine, config.pcie, stats),
           ats(engine, wiring.iommu.agent(), link, wiring.requesterId, stats),
-          dma(engine, wiring.memory, link, ats), msix(wiring.interrupts, config.ssd.queues + 1, MsixRegion),
+          dma(engine, wiring.memory, link, ats),
+          msix(wiring.interrupts, config.ssd.queues + 1, MsixRegion),
           queues(engine), admin(dma, queues, config.ssd, wiring.requesterId),
           io({engine, dma, ats, media, store}, config.ssd, stats),
-          dispatcher({engine, link, dma, ats, msix, queues, admin, io}, config.ssd, stats), tasks(engine)
+          dispatcher({engine, link, dma, ats, msix, queues, admin, io},
+                     config.ssd, stats),
+          tasks(engine)
     {}
 
-    void saveImage(const std::string &path) const override { store.save(path); }
+    void saveImage(const std::string &path) const override
+    {
+        store.save(path);
+    }
 
     Time readLatency() const override { return link.config.roundTrip; }
 
   private:
-    std::uint64_t
-    readRegister(std::uint64_t offset, unsigned size) override
+    std::uint64_t readRegister(std::uint64_t offset, unsigned size) override
     {
-        return readWord(offset) | (size == 8 ? std::uint64_t{readWord(offset + 4)} << 32 : 0);
+        return readWord(offset) |
+               (size == 8 ? std::uint64_t{readWord(offset + 4)} << 32 : 0);
     }
 
-    void
-    writeRegister(std::uint64_t offset, unsigned size, std::uint64_t value) override
+    void writeRegister(std::uint64_t offset, unsigned size,
+                       std::uint64_t value) override
     {
         writeWord(offset, value);
         if (size == 8)
             writeWord(offset + 4, value >> 32);
     }
 
-    std::uint8_t
-    readCapabilityByte(unsigned offset) const override
+    std::uint8_t readCapabilityByte(unsigned offset) const override
     {
         return msix.readCapability(offset - FirstCapability);
     }
 
-    void
-    writeCapabilityByte(unsigned offset, std::uint8_t value) override
+    void writeCapabilityByte(unsigned offset, std::uint8_t value) override
     {
         msix.writeCapability(offset - FirstCapability, value);
     }
@@ -112,17 +118,19 @@ Controller::readWord(std::uint64_t offset) const
     if (offset >= VBA_NVME_AQA && offset <= VBA_NVME_ACQ + 4)
         return adminQueue[(offset - VBA_NVME_AQA) / 4];
     switch (offset) {
-      case VBA_NVME_CAP:
-        return (MostQueueEntries - 1) | CapContiguousQueues | CapTimeoutOneSecond;
-      case VBA_NVME_CAP + 4:
+    case VBA_NVME_CAP:
+        return (MostQueueEntries - 1) | CapContiguousQueues |
+               CapTimeoutOneSecond;
+    case VBA_NVME_CAP + 4:
         return CapDoorbellStride | CapNvmCommandSet;
-      case VBA_NVME_VS:
+    case VBA_NVME_VS:
         return Version;
-      case VBA_NVME_CC:
+    case VBA_NVME_CC:
         return configuration;
-      case VBA_NVME_CSTS:
-        return status | ((configuration & CcShutdown) != 0 ? CstsShutdownComplete : 0);
-      default:
+    case VBA_NVME_CSTS:
+        return status |
+               ((configuration & CcShutdown) != 0 ? CstsShutdownComplete : 0);
+    default:
         return 0;
     }
 }
@@ -134,8 +142,10 @@ Controller::writeWord(std::uint64_t offset, std::uint32_t value)
 {
     if (offset >= MsixRegion)
         msix.write(offset - MsixRegion, value);
-    else if (offset >= VBA_NVME_DOORBELLS && offset % VBA_NVME_DOORBELL_STRIDE == 0)
-        dispatcher.ring((offset - VBA_NVME_DOORBELLS) / VBA_NVME_DOORBELL_STRIDE, value);
+    else if (offset >= VBA_NVME_DOORBELLS &&
+             offset % VBA_NVME_DOORBELL_STRIDE == 0)
+        dispatcher.ring(
+            (offset - VBA_NVME_DOORBELLS) / VBA_NVME_DOORBELL_STRIDE, value);
     else if (offset >= VBA_NVME_AQA && offset <= VBA_NVME_ACQ + 4)
         adminQueue[(offset - VBA_NVME_AQA) / 4] = value;
     else if (offset == VBA_NVME_CC)
@@ -170,7 +180,8 @@ Controller::enable()
         return;
     }
     queues.completion[AdminQueue] = {cqBase, cqEntries, 0};
-    queues.submission[AdminQueue] = {sqBase, sqEntries, AdminQueue, std::nullopt};
+    queues.submission[AdminQueue] = {sqBase, sqEntries, AdminQueue,
+                                     std::nullopt};
     status = CstsReady;
 }
 

@@ -20,8 +20,10 @@ findBuffer(Dma &dma, const Command &command)
     if (first % 4 != 0)
         co_return Buffer{VBA_NVME_INVALID_PRP_OFFSET, {}};
     Buffer buffer;
-    buffer.segments.push_back({first, std::min(command.data.size(), toBoundary(first, PageSize))});
-    std::uint64_t remaining = command.data.size() - buffer.segments.front().length;
+    buffer.segments.push_back(
+        {first, std::min(command.data.size(), toBoundary(first, PageSize))});
+    std::uint64_t remaining =
+        command.data.size() - buffer.segments.front().length;
 
     std::uint64_t next = command.entry.prp2;
     const bool hasList = remaining > PageSize;
@@ -32,12 +34,15 @@ findBuffer(Dma &dma, const Command &command)
             if (next % listAlignment != 0)
                 co_return Buffer{VBA_NVME_INVALID_PRP_OFFSET, {}};
             const std::uint64_t needed = divideUp(remaining, PageSize);
-            pages.resize(std::min(needed, toBoundary(next, PageSize) / PrpSize));
-            const bool fetched = co_await dma.read(command.space, next, std::as_writable_bytes(std::span(pages)));
+            pages.resize(
+                std::min(needed, toBoundary(next, PageSize) / PrpSize));
+            const bool fetched = co_await dma.read(
+                command.space, next, std::as_writable_bytes(std::span(pages)));
             if (!fetched)
                 co_return Buffer{VBA_NVME_TRANSFER_ERROR, {}};
             if (pages.size() < needed) {
-                // A further list fills a page, so a chain cannot loop for ever.
+                // A further list fills a page, so a chain cannot loop for
+                // ever.
                 next = pages.back();
                 pages.pop_back();
                 listAlignment = PageSize;
@@ -59,7 +64,8 @@ findWritableBuffer(Dma &dma, const Command &command)
     Buffer buffer = co_await findBuffer(dma, command);
     if (buffer.status != VBA_NVME_OK)
         co_return buffer;
-    auto physical = co_await dma.resolve(command.space, std::move(buffer.segments));
+    auto physical =
+        co_await dma.resolve(command.space, std::move(buffer.segments));
     if (!physical)
         co_return Buffer{VBA_NVME_TRANSFER_ERROR, {}};
     co_return Buffer{VBA_NVME_OK, std::move(*physical)};
@@ -71,7 +77,8 @@ startFetch(Dma &dma, Command &command, const Buffer &buffer)
     std::vector<Task<bool>> fetches;
     Bytes rest = command.data;
     for (const Extent &segment : buffer.segments) {
-        fetches.push_back(dma.read(command.space, segment.start, rest.first(segment.length)));
+        fetches.push_back(dma.read(command.space, segment.start,
+                                   rest.first(segment.length)));
         rest = rest.subspan(segment.length);
     }
     return fetches;
@@ -96,7 +103,8 @@ postData(Dma &dma, Command &command)
     const Buffer buffer = co_await findWritableBuffer(dma, command);
     ConstBytes rest = command.data;
     for (const Extent &segment : buffer.segments) {
-        command.posted.push_back(dma.write(segment.start, rest.first(segment.length)).landed);
+        command.posted.push_back(
+            dma.write(segment.start, rest.first(segment.length)).landed);
         rest = rest.subspan(segment.length);
     }
     co_return buffer.status;

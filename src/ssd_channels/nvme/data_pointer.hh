@@ -20,7 +20,8 @@ Task<Buffer> findBuffer(Dma &dma, const Command &command);
 Task<Buffer> findWritableBuffer(Dma &dma, const Command &command);
 
 /// Starts to fetch command.data: one task per segment.
-std::vector<Task<bool>> startFetch(Dma &dma, Command &command, const Buffer &buffer);
+std::vector<Task<bool>> startFetch(Dma &dma, Command &command,
+                                   const Buffer &buffer);
 
 /// Fills command.data from the host.
 Task<Status> fetchData(Dma &dma, Command &command);

@@ -15,21 +15,32 @@ constexpr std::uint16_t DoNotRetry = 1 << 15;
 
 } // namespace
 
-Dispatcher::QueueClass::QueueClass(Statistics &stats, const std::string &prefix)
-    : commands(stats.add(prefix + "commands", Unit::Count, "I/O commands from these queues")),
-      busyTime(stats.add(prefix + "busy_ps", Unit::Picoseconds, "Time with a command in progress, summed over queues")),
+Dispatcher::QueueClass::QueueClass(Statistics &stats,
+                                   const std::string &prefix)
+    : commands(stats.add(prefix + "commands", Unit::Count,
+                         "I/O commands from these queues")),
+      busyTime(
+          stats.add(prefix + "busy_ps", Unit::Picoseconds,
+                    "Time with a command in progress, summed over queues")),
       stages(stats, prefix)
 {}
 
-Dispatcher::Dispatcher(const Parts &parts, const SsdConfig &config, Statistics &stats)
+Dispatcher::Dispatcher(const Parts &parts, const SsdConfig &config,
+                       Statistics &stats)
     : parts(parts), config(config),
-      ioCommands(stats.add("ssd.commands", Unit::Count, "I/O commands fetched")),
-      ioCompletions(stats.add("ssd.completions", Unit::Count, "I/O commands completed")),
+      ioCommands(
+          stats.add("ssd.commands", Unit::Count, "I/O commands fetched")),
+      ioCompletions(
+          stats.add("ssd.completions", Unit::Count, "I/O commands completed")),
       errors(stats.add("ssd.errors", Unit::Count, "I/O commands that failed")),
-      adminCommands(stats.add("ssd.admin_commands", Unit::Count, "Admin commands fetched")),
-      interrupts(stats.add("ssd.interrupts", Unit::Count, "Interrupts raised")),
-      badDoorbells(stats.add("ssd.bad_doorbells", Unit::Count, "Doorbell writes ignored as impossible")),
-      user(stats, "ssd.user."), kernel(stats, "ssd.kernel."), tasks(parts.engine)
+      adminCommands(stats.add("ssd.admin_commands", Unit::Count,
+                              "Admin commands fetched")),
+      interrupts(
+          stats.add("ssd.interrupts", Unit::Count, "Interrupts raised")),
+      badDoorbells(stats.add("ssd.bad_doorbells", Unit::Count,
+                             "Doorbell writes ignored as impossible")),
+      user(stats, "ssd.user."), kernel(stats, "ssd.kernel."),
+      tasks(parts.engine)
 {}
 
 void
@@ -47,8 +58,10 @@ Dispatcher::deliverDoorbell(std::uint64_t doorbell, std::uint32_t value)
     Queues &queues = parts.queues;
     const QueueId id = doorbell / 2;
     const bool accepted = doorbell % 2 == 0
-                              ? queues.submission.contains(id) && queues.submission[id].setTail(value, rung)
-                              : queues.completion.contains(id) && queues.completion[id].setHead(value);
+                              ? queues.submission.contains(id) &&
+                                    queues.submission[id].setTail(value, rung)
+                              : queues.completion.contains(id) &&
+                                    queues.completion[id].setHead(value);
     if (!accepted)
         ++badDoorbells;
     startCommands();
@@ -69,7 +82,8 @@ Task<>
 Dispatcher::serve(QueueId id)
 {
     SubmissionQueue &queue = parts.queues.submission.at(id);
-    CompletionQueue &completions = parts.queues.completion.at(queue.completions);
+    CompletionQueue &completions =
+        parts.queues.completion.at(queue.completions);
     const std::uint64_t number = queue.taken++;
     const std::uint64_t slot = number % queue.entries;
     Command command(parts.engine, queue.rung[slot], queue.space);
@@ -80,7 +94,9 @@ Dispatcher::serve(QueueId id)
 
     // The queue was checked to lie in RAM when it was created.
     queue.fetching.insert(number);
-    co_await parts.dma.read(std::nullopt, queue.base + slot * sizeof command.entry, bytesOf(command.entry));
+    co_await parts.dma.read(std::nullopt,
+                            queue.base + slot * sizeof command.entry,
+                            bytesOf(command.entry));
     queue.fetching.erase(number);
     co_await decoder.occupy(parts.engine, config.commandTime);
     command.clock.charge(Stage::Submit);
@@ -130,10 +146,13 @@ Task<>
 Dispatcher::complete(QueueId id, Command &command, Status status)
 {
     const SubmissionQueue &queue = parts.queues.submission.at(id);
-    CompletionQueue &completions = parts.queues.completion.at(queue.completions);
+    CompletionQueue &completions =
+        parts.queues.completion.at(queue.completions);
     PcieChannel &toHost = parts.link.toHost;
-    const Time entryArrives = toHost.send(sizeof(vba_nvme_completion)).lastArrival;
-    const Time interruptArrives = completions.vector ? toHost.send(InterruptBytes).lastArrival : 0;
+    const Time entryArrives =
+        toHost.send(sizeof(vba_nvme_completion)).lastArrival;
+    const Time interruptArrives =
+        completions.vector ? toHost.send(InterruptBytes).lastArrival : 0;
 
     co_await Until(parts.engine, entryArrives);
     for (const Task<> &write : command.posted)
@@ -142,15 +161,20 @@ Dispatcher::complete(QueueId id, Command &command, Status status)
         ++ioCompletions;
         errors += status == VBA_NVME_OK ? 0 : 1;
     }
-    parts.engine.trace(Topic::Command, "queue %u command %u opcode %#x: status %#x", id, command.entry.id,
-                       command.entry.opcode, status);
+    parts.engine.trace(Topic::Command,
+                       "queue %u command %u opcode %#x: status %#x", id,
+                       command.entry.id, command.entry.opcode, status);
 
     const std::uint64_t number = completions.posted++;
     --completions.promised;
     const bool phase = number / completions.entries % 2 == 0;
-    const std::uint16_t field = status << 1 | (phase ? 1 : 0) | (status == VBA_NVME_OK ? 0 : DoNotRetry);
-    vba_nvme_completion entry{command.result, 0, queue.head(), id, command.entry.id, field};
-    co_await parts.dma.memory.write(completions.base + number % completions.entries * sizeof entry, bytesOf(entry));
+    const std::uint16_t field = status << 1 | (phase ? 1 : 0) |
+                                (status == VBA_NVME_OK ? 0 : DoNotRetry);
+    vba_nvme_completion entry{command.result,   0,    queue.head(), id,
+                              command.entry.id, field};
+    co_await parts.dma.memory.write(
+        completions.base + number % completions.entries * sizeof entry,
+        bytesOf(entry));
 
     if (completions.vector) {
         co_await Until(parts.engine, interruptArrives);

@@ -46,15 +46,18 @@ identifyController(const SsdConfig &config, std::uint16_t requesterId)
     putText(page, 4, 20, serial);
     putText(page, 24, 40, "vbasim SSD");
     putText(page, 64, 8, Firmware);
-    put<std::uint8_t>(page, 77, std::countr_zero(config.maxTransfer / VBA_NVME_PAGE)); // MDTS
+    put<std::uint8_t>(
+        page, 77,
+        std::countr_zero(config.maxTransfer / VBA_NVME_PAGE)); // MDTS
     put<std::uint32_t>(page, 80, Version);
-    put<std::uint8_t>(page, 111, 1);      // an I/O controller
-    put<std::uint8_t>(page, 260, 0x03);   // FRMW: one read-only slot
-    put<std::uint8_t>(page, 261, 0x04);   // LPA: log pages take an offset
-    put<std::uint8_t>(page, 512, 0x66);   // SQES: 64 bytes
-    put<std::uint8_t>(page, 513, 0x44);   // CQES: 16 bytes
-    put<std::uint32_t>(page, 516, 1);     // NN
-    put<std::uint16_t>(page, 520, 0x0C);  // ONCS: Dataset Management, Write Zeroes
+    put<std::uint8_t>(page, 111, 1);    // an I/O controller
+    put<std::uint8_t>(page, 260, 0x03); // FRMW: one read-only slot
+    put<std::uint8_t>(page, 261, 0x04); // LPA: log pages take an offset
+    put<std::uint8_t>(page, 512, 0x66); // SQES: 64 bytes
+    put<std::uint8_t>(page, 513, 0x44); // CQES: 16 bytes
+    put<std::uint32_t>(page, 516, 1);   // NN
+    put<std::uint16_t>(page, 520,
+                       0x0C); // ONCS: Dataset Management, Write Zeroes
     putText(page, 768, nqn.size(), nqn);
     return page;
 }
@@ -64,10 +67,11 @@ identifyNamespace(const SsdConfig &config)
 {
     const std::uint64_t blocks = config.capacity / config.blockSize;
     Page page(VBA_NVME_PAGE);
-    put(page, 0, blocks);              // NSZE
-    put(page, 8, blocks);              // NCAP
-    put(page, 16, blocks);             // NUSE
-    put<std::uint8_t>(page, 33, 0x01); // DLFEAT: deallocated blocks read as zeros
+    put(page, 0, blocks);  // NSZE
+    put(page, 8, blocks);  // NCAP
+    put(page, 16, blocks); // NUSE
+    put<std::uint8_t>(page, 33,
+                      0x01); // DLFEAT: deallocated blocks read as zeros
     put<std::uint8_t>(page, 130, std::countr_zero(config.blockSize)); // LBAF0
     return page;
 }
@@ -86,20 +90,20 @@ logPage(std::uint8_t id)
 {
     Page page;
     switch (id) {
-      case 1: // Error information: one entry, unused.
+    case 1: // Error information: one entry, unused.
         page.resize(64);
         break;
-      case 2: // Health.
+    case 2: // Health.
         page.resize(512);
         put<std::uint16_t>(page, 1, Kelvin);
         put<std::uint8_t>(page, 3, 100); // spare capacity, per cent
         break;
-      case 3: // Firmware slots.
+    case 3: // Firmware slots.
         page.resize(512);
         put<std::uint8_t>(page, 0, 1);
         putText(page, 8, 8, Firmware);
         break;
-      default:
+    default:
         break;
     }
     return page;

@@ -12,7 +12,8 @@ namespace vbasim::nvme
 
 inline constexpr std::uint32_t Version = 0x00010400;
 
-std::vector<std::byte> identifyController(const SsdConfig &config, std::uint16_t requesterId);
+std::vector<std::byte> identifyController(const SsdConfig &config,
+                                          std::uint16_t requesterId);
 std::vector<std::byte> identifyNamespace(const SsdConfig &config);
 std::vector<std::byte> activeNamespaces(std::uint32_t after);
 

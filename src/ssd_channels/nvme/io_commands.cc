@@ -24,11 +24,15 @@ struct DatasetRange
 
 } // namespace
 
-IoCommands::IoCommands(const Parts &parts, const SsdConfig &config, Statistics &stats)
+IoCommands::IoCommands(const Parts &parts, const SsdConfig &config,
+                       Statistics &stats)
     : parts(parts), config(config),
-      bytesRead(stats.add("ssd.bytes_read", Unit::Bytes, "Data of reads that succeeded")),
-      bytesWritten(stats.add("ssd.bytes_written", Unit::Bytes, "Data of writes that succeeded")),
-      bytesZeroed(stats.add("ssd.bytes_zeroed", Unit::Bytes, "Bytes deallocated or written as zeros")),
+      bytesRead(stats.add("ssd.bytes_read", Unit::Bytes,
+                          "Data of reads that succeeded")),
+      bytesWritten(stats.add("ssd.bytes_written", Unit::Bytes,
+                             "Data of writes that succeeded")),
+      bytesZeroed(stats.add("ssd.bytes_zeroed", Unit::Bytes,
+                            "Bytes deallocated or written as zeros")),
       flushes(stats.add("ssd.flushes", Unit::Count, "Flush commands"))
 {}
 
@@ -37,28 +41,29 @@ IoCommands::execute(Command &command)
 {
     const vba_nvme_command &entry = command.entry;
     const bool isFlush = entry.opcode == VBA_NVME_FLUSH;
-    if (entry.nsid != VBA_NVME_NAMESPACE && !(isFlush && entry.nsid == AllNamespaces))
+    if (entry.nsid != VBA_NVME_NAMESPACE &&
+        !(isFlush && entry.nsid == AllNamespaces))
         co_return VBA_NVME_INVALID_NAMESPACE;
 
     switch (entry.opcode) {
-      case VBA_NVME_READ:
-      case VBA_NVME_WRITE:
+    case VBA_NVME_READ:
+    case VBA_NVME_WRITE:
         if (lengthOf(command) > config.maxTransfer)
             co_return VBA_NVME_INVALID_FIELD;
         command.data.resize(lengthOf(command));
         if (entry.opcode == VBA_NVME_READ)
             co_return co_await read(command);
         co_return co_await write(command);
-      case VBA_NVME_WRITE_ZEROES:
+    case VBA_NVME_WRITE_ZEROES:
         co_return co_await writeZeroes(command);
-      case VBA_NVME_DATASET:
+    case VBA_NVME_DATASET:
         co_return co_await deallocate(command);
-      case VBA_NVME_FLUSH:
+    case VBA_NVME_FLUSH:
         ++flushes;
         co_await parts.media.flush();
         command.clock.charge(Stage::Media);
         co_return VBA_NVME_OK;
-      default:
+    default:
         co_return VBA_NVME_INVALID_OPCODE;
     }
 }
@@ -73,7 +78,8 @@ IoCommands::read(Command &command)
     const Location location = co_await locating;
     command.clock.charge(Stage::Translate);
 
-    const std::vector<Extent> pieces = cutAt(location.extents, parts.media.pieceSize());
+    const std::vector<Extent> pieces =
+        cutAt(location.extents, parts.media.pieceSize());
     std::vector<Task<>> accesses;
     Bytes unread = command.data;
     for (const Extent &piece : pieces) {
@@ -96,9 +102,13 @@ IoCommands::read(Command &command)
     for (std::size_t i = 0; i < pieces.size(); ++i) {
         co_await accesses[i];
         available += pieces[i].length;
-        for (; page < buffer.segments.size() && posted + buffer.segments[page].length <= available; ++page) {
+        for (; page < buffer.segments.size() &&
+               posted + buffer.segments[page].length <= available;
+             ++page) {
             const Extent &segment = buffer.segments[page];
-            Dma::Posted write = parts.dma.write(segment.start, std::span(command.data).subspan(posted, segment.length));
+            Dma::Posted write = parts.dma.write(
+                segment.start,
+                std::span(command.data).subspan(posted, segment.length));
             command.posted.push_back(std::move(write.landed));
             posted += segment.length;
             sent = write.sent;
@@ -117,7 +127,8 @@ IoCommands::write(Command &command)
 {
     const Task<Location> locating = locate(command, true);
     const Buffer buffer = co_await findBuffer(parts.dma, command);
-    const std::vector<Task<bool>> fetches = startFetch(parts.dma, command, buffer);
+    const std::vector<Task<bool>> fetches =
+        startFetch(parts.dma, command, buffer);
     if (!fetches.empty())
         co_await fetches.front();
     command.clock.charge(Stage::Transfer);
@@ -125,8 +136,10 @@ IoCommands::write(Command &command)
     command.clock.charge(Stage::Translate);
 
     // Each piece goes to the media once the pages under it are in.
-    const std::vector<Extent> pieces = cutAt(location.extents, parts.media.pieceSize());
-    Status status = location.status != VBA_NVME_OK ? location.status : buffer.status;
+    const std::vector<Extent> pieces =
+        cutAt(location.extents, parts.media.pieceSize());
+    Status status =
+        location.status != VBA_NVME_OK ? location.status : buffer.status;
     std::vector<Task<>> accesses;
     std::uint64_t available = 0;
     for (std::size_t page = 0; page < fetches.size(); ++page) {
@@ -175,7 +188,8 @@ IoCommands::deallocate(Command &command)
     command.data.resize(ranges.size() * sizeof(DatasetRange));
     const Status status = co_await fetchData(parts.dma, command);
     command.clock.charge(Stage::Transfer);
-    if (status != VBA_NVME_OK || (command.entry.dw11 & DeallocateAttribute) == 0)
+    if (status != VBA_NVME_OK ||
+        (command.entry.dw11 & DeallocateAttribute) == 0)
         co_return status;
 
     std::memcpy(ranges.data(), command.data.data(), command.data.size());
@@ -193,14 +207,16 @@ IoCommands::deallocate(Command &command)
 Task<IoCommands::Location>
 IoCommands::locate(const Command &command, bool write)
 {
-    const std::uint64_t address = std::uint64_t{command.entry.dw11} << 32 | command.entry.dw10;
+    const std::uint64_t address =
+        std::uint64_t{command.entry.dw11} << 32 | command.entry.dw10;
     const std::uint64_t length = lengthOf(command);
     if (!command.space)
         co_return locateLbas(address, length / config.blockSize);
     if (address % config.blockSize != 0)
         co_return Location{VBA_NVME_INVALID_FIELD, {}};
 
-    Translation translation = co_await parts.ats.blocks(*command.space, {address, length}, write);
+    Translation translation =
+        co_await parts.ats.blocks(*command.space, {address, length}, write);
     if (!translation.ok())
         co_return Location{VBA_NVME_ACCESS_DENIED, {}};
     for (const Extent &extent : translation.extents) {
@@ -216,7 +232,8 @@ IoCommands::locateLbas(std::uint64_t lba, std::uint64_t blocks) const
     const std::uint64_t total = config.capacity / config.blockSize;
     if (lba > total || blocks > total - lba)
         return {VBA_NVME_LBA_RANGE, {}};
-    return {VBA_NVME_OK, {{lba * config.blockSize, blocks * config.blockSize}}};
+    return {VBA_NVME_OK,
+            {{lba * config.blockSize, blocks * config.blockSize}}};
 }
 
 Task<>

@@ -58,7 +58,8 @@ Queues::arbitrate()
         if (candidate == submission.end())
             candidate = submission.begin();
         const auto &[id, queue] = *candidate;
-        if (!queue.closing && queue.taken < queue.announced && completion.at(queue.completions).hasRoom()) {
+        if (!queue.closing && queue.taken < queue.announced &&
+            completion.at(queue.completions).hasRoom()) {
             lastServed = id;
             return id;
         }
@@ -82,11 +83,13 @@ Queues::transferState(Archive &archive)
     archive(lastServed);
     for (const QueueId id : transferIds(archive, completion)) {
         CompletionQueue &queue = completion[id];
-        archive(queue.base, queue.entries, queue.vector, queue.posted, queue.consumed);
+        archive(queue.base, queue.entries, queue.vector, queue.posted,
+                queue.consumed);
     }
     for (const QueueId id : transferIds(archive, submission)) {
         SubmissionQueue &queue = submission[id];
-        archive(queue.base, queue.entries, queue.completions, queue.space, queue.announced, queue.taken);
+        archive(queue.base, queue.entries, queue.completions, queue.space,
+                queue.announced, queue.taken);
         archive.sequence(queue.rung);
     }
 }

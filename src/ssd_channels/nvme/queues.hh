@@ -49,14 +49,18 @@ struct SubmissionQueue
     std::set<std::uint64_t> fetching{};
     unsigned inProgress = 0;
     bool closing = false;
-    /// The start of the time with commands in progress that is not yet counted.
+    /// The start of the time with commands in progress that is not yet
+    /// counted.
     Time busySince = 0;
 
     /// Returns false for a value that no correct driver writes.
     bool setTail(std::uint32_t tail, Time when);
 
     /// The first slot that the host may not yet reuse.
-    std::uint16_t head() const { return (fetching.empty() ? taken : *fetching.begin()) % entries; }
+    std::uint16_t head() const
+    {
+        return (fetching.empty() ? taken : *fetching.begin()) % entries;
+    }
 };
 
 /// A controller's queues, and round-robin arbitration among them.

@@ -1,0 +1,193 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Keys, values and specs: what is accepted, and how the rest is refused."""
+
+import os
+import subprocess
+
+import pytest
+
+import vbasim
+from support import cli
+from vbasim._config import Config, parse
+from vbasim._keys import PARAMETERS
+from vbasim._spec import resolve
+
+LATENCY = "iommu.translation_latency"
+
+
+@pytest.fixture
+def nothing_runs(monkeypatch):
+    def refuse(command, *_, **__):
+        pytest.fail(f"{command} was started")
+
+    monkeypatch.setattr(subprocess, "Popen", refuse)
+
+
+@pytest.mark.parametrize(
+    ("key", "given", "value"),
+    [
+        *((LATENCY, text, 550_000) for text in ("550ns", " 550 ns", "0.55us", "5.5e2NS")),
+        (LATENCY, "0.55\N{MICRO SIGN}s", 550_000),
+        (LATENCY, "0.55\N{NO-BREAK SPACE}\N{GREEK SMALL LETTER MU}s", 550_000),
+        (LATENCY, "1.3us", 1_300_000),
+        *((LATENCY, zero, 0) for zero in (0, "0", 0.0)),
+        *(("workload.bs", text, 4096) for text in (4096, "4k", "4K", "4KiB", "4096 B")),
+        ("workload.file_size", "1.5G", 3 * 2**29),
+        ("workload.ios", 1e3, 1000),
+        ("media.bandwidth", "7GB/s", 7 * 10**9),
+        ("iommu.cache_ftes", True, True),
+        ("iommu.cache_ftes", "off", False),
+    ],
+)
+def test_values(key, given, value):
+    assert parse(key, given) == value
+
+
+def test_every_default_survives_being_shown():
+    for key in PARAMETERS:
+        assert parse(key, Config().text(key)) == Config()[key]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"iommu.translation_latncy": "550ns"}, f"latncy: unknown key; did you mean {LATENCY}"),
+        ({"bs": "4k"}, "did you mean workload.bs"),
+        ({LATENCY: 550}, f"{LATENCY}: '550' needs a unit"),
+        ({LATENCY: "550 parsecs"}, f"{LATENCY}: .* unknown unit"),
+        ({LATENCY: "-1ns"}, f"{LATENCY}: .* out of range"),
+        ({LATENCY: "2ms"}, f"{LATENCY}: .* out of range"),
+        ({LATENCY: "0.0001ns"}, f"{LATENCY}: .* not a whole number of ps"),
+        ({LATENCY: "1,350ns"}, f"{LATENCY}: "),
+        ({LATENCY: float("nan")}, f"{LATENCY}: 'nan' is not a time"),
+        ({"pcie.lanes": 3}, "pcie.lanes: .* a power of two"),
+        ({"ssd.block_size": "1k"}, "ssd.block_size: .* out of range"),
+        ({"media.bandwidth": "56Gb/s"}, "media.bandwidth: .* unknown unit"),
+        ({"workload.bs": "4kB"}, "workload.bs: .* unknown unit"),
+        ({"workload.ios": True}, "workload.ios: "),
+        ({"iommu.iotlb_entries": 10**12}, "iommu.iotlb_entries: .* out of range"),
+        ({"path": "spdk"}, "path: 'spdk' is not one of"),
+        ({"workload.fio": "absent.fio"}, "workload.fio: .* not a file"),
+        ({"workload.iodepth": 2}, "workload.iodepth=2: .* synchronous"),
+        ({"workload.bs": 1000}, "workload.bs=1000B: .* multiple of ssd.block_size"),
+        ({"workload.bs": "256k"}, "workload.bs=256KiB: .* ssd.max_transfer"),
+        ({"workload.extents": 1}, "workload.extents=1: .* 8 to 262144"),
+        ({"ssd.capacity": "2GiB"}, "ssd.capacity=2GiB: "),
+        ({"workload.jobs": 2}, "workload.jobs=2: .* a core each"),
+        ({"cpu.cores": 2}, "cpu.cores=2: host=qemu can time only one"),
+        ({"cpu.clock": "4GHz"}, "cpu.clock=4GHz: .* only with host=gem5"),
+        ({"host": "gem5", "memory.latency": "50ns"}, "memory.latency=50ns: "),
+        ({"host": "bench", "path": "sync"}, "path=sync: host=bench has no kernel"),
+        ({"host": "bench", "workload.jobs": 129}, "ssd.queues=128: "),
+    ],
+)
+@pytest.mark.usefixtures("nothing_runs")
+def test_refused_before_anything_starts(settings, message):
+    with pytest.raises(vbasim.InputError, match=message):
+        vbasim.run(settings=settings)
+
+
+@pytest.mark.parametrize(
+    ("vary", "message"),
+    [
+        ({LATENCY: ["550ns", "950"]}, "needs a unit"),
+        ({LATENCY: "550ns"}, "needs a list"),
+        ({LATENCY: []}, "at least one value"),
+        ({"seed": range(10**9), "workload.ios": range(1, 9)}, "the limit is 100000"),
+    ],
+)
+@pytest.mark.usefixtures("nothing_runs")
+def test_a_bad_axis_stops_the_whole_sweep(vary, message):
+    with pytest.raises(vbasim.InputError, match=message):
+        vbasim.sweep(vary=vary)
+
+
+@pytest.mark.parametrize(
+    ("job", "message"),
+    [
+        ("[a]\nioengine=libaio\ndirect=1", "ioengine=libaio"),
+        ("[a]\nrw=read", "needs direct=1"),
+        ("[global]\ndirect=1", "has no job"),
+        ("rw=read", "no section headers"),
+    ],
+)
+@pytest.mark.usefixtures("nothing_runs")
+def test_fio_jobs_that_would_not_measure_the_path(tmp_path, job, message):
+    (tmp_path / "job.fio").write_text(job)
+    with pytest.raises(vbasim.InputError, match=message):
+        vbasim.run(settings={"workload.fio": tmp_path / "job.fio", "path": "sync"})
+
+
+def test_fio_jobs_count_against_the_cores_only_while_they_overlap(tmp_path):
+    job = tmp_path / "job.fio"
+    job.write_text("[a]\n[a]\nstonewall\n")
+    assert resolve(None, {"workload.fio": job}).single()["workload.fio"] == str(job)
+    job.write_text("[a]\n[a]\n")
+    with pytest.raises(vbasim.InputError, match="2 jobs that poll"):
+        resolve(None, {"workload.fio": job}).single()
+
+
+def test_a_spec_as_windows_saves_it(tmp_path):
+    folder = tmp_path / "my specs"
+    folder.mkdir()
+    (folder / "a job.fio").write_text("[a]\n")
+    text = (
+        '# note\n"pcie.lanes" = 8\n[workload]\nfio = "a job.fio"\n[vary]\npcie.generation=[3,4]\n'
+    )
+    (folder / "spec.toml").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    spec = resolve(folder / "spec.toml")
+    assert spec.settings == {"pcie.lanes": 8, "workload.fio": str(folder / "a job.fio")}
+    assert spec.axes == {"pcie.generation": [3, 4]}
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        (b"format = 2", "format 2"),
+        (b"[iommu]\nwalker = 2", "iommu.walker: unknown key"),
+        (b"pcie.round_trip = 345ns", "line 1"),
+        (b'"pcie.lanes" = 2\npcie.lanes = 4', "pcie.lanes: is given twice"),
+        (b"seed = 1\n[vary]\nseed = [2]", "seed: is both set and varied"),
+        ("seed = 1".encode("utf-16"), "UTF-8"),
+    ],
+)
+def test_bad_specs(tmp_path, contents, message):
+    (tmp_path / "spec.toml").write_bytes(contents)
+    with pytest.raises(vbasim.InputError, match=rf"spec\.toml: .*{message}"):
+        resolve(tmp_path / "spec.toml")
+
+
+def test_set_and_vary_replace_a_specs_axes():
+    points = resolve("translation-latency", {"workload.rw": "read"}, {LATENCY: ["1us"]}).points()
+    assert [(p["workload.rw"], p["path"], p[LATENCY]) for p in points] == [
+        ("read", "bypassd", 1_000_000),
+        ("read", "sync", "modelled"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["run", "--set", f"{LATENCY}=550"], 2, LATENCY),
+        (["run", "--set", "host"], 2, "KEY=VALUE"),
+        (["run", "translation-latency"], 2, "sweep it"),
+        (["sweep", "translation"], 2, "translation-latency"),
+        (["exec"], 2, "needs a program"),
+        (["exec", "--put", "absent", "--", "true"], 2, "--put absent"),
+        (["exec", "--set", "host=bench", "--", "true"], 2, "no guest"),
+        (["run", "--set", "host=gem5"], 3, "VBASIM_GEM5"),
+    ],
+)
+def test_exit_statuses(tmp_path, arguments, status, message):
+    done = cli(*arguments, cwd=tmp_path, env={**os.environ, "VBASIM_GEM5": ""})
+    assert (done.returncode, done.stdout) == (status, "")
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_params_lists_every_key():
+    listing = cli("params").stdout
+    for key in vbasim.params():
+        assert f"{key.name} = {key.default}" in listing
+    assert {key.name for key in vbasim.params()} == set(PARAMETERS)

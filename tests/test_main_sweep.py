@@ -1,0 +1,128 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The translation-latency sweep, on each full-system host."""
+
+import csv
+import json
+import re
+
+import pytest
+
+import vbasim
+from support import cli
+from vbasim._places import ROOT
+
+LATENCY = "iommu.translation_latency"
+PINNED = (0, 350, 550, 950, 1350)
+
+
+class Sweep:
+    def __init__(self, host, out):
+        self.out = out
+        self.done = cli("sweep", "translation-latency", "--set", f"host={host}", "--out", out)
+        assert self.done.returncode == 0, self.done.stderr
+        self.document = json.loads((out / "sweep.json").read_text())
+        self.points = {tuple(p["values"].values()): p for p in self.document["points"]}
+
+    def result(self, rw, latency):
+        return self.points[rw, "sync" if latency is None else "bypassd", latency]["result"]
+
+    def mean(self, rw, latency):
+        return self.result(rw, latency)["latency_ns"]["mean"]
+
+
+@pytest.fixture(scope="module")
+def sweep(host, tmp_path_factory):
+    return Sweep(host, tmp_path_factory.mktemp(host))
+
+
+def test_reads_pay_for_translation_in_full(sweep):
+    assert sweep.document["findings"][0]["slope"] == pytest.approx(1, abs=0.05)
+    for ns in PINNED[1:]:
+        rise = sweep.mean("randread", ns) - sweep.mean("randread", 0)
+        assert rise / ns == pytest.approx(1, abs=0.05)
+
+
+def test_writes_hide_translation_behind_their_data(sweep):
+    transfer = sweep.result("randwrite", 0)["breakdown_ns"]["transfer"]
+    assert 800 < transfer < 1350
+    for ns in (*PINNED, "modelled"):
+        exposed = 0 if ns == "modelled" else max(0, ns - transfer)
+        rise = sweep.mean("randwrite", ns) - sweep.mean("randwrite", 0)
+        assert rise == pytest.approx(exposed, abs=20)
+
+
+def test_the_crossover_is_given(sweep):
+    for rw, finding in zip(("randread", "randwrite"), sweep.document["findings"], strict=True):
+        crossover = finding["crossover_ns"]
+        assert f"bypassd stops beating sync at {crossover:,.0f} ns" in sweep.done.stdout
+        expected = 1350 + sweep.mean(rw, None) - sweep.mean(rw, 1350)
+        assert crossover == pytest.approx(expected, abs=40)
+
+
+def test_every_request_is_accounted_for(sweep, host):
+    for (_, path, latency), point in sweep.points.items():
+        result, stats = point["result"], point["result"]["stats"]
+        direct = 1000 if path == "bypassd" else 0
+        assert result["config"]["host"] == host
+        assert stats["ssd.commands"] == stats["ssd.completions"] == result["ios"] == 1000
+        assert stats["shim.direct"] == stats["iommu.vba_translations"] == direct
+        assert stats["ssd.interrupts"] == 1000 - direct
+        assert stats["shim.fallback"] == stats["iommu.faults"] == 0
+        assert (stats["iommu.walk_reads"] >= 1000) == (latency == "modelled")
+        stages = result["breakdown_ns"]
+        assert sum(stages.values()) == pytest.approx(result["latency_ns"]["mean"], abs=0.01)
+        assert min(stages.values()) >= 0
+
+
+def test_the_files_and_the_progress(sweep):
+    with (sweep.out / "results.csv").open() as file:
+        heading, *rows = csv.reader(file)
+    latencies = [f"latency_{name}_ns" for name in ("mean", "p50", "p99", "p999")]
+    assert heading == ["workload.rw", "path", LATENCY, "status", "ios", "iops", *latencies]
+    assert [row[2] for row in rows] == [*map(str, PINNED), "modelled", ""] * 2
+    assert (sweep.out / "latency.png").read_bytes().startswith(b"\x89PNG")
+    assert "stops beating sync" in (sweep.out / "report.html").read_text()
+    assert "14/14" in sweep.done.stderr
+
+
+@pytest.mark.parametrize(("path", "latency"), [("bypassd", "modelled"), ("sync", None)])
+def test_a_second_run_gives_identical_figures(sweep, host, path, latency):
+    again = vbasim.run(settings={"host": host, "path": path, "workload.rw": "randwrite"})
+    first = sweep.result("randwrite", latency)
+    for name in ("ios", "iops", "latency_ns", "breakdown_ns", "stats", "versions"):
+        assert getattr(again, name) == first[name]
+
+
+def test_the_hosts_own_evidence(sweep, host):
+    if host == "qemu":
+        # The instruction rate is fitted to BypassD Table 1.
+        sync = sweep.result("randread", None)
+        software = sync["breakdown_ns"]["software"] - sync["timer_overhead_ns"]
+        assert software == pytest.approx(3830, rel=0.05)
+        return
+    point = sweep.points["randread", "bypassd", "modelled"]
+    text = (sweep.out / point["directory"] / "raw/stats.txt").read_text()
+    region = dict(re.findall(r"^(\S+)\s+(\S+)", text.split("End Simulation")[0], re.MULTILINE))
+    reads = point["result"]["stats"]["iommu.walk_reads"]
+    on_bus = [v for k, v in region.items() if re.search(r"membus\.pktCount_.*iommu\.dma::total", k)]
+    assert int(region["board.iommu.walk_reads"]) == reads
+    assert on_bus == [str(2 * reads)]  # a request and a response each
+
+
+def test_against_the_gem5_baseline(sweep, host):
+    """gem5 repeats its baseline; qemu, with no caches or DRAM, agrees on the drive's time."""
+    baseline = json.loads((ROOT / "baselines/gem5/translation-latency/sweep.json").read_text())
+    for old, new in zip(baseline["points"], sweep.document["points"], strict=True):
+        assert old["values"] == new["values"]
+        was, now = old["result"], new["result"]
+        if was["versions"] == now["versions"]:
+            assert (now["latency_ns"], now["stats"]) == (was["latency_ns"], was["stats"])
+        elif host == "gem5":
+            assert now["latency_ns"]["mean"] == pytest.approx(was["latency_ns"]["mean"], rel=0.03)
+        else:
+            assert in_drive(now) == pytest.approx(in_drive(was), rel=0.1)
+
+
+def in_drive(result):
+    stages = result["breakdown_ns"]
+    return result["latency_ns"]["mean"] - stages["software"] - stages["copy"]
