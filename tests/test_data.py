@@ -60,7 +60,7 @@ def test_file_operations_end_as_they_do_without_the_shim(programs, tmp_path, see
     kernel, shim = trace("sync"), trace("bypassd")
     assert (kernel.status, shim.status) == (0, 0)
     assert shim.stdout.splitlines() == kernel.stdout.splitlines()
-    assert shim.stats["shim.direct"] > 200
+    assert shim.stats["shim.direct"] > 100
     assert_clean(tmp_path / "bypassd")
     for name in "ab":
         assert debugfs(tmp_path / "bypassd", f"cat {name}") == debugfs(

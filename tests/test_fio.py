@@ -36,7 +36,8 @@ def test_fio_agrees_with_the_load_generator(path):
     overhead_ns = 1000 * float(vbasim.execute(null, {"path": path}).stdout.split(b";")[39])
     assert 0 < overhead_ns < 1000
     excess = fio.latency_ns["mean"] - ours.latency_ns["mean"]
-    assert abs(excess) < overhead_ns + 30
+    # A real engine runs a few more instructions than that one.
+    assert 0 < excess < 1.2 * overhead_ns
     for stage in ("submit", "translate", "media", "transfer", "complete"):
         assert fio.breakdown_ns[stage] == pytest.approx(ours.breakdown_ns[stage], abs=5)
 

@@ -129,4 +129,4 @@ def describe(finding: dict[str, Any]) -> str:
         parts.append(f"bypassd stops beating sync at {finding['crossover_ns']:,.0f} ns")
     elif finding["sync_mean_ns"] is not None and finding["slope"] is not None:
         parts.append("no translation latency was found at which bypassd and sync are level")
-    return (f"{finding['label']}: " if finding["label"] else "") + "; ".join(parts) + "."
+    return f"{finding['label'] or 'bypassd'}: {'; '.join(parts) or 'one point shows no trend'}."

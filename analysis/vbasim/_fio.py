@@ -124,7 +124,7 @@ def timings(record: Record) -> Timings:
         method="inverted_cdf",
     )
     milliseconds = group_ms.total()
-    rough = f"iops is rough: fio times in milliseconds, and ran for {milliseconds}"
+    rough = f"iops is rough: fio ran for {milliseconds} whole ms, which includes opening files"
     return Timings(
         ios=ios,
         bytes=size,

@@ -116,4 +116,6 @@ def _check_jobs(config: Config, key: str, jobs: int) -> None:
         raise _refuse(config, key, f"{reason}; host=gem5 can time several")
     kernel = cores + 1 if cores else 0
     if jobs + kernel > config.number("ssd.queues"):
-        raise _refuse(config, "ssd.queues", f"Linux takes {kernel}, and {jobs} jobs need a queue each")
+        raise _refuse(
+            config, "ssd.queues", f"Linux takes {kernel}, and {jobs} jobs need a queue each"
+        )

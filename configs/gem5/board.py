@@ -105,7 +105,9 @@ class VbaBoard(X86Board):
             self.set_parameter(key, value)
 
         self.workload.object_file = machine["kernel"]
-        self.workload.command_line = " ".join(machine["kernel_arguments"] + self._clock_arguments())
+        cores = f"vbasim_cores={self.get_processor().get_num_cores()}"
+        arguments = [*machine["kernel_arguments"], *self._clock_arguments(), cores]
+        self.workload.command_line = " ".join(arguments)
         # gem5 has no boot loader to announce a RAM disk, so its fields are loaded as a file.
         size = Path(machine["initrd"]).stat().st_size
         fields = Path(m5.options.outdir, "loader-fields.bin")

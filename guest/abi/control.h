@@ -15,21 +15,21 @@ enum vba_control_register
     VBA_CONTROL_JOB = 0x00,
     /* Write: an enum vba_mark, with its argument in bits 8 and up. */
     VBA_CONTROL_MARK = 0x08,
-    /* One register per enum vba_stream. Write: up to seven bytes, their count
-       in the eighth. */
+    /*
+     * One register per enum vba_stream. Write: up to seven bytes, with their
+     * count in the eighth.
+     */
     VBA_CONTROL_STREAMS = 0x10,
 };
 
 enum vba_mark
 {
-    VBA_MARK_BOOTED, /* nothing so far depends on the job or on the drive's
-                        contents */
+    VBA_MARK_BOOTED, /* nothing so far depends on the job or the image */
     VBA_MARK_TIMED,  /* what follows must run on the timed CPU */
     VBA_MARK_BEGIN,  /* of the measured region */
     VBA_MARK_END,
     VBA_MARK_EXIT,   /* argument: the program's exit status */
-    VBA_MARK_FAILED, /* the guest could not run the job; its console says why
-                      */
+    VBA_MARK_FAILED, /* the job could not run; the console says why */
     VBA_MARK_COUNT,
 };
 
@@ -37,18 +37,17 @@ enum vba_stream
 {
     VBA_STREAM_STDOUT,
     VBA_STREAM_STDERR,
-    VBA_STREAM_SAMPLES,  /* a struct vba_samples, then each request's
-                            picoseconds in 64 bits */
-    VBA_STREAM_COUNTERS, /* a line "NAME VALUE" per guest counter, at BEGIN and
-                            at END */
+    /* A struct vba_samples, then each request's picoseconds in 64 bits. */
+    VBA_STREAM_SAMPLES,
+    /* A line "NAME VALUE" per guest counter, at BEGIN and at END. */
+    VBA_STREAM_COUNTERS,
     VBA_STREAM_COUNT,
 };
 
 struct vba_samples
 {
     uint64_t elapsed_ps;        /* of the measured region */
-    uint64_t timer_overhead_ps; /* between two clock readings with nothing
-                                   between them */
+    uint64_t timer_overhead_ps; /* from one clock reading to the next */
 };
 
 /*

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Counters that all guest processes share through one file, reported with each
- * result. */
+/*
+ * Counters that all guest processes share through one file, reported with each
+ * result.
+ */
 #ifndef VBASIM_ABI_COUNTERS_H
 #define VBASIM_ABI_COUNTERS_H
 

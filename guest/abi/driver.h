@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The driver's calls: ioctls on an open ext4 file. munmap() undoes each of
- * them. */
+/*
+ * The driver's calls: ioctls on an open ext4 file. munmap() undoes each of
+ * them.
+ */
 #ifndef VBASIM_ABI_DRIVER_H
 #define VBASIM_ABI_DRIVER_H
 
@@ -10,16 +12,17 @@
 
 struct vba_fmap
 {
-    uint64_t vba;    /* of the file's first byte; 0 if the file cannot be used
-                        directly */
-    uint64_t length; /* of the mapping */
+    uint64_t vba;        /* of the first byte, or 0 for "use the kernel" */
+    uint64_t length;     /* of the mapping */
     uint64_t file_size;  /* when it was mapped */
     uint32_t block_size; /* the drive's */
     uint32_t drive;      /* the drive's PCI requester ID */
 };
 
-/* Returns the address and layout of a new queue pair on the drive that holds
- * the file. */
+/*
+ * Returns the address and layout of a new queue pair on the drive that holds
+ * the file.
+ */
 struct vba_queue
 {
     uint64_t address;
@@ -38,8 +41,10 @@ enum vba_queue_offset
     VBA_QUEUE_BUFFER = 0x4000,
 };
 
-/* fmap() of BypassD section 3.2. The mapping has the rights that the
- * descriptor has. */
+/*
+ * fmap() of BypassD section 3.2. The mapping has the rights that the
+ * descriptor has.
+ */
 #define VBA_IOC_FMAP _IOR(0xBD, 1, struct vba_fmap)
 #define VBA_IOC_QUEUE _IOR(0xBD, 2, struct vba_queue)
 

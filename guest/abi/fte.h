@@ -23,8 +23,7 @@
 #define VBA_FTE_BLOCK_SHIFT 11
 #define VBA_FTE_DEVICE_SHIFT 43
 
-/* `block` is the LBA in units of 4 KiB; `device` is the drive's PCI requester
- * ID. */
+/* `device` is a PCI requester ID, and `block` an LBA in units of 4 KiB. */
 static inline uint64_t
 vba_fte_make(uint16_t device, uint32_t block, bool writable)
 {

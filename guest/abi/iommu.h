@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The IOMMU's programming interface. Every register is in BAR 0 and is
- * accessed as 64 bits. */
+/*
+ * The IOMMU's programming interface. Every register is in BAR 0 and is
+ * accessed as 64 bits.
+ */
 #ifndef VBASIM_ABI_IOMMU_H
 #define VBASIM_ABI_IOMMU_H
 
@@ -8,11 +10,15 @@ enum vba_iommu_register
 {
     /* Read: the number of entries in the PASID table. */
     VBA_IOMMU_PASIDS = 0x00,
-    /* Physical address of the PASID table, page aligned. 0 makes every request
-       fault. */
+    /*
+     * Physical address of the PASID table, page aligned. 0 makes every request
+     * fault.
+     */
     VBA_IOMMU_PASID_TABLE = 0x08,
-    /* First and last byte of the virtual range that the next invalidation
-       covers. */
+    /*
+     * First and last byte of the virtual range that the next invalidation
+     * covers.
+     */
     VBA_IOMMU_INVALIDATE_FIRST = 0x10,
     VBA_IOMMU_INVALIDATE_LAST = 0x18,
     /*
@@ -42,11 +48,10 @@ enum vba_iommu_register
 enum vba_fault
 {
     VBA_FAULT_NONE,
-    VBA_FAULT_PASID,      /* no valid entry in the PASID table */
-    VBA_FAULT_UNMAPPED,   /* no entry, a kernel-only one, or not a user address
-                           */
-    VBA_FAULT_READ_ONLY,  /* a write without the right at every level */
-    VBA_FAULT_WRONG_KIND, /* a PTE used as a block, or an FTE as memory */
+    VBA_FAULT_PASID,        /* no valid entry in the PASID table */
+    VBA_FAULT_UNMAPPED,     /* nothing that user mode may reach */
+    VBA_FAULT_READ_ONLY,    /* some level forbids the write */
+    VBA_FAULT_WRONG_KIND,   /* a PTE as a block, or an FTE as memory */
     VBA_FAULT_WRONG_DEVICE, /* the FTE is another drive's */
     VBA_FAULT_NOT_MEMORY,   /* a table or the page itself lies outside RAM */
 };

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The queue formats of NVMe 1.4, and our extension: queues bound to a PASID.
+/*
+ * The queue formats of NVMe 1.4, and our extension: queues bound to a PASID.
  */
 #ifndef VBASIM_ABI_NVME_H
 #define VBASIM_ABI_NVME_H
@@ -20,8 +21,10 @@ enum vba_nvme_register
     VBA_NVME_ACQ = 0x30,
 };
 
-/* CAP.DSTRD gives each queue pair a page: the SQ tail, and half way in, the CQ
- * head. */
+/*
+ * CAP.DSTRD gives each queue pair a page: the SQ tail, and half way in, the CQ
+ * head.
+ */
 #define VBA_NVME_DOORBELLS 0x1000U
 #define VBA_NVME_DOORBELL_STRIDE 2048U
 
@@ -36,8 +39,10 @@ struct vba_nvme_command
     uint64_t metadata;
     uint64_t prp1;
     uint64_t prp2;
-    /* Reads and writes: the starting LBA or, on a bound queue, the VBA (a byte
-     * address). */
+    /*
+     * Reads and writes: the starting LBA or, on a bound queue, the VBA (a byte
+     * address).
+     */
     uint32_t dw10;
     uint32_t dw11;
     /* Reads and writes: the number of blocks, less one, in the low half. */
@@ -55,8 +60,10 @@ struct vba_nvme_completion
     uint16_t sq_head;
     uint16_t sq_id;
     uint16_t id;
-    /* The phase in bit 0, an enum vba_nvme_status above it, and "do not retry"
-     * in bit 15. */
+    /*
+     * The phase in bit 0, an enum vba_nvme_status above it, and "do not retry"
+     * in bit 15.
+     */
     uint16_t status;
 };
 

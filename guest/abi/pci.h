@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* PCI identities. 0x1234 is the vendor ID that emulated devices use by custom.
+/*
+ * PCI identities. 0x1234 is the vendor ID that emulated devices use by custom.
  */
 #ifndef VBASIM_ABI_PCI_H
 #define VBASIM_ABI_PCI_H

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Fixed-width integers for headers that the kernel, programs and models share.
+/*
+ * Fixed-width integers for headers that the kernel, programs and models share.
  */
 #ifndef VBASIM_ABI_TYPES_H
 #define VBASIM_ABI_TYPES_H

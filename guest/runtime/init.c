@@ -75,6 +75,12 @@ boot(void)
     require(mount("dev", "/dev", "devtmpfs", 0, NULL) == 0, "mounting /dev");
     open_control_port();
 
+    // The host names the number on the kernel's command line.
+    const char *cores = getenv("vbasim_cores");
+    errno = ENODEV;
+    require(!cores || strtol(cores, NULL, 10) == sysconf(_SC_NPROCESSORS_ONLN),
+            "starting every core");
+
     const int driver = open("/lib/vbasim.ko", O_RDONLY);
     require(syscall(SYS_finit_module, driver, "", 0) == 0,
             "loading the driver");

@@ -98,7 +98,13 @@ class Gem5(Host):
                 ).stdout
                 identity = json.loads(output.splitlines()[-1])
                 return identity["gem5"], identity["models"]
-            except (OSError, subprocess.CalledProcessError, LookupError, ValueError) as error:
+            except (
+                OSError,
+                subprocess.SubprocessError,
+                LookupError,
+                TypeError,
+                ValueError,
+            ) as error:
                 raise MissingError(f"{self._binary} does not run as gem5 does: {error}") from None
 
     def _command(self, script: str, *arguments: str | Path) -> list[str | Path]:

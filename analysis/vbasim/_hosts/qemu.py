@@ -64,8 +64,8 @@ class Qemu(Host):
         # The TSC and the APIC timer both count instructions. Telling the kernel that they
         # run at the instruction rate sets the speed of the CPU in every clock it offers.
         per_jiffy = rate // _JIFFIES_PER_SECOND
-        clocks = [f"tsc_early_khz={rate // 1000}", f"lpj={per_jiffy}"]
-        clocks.append(f"lapic_timer_period={per_jiffy}")
+        machine = [f"tsc_early_khz={rate // 1000}", f"lpj={per_jiffy}"]
+        machine += [f"lapic_timer_period={per_jiffy}", f"vbasim_cores={config['cpu.cores']}"]
         properties = {
             "addr": 6,
             "instruction-rate": rate,
@@ -80,7 +80,8 @@ class Qemu(Host):
             "-machine": "pc,acpi=off,hpet=off,smm=off,graphics=off",
             "-accel": "tcg,thread=single",
             "-cpu": "qemu64",
-            "-smp": config["cpu.cores"],
+            # The firmware lists one core per socket in the table that this kernel reads.
+            "-smp": f"sockets={config['cpu.cores']}",
             "-m": f"{config.number('guest.memory') // 2**20}M",
             "-icount": "shift=0,sleep=off",
             "-rtc": "base=2020-01-01,clock=vm",
@@ -89,7 +90,7 @@ class Qemu(Host):
             "-serial": f"file:{_CONSOLE}",
             "-kernel": build_directory() / "guest/bzImage",
             "-initrd": initrd.ensure(),
-            "-append": " ".join(kernel_arguments(config) + clocks),
+            "-append": " ".join(kernel_arguments(config) + machine),
             "-device": ",".join(["vbasim", *device]),
         }
         command = [str(build_directory() / "qemu-system-x86_64")]

@@ -13,7 +13,8 @@ extern "C" {
 
 struct vbasim_machine;
 
-/* Times are instruction counts: QEMU's virtual nanoseconds at -icount shift=0.
+/*
+ * Times are instruction counts: QEMU's virtual nanoseconds at -icount shift=0.
  */
 struct vbasim_host
 {
