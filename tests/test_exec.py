@@ -59,8 +59,10 @@ def test_a_panic_ends_the_run_with_the_console(host):
 @pytest.mark.parametrize("hang", ["while :; do :; done", "kill -STOP $$"])
 def test_a_hang_ends_the_run_with_the_console(host, hang):
     settings = {"host": host, "guest.stall_timeout": "5s" if host == "qemu" else "30s"}
-    script = f"echo last words > /dev/kmsg; {hang}"
-    with pytest.raises(vbasim.RunTimeoutError, match=r"(?s)guest\.stall_timeout.*last words"):
+    script = f"echo so far; echo last words > /dev/kmsg; {hang}"
+    with pytest.raises(
+        vbasim.RunTimeoutError, match=r"(?s)guest\.stall_timeout.*so far.*last words"
+    ):
         vbasim.execute(["sh", "-c", script], settings)
 
 

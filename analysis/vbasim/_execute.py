@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -54,7 +55,7 @@ def execute(
     if saved and (os.path.lexists(saved) or not os.access(saved.parent, os.W_OK)):
         raise InputError(f"--save-image {save_image}: must be a new file in a writable directory")
 
-    uses_fio = any("fio" in word.split() for word in arguments)
+    uses_fio = any(re.search(r"\bfio\b", word) for word in arguments)
     hosts = Hosts([config], fio=uses_fio)
     job = Job(arguments)
     job.put(files)

@@ -17,7 +17,7 @@ enum vba_control_register
     VBA_CONTROL_MARK = 0x08,
     /*
      * One register per enum vba_stream. Write: up to seven bytes, with their
-     * count in the eighth.
+     * count in the eighth. Fewer than seven flush the stream.
      */
     VBA_CONTROL_STREAMS = 0x10,
 };

@@ -38,9 +38,11 @@ static void detach(struct attachment *attachment)
 {
 	lockdep_assert_held(&attachments_lock);
 	unmap_mapping_range(attachment->vmas, 0, 0, true);
-	/* The CPU never cached these entries, so unmapping them flushed nothing. */
-	vba_iommu_invalidate(attachment->context->pasid, attachment->vba,
-			     attachment->vba + attachment->length - 1);
+	/*
+	 * The CPU never cached these entries, so unmapping them flushed nothing. They may be
+	 * cached under any address: mremap() moves them before it learns that it may not.
+	 */
+	vba_iommu_invalidate(attachment->context->pasid, 0, U64_MAX);
 	/* Read-ahead may have cached blocks that were then written directly. */
 	if (attachment->writable)
 		invalidate_inode_pages2(attachment->file->f_mapping);

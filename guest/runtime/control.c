@@ -48,7 +48,7 @@ control_next_job_word(void)
 void
 control_send(enum vba_stream stream, const void *data, size_t length)
 {
-    for (size_t sent = 0; sent < length; sent += WORD - 1) {
+    for (size_t sent = 0; sent <= length; sent += WORD - 1) {
         const uint64_t part = MIN(length - sent, WORD - 1);
         uint64_t word = part << 56;
         memcpy(&word, (const char *)data + sent, part);

@@ -16,12 +16,14 @@
 #include "guest/shim/files.h"
 #include "guest/shim/real.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own.
 #define FORWARD(type, name, parameters, arguments, first)                     \
     EXPORT type name parameters                                               \
     {                                                                         \
         first;                                                                \
         return REAL(name) arguments;                                          \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void
 hand_over_both(int one, int other)

@@ -17,6 +17,7 @@ static struct pattern generator;
 static inline uint64_t
 below(uint64_t limit)
 {
+    CHECK(limit > 0);
     return pattern_random(&generator) % limit;
 }
 

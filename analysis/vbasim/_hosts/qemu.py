@@ -5,8 +5,9 @@ from pathlib import Path
 
 from .._config import Config
 from .._errors import MissingError
+from .._files import digest
 from .._guest import image, initrd
-from .._places import build_directory
+from .._places import ROOT, build_directory
 from .base import Host, Simulation, guest_versions, kernel_arguments
 from .supervise import Supervisor, stall_seconds
 
@@ -41,7 +42,8 @@ class Qemu(Host):
 
     def versions(self) -> dict[str, str]:
         version = (build_directory() / "qemu.version").read_text().strip()
-        return {"qemu": version, **guest_versions()}
+        adapter = digest(*sorted((ROOT / "src/hosts/qemu").glob("*.[ch]*")))
+        return {"qemu": version, "adapter": adapter, **guest_versions()}
 
     def tsc_hertz(self, config: Config) -> float:
         return self._rate(config)

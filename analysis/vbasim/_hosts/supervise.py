@@ -87,7 +87,7 @@ class Supervisor:
 
     def _explain(self, summary: str, *others: str) -> str:
         parts = [summary]
-        for name in (*others, self.console):
+        for name in (*others, "stdout", "stderr", self.console):
             if lines := self._read(name).decode(errors="replace").splitlines():
                 title = "the guest's console" if name == self.console else name
                 parts += [f"--- end of {title} ---", *filter(None, lines[-_TAIL_LINES:])]

@@ -51,9 +51,11 @@ ControlPort::writeRegister(std::uint64_t offset, unsigned size,
         recorder.mark(mark, value >> 8, engine.now());
         onMark(mark, value >> 8);
     } else if (stream < VBA_STREAM_COUNT) {
+        const std::uint64_t count = std::min(value >> 56, Word - 1);
         recorder.append(static_cast<vba_stream>(stream),
-                        {reinterpret_cast<const char *>(&value),
-                         std::min(value >> 56, Word - 1)});
+                        {reinterpret_cast<const char *>(&value), count});
+        if (count < Word - 1)
+            recorder.flush();
     }
 }
 

@@ -33,10 +33,10 @@ class Recorder
     void append(vba_stream stream, std::string_view bytes);
     void mark(vba_mark mark, std::uint64_t argument, Time now);
     void pulse();
+    void flush();
 
   private:
     std::ofstream open(const char *name) const;
-    void flush();
 
     std::string directory;
     std::array<std::ofstream, VBA_STREAM_COUNT> streams;

@@ -36,7 +36,7 @@ typedef struct
     enum vbasim_function function;
 } Function;
 
-#define FIELD(group, field, ...) uint64_t group##_##field;
+#define MEMBER(group, field, ...) uint64_t group##_##field;
 typedef struct
 {
     Function function;
@@ -46,7 +46,7 @@ typedef struct
     char *save_image;
     char *job;
     char *out;
-    VBASIM_PARAMETERS(FIELD)
+    VBASIM_PARAMETERS(MEMBER)
 } Drive;
 
 static int64_t
