@@ -70,6 +70,7 @@ class VbaBoard(X86Board):
         self.ssd = VbaSsd(iommu=self.iommu)
         self.control = VbaControl(iommu=self.iommu, drives=[self.ssd])
         for device in (self.iommu, self.ssd, self.control):
+            device.host = self.pc.pci_host
             device.pio = self.iobus.mem_side_ports
 
         memory_bus = self.get_cache_hierarchy().get_cpu_side_port()
@@ -86,7 +87,8 @@ class VbaBoard(X86Board):
         # Linux assigns BARs in the largest gap of the memory map.
         end = self.get_memory().get_size()
         gap = X86E820Entry(addr=end, size=f"{_FIRST_BAR_ADDRESS - end}B", range_type=_E820_RESERVED)
-        self.workload.e820_table.entries = [*self.workload.e820_table.entries, gap]
+        self.workload.e820_table.gap = gap
+        self.workload.e820_table.entries.append(gap)
 
     def set_parameter(self, key: str, value: object) -> None:
         """Set a model's Param by its vbasim key, such as "pcie.lanes"."""
@@ -127,9 +129,7 @@ class VbaBoard(X86Board):
         ]
 
 
-def make_board(
-    machine: dict[str, Any], checkpoint: Path | None = None, cache_hierarchy: Any = None
-) -> VbaBoard:
+def make_board(machine: dict[str, Any], checkpoint: Path | None = None) -> VbaBoard:
     """Return the default board. It starts on atomic CPUs, and can switch to timed ones."""
     board = VbaBoard(
         clk_freq=f"{machine['clock_hz']}Hz",
@@ -140,8 +140,9 @@ def make_board(
             isa=ISA.X86,
         ),
         memory=SingleChannelDDR4_2400(f"{machine['memory_bytes']}B"),
-        cache_hierarchy=cache_hierarchy
-        or PrivateL1PrivateL2WalkCacheHierarchy(l1d_size="32KiB", l1i_size="32KiB", l2_size="1MiB"),
+        cache_hierarchy=PrivateL1PrivateL2WalkCacheHierarchy(
+            l1d_size="32KiB", l1i_size="32KiB", l2_size="1MiB"
+        ),
     )
     board.set_vbasim_workload(machine, checkpoint)
     return board

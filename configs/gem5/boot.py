@@ -8,7 +8,6 @@ from pathlib import Path
 from board import make_board, read_machine
 
 # isort: split
-from gem5.components.cachehierarchies.classic.no_cache import NoCache
 from gem5.simulate.exit_event import ExitEvent
 from gem5.simulate.simulator import Simulator
 
@@ -17,8 +16,7 @@ parser.add_argument("machine", type=Path, help="a directory from `vbasim prepare
 parser.add_argument("checkpoint", type=Path, help="the directory to save into")
 options = parser.parse_args()
 
-# A checkpoint holds no caches, and booting is faster without them.
-board = make_board(read_machine(options.machine), cache_hierarchy=NoCache())
+board = make_board(read_machine(options.machine))
 simulator = Simulator(board=board, on_exit_event={ExitEvent.CHECKPOINT: [lambda: True]})
 simulator.run()
 if simulator.get_last_exit_event_cause() != "checkpoint":

@@ -20,6 +20,8 @@ _POLL_SECONDS = 0.05
 _TAIL_LINES = 30
 _PS_PER_SECOND = 10**12
 _PANIC = b"Kernel panic - not syncing"
+# gem5's own backtrace would push its message out of sight.
+_BACKTRACE = b"--- BEGIN LIBC BACKTRACE"
 # A panic's trace follows its first line.
 _PANIC_GRACE_SECONDS = 2
 
@@ -88,7 +90,8 @@ class Supervisor:
     def _explain(self, summary: str, *others: str) -> str:
         parts = [summary]
         for name in (*others, "stdout", "stderr", self.console):
-            if lines := self._read(name).decode(errors="replace").splitlines():
+            text = self._read(name).partition(_BACKTRACE)[0]
+            if lines := text.decode(errors="replace").splitlines():
                 title = "the guest's console" if name == self.console else name
                 parts += [f"--- end of {title} ---", *filter(None, lines[-_TAIL_LINES:])]
         return "\n".join(parts)
