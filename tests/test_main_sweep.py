@@ -106,7 +106,10 @@ def test_the_hosts_own_evidence(sweep, host):
     reads = point["result"]["stats"]["iommu.walk_reads"]
     on_bus = [v for k, v in region.items() if re.search(r"membus\.pktCount_.*iommu\.dma::total", k)]
     assert int(region["board.iommu.walk_reads"]) == reads
-    assert on_bus == [str(2 * reads)]  # a request and a response each
+    # The bus counts each request, and each response that came from DRAM and not from a cache.
+    from_dram = int(region["board.memory.mem_ctrl.dram.numReads::iommu"])
+    assert on_bus == [str(reads + from_dram)]
+    assert 0 < from_dram < reads
 
 
 def test_against_the_gem5_baseline(sweep, host):
