@@ -116,7 +116,8 @@ _RUN_PARAMETERS = (
         "guest.stall_timeout",
         TIME,
         "auto",
-        "Host time without I/O or output that counts as a hang; auto is 20 s, on gem5 300 s",
+        "Host time without I/O or output that counts as a hang; auto is 20 s on qemu, "
+        "and on gem5 300 s, or 1,200 s with fio",
         limits=("1s", "1000000s"),
         keyword="auto",
         hosts=_GUESTS,

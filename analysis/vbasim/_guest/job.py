@@ -42,9 +42,12 @@ class Job:
                 if isinstance(other, Path) and not other.samefile(source):
                     raise InputError(f"{source} and {other} would both be {name} in the guest")
 
+    def has_fio(self) -> bool:
+        return "/opt/fio" in self.files
+
     def put_fio(self) -> None:
         """Add our build of fio, unless the user has brought one."""
-        if "/opt/fio" not in self.files:
+        if not self.has_fio():
             self.put([build_directory() / "guest/fio"])
 
     def write(self, path: Path, config: Config) -> None:

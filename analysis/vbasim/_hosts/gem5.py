@@ -27,6 +27,8 @@ _MACHINE_FORMAT = 1
 _SCRIPTS = ROOT / "configs/gem5"
 _CONSOLE = "board.pc.com_1.device"
 _STALL_SECONDS = 300
+# fio calibrates its clock for minutes before its first request.
+_FIO_STALL_SECONDS = 1200
 _PS_PER_SECOND = 10**12
 # All that a guest has seen by the time it has booted.
 _BOOT_KEYS = (
@@ -143,5 +145,6 @@ class Gem5(Host):
 
     @staticmethod
     def _supervisor(simulation: Simulation, directory: Path) -> Supervisor:
-        limit = stall_seconds(simulation.config, _STALL_SECONDS)
+        auto = _FIO_STALL_SECONDS if simulation.job.has_fio() else _STALL_SECONDS
+        limit = stall_seconds(simulation.config, auto)
         return Supervisor(directory, _CONSOLE, limit, simulation.cancelled)
