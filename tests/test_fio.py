@@ -53,4 +53,7 @@ def test_fios_own_complaint_is_passed_on(tmp_path):
     job = tmp_path / "job.fio"
     job.write_text("[a]\nsize=64k\nno_such_option=1\n")
     with pytest.raises(vbasim.RunError, match="no_such_option"):
-        vbasim.run(settings={"workload.fio": job})
+        vbasim.run(settings={"workload.fio": job}, out=tmp_path / "out")
+    # The failure does not hold the directory against the corrected job.
+    job.write_text("[a]\nsize=64k\n")
+    assert vbasim.run(settings={"workload.fio": job}, out=tmp_path / "out").ios == 16

@@ -82,9 +82,9 @@ def test_clang_tidy():
 
 def test_clang_tidy_on_the_driver():
     build("guest")
-    recorded = (BUILD / "guest/driver/.main.o.cmd").read_text().splitlines()[0]
+    recorded = (BUILD / "guest/driver.cmd").read_text().splitlines()[0]
     kernel = Path((BUILD / "guest/linux.tree").read_text())
-    flags = [*parsing_flags(recorded.partition(":=")[2]), "-O2", "-w"]
+    flags = [*parsing_flags(recorded.partition(":=")[2]), f"-I{ROOT}", "-O2", "-w"]
     tidy([(file, flags, kernel) for file in under("guest/driver", sources(".c"))])
 
 

@@ -47,7 +47,7 @@ def execute(
         raise InputError("the program and its arguments must be a list of words")
     config = Config(parse_settings(settings))
     _rules.check_execution(config)
-    files = [Path(path) for path in ([put] if isinstance(put, str) else put)]
+    files = [Path(path) for path in ([put] if isinstance(put, str | os.PathLike) else put)]
     for file in files:
         if not (file.is_file() and os.access(file, os.R_OK)):
             raise InputError(f"--put {file}: is not a readable file")

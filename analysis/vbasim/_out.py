@@ -29,6 +29,7 @@ _OURS = (
     "machine.json",
     "job",
 )
+_FINISHED = ("result.json", "points/*/result.json", "machine.json")
 
 
 @contextmanager
@@ -48,12 +49,14 @@ def claim(out: OutPath | None, identity: str, *, force: bool) -> Iterator[Path]:
         marker = directory / _IDENTITY
         present = [directory / name for name in _OURS if (directory / name).exists()]
         same = marker.exists() and marker.read_text() == identity
-        if present and not same and not force:
+        # What a failed run of ours left behind is no result.
+        worth_keeping = any(any(directory.glob(name)) for name in _FINISHED) or not marker.exists()
+        if present and worth_keeping and not same and not force:
             raise InputError(
                 f"{out} holds other results, or ones from another build; "
                 "choose another --out, or replace them with --force"
             )
-        for path in present if force else ():
+        for path in present if force or not same else ():
             if path.is_dir() and not path.is_symlink():
                 shutil.rmtree(path)
             else:

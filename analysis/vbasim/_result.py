@@ -50,7 +50,7 @@ def read_versioned(path: Path) -> dict[str, Any]:
     if not isinstance(data, dict) or "format" not in data:
         raise InputError(f"{path}: is not a file of vbasim's")
     if (version := data.pop("format")) != FORMAT:
-        raise InputError(f"{path}: format {version} is not one that this release reads")
+        raise InputError(f"{path}: format {version!r} is not one that this release reads")
     return data
 
 

@@ -94,7 +94,7 @@ def _read(path: Path) -> Spec:
             raise InputError(f"a spec is limited to {_LARGEST_FILE} bytes")
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         if (version := table.pop("format", FORMAT)) != FORMAT:
-            raise InputError(f"format {version} is not one that this release reads")
+            raise InputError(f"format {version!r} is not one that this release reads")
         vary = table.pop("vary", {})
         if not isinstance(vary, dict):
             raise InputError("vary: must be a table of lists")

@@ -2,6 +2,7 @@
 """The guest's kernel, and our driver built against it."""
 
 import shutil
+import tempfile
 from pathlib import Path
 
 from . import sources
@@ -45,10 +46,12 @@ def install(kernel: Path, out: Path) -> None:
 
 
 def build_driver(kernel: Path, root: Path, module: Path) -> None:
-    """Build the driver as `module`, in a copy of its sources beside that file."""
-    work = module.parent / "driver"
-    shutil.rmtree(work, ignore_errors=True)
-    shutil.copytree(root / "guest/driver", work)
-    shutil.copytree(root / "guest/abi", work / "guest/abi")
-    run("make", JOBS, f"M={work}", "modules", cwd=kernel, env=_REPRODUCIBLE)
-    run("strip", "--strip-debug", "-o", module, work / module.name, cwd=work)
+    """Build the driver as `module`, and leave a command that compiled it in driver.cmd."""
+    # Kbuild writes beside the sources, and fails if their path has a space.
+    with tempfile.TemporaryDirectory() as scratch:
+        work = Path(scratch, "driver")
+        shutil.copytree(root / "guest/driver", work)
+        shutil.copytree(root / "guest/abi", work / "guest/abi")
+        run("make", JOBS, f"M={work}", "modules", cwd=kernel, env=_REPRODUCIBLE)
+        run("strip", "--strip-debug", "-o", module, work / module.name, cwd=work)
+        shutil.copy(work / ".main.o.cmd", module.with_name("driver.cmd"))
