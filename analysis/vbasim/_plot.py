@@ -24,7 +24,7 @@ _UNITS = {"time": " (ns)", "size": " (bytes)", "frequency": " (Hz)", "bandwidth"
 def draw(
     points: Sequence[Point], varied: Sequence[str], curves: Sequence[Curve], path: Path
 ) -> None:
-    """Plot against translation latency if it varies, and else against the last varied key."""
+    """Plot against translation latency if it varies, and else against the longest axis."""
     # It takes longer to import than a small run takes.
     import matplotlib  # noqa: PLC0415
     from matplotlib.figure import Figure  # noqa: PLC0415
@@ -69,7 +69,7 @@ def _draw_curve(axes: Axes, curve: Curve) -> None:
 
 def _draw_series(axes: Axes, points: Sequence[Point], varied: Sequence[str]) -> None:
     numeric = [key for key in varied if PARAMETERS[key].limits]
-    across = (numeric or varied or ["path"])[-1]
+    across = max(numeric or varied or ["path"], key=lambda k: len({p.config[k] for p in points}))
     applicable = [point for point in points if point.config.applies(across)]
     as_numbers = not any(isinstance(p.config[across], str | bool) for p in applicable)
     series: dict[str, list[Point]] = {}
@@ -91,4 +91,4 @@ def _draw_series(axes: Axes, points: Sequence[Point], varied: Sequence[str]) -> 
         axes.plot(xs, means, "o-" if as_numbers else "o", color=colour, label=name)
     axes.set_xlabel(across + (_UNITS.get(PARAMETERS[across].kind.name, "") if as_numbers else ""))
     if any(series) and len(series) <= _MOST_LEGEND_ENTRIES:
-        axes.legend(fontsize="small")
+        axes.legend(fontsize="x-small", loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=2)

@@ -50,7 +50,7 @@ def keys(described: Sequence[Key]) -> str:
     for key in described:
         sentences = [key.description]
         if key.source:
-            sentences.append(f"Default: {key.source}")
+            sentences.append(f"Source of the default: {key.source}")
         for name, only in (("host", key.hosts), ("path", key.paths)):
             if only:
                 sentences.append(f"Only with {name}={' or '.join(only)}")
