@@ -4,6 +4,7 @@
 import csv
 import dataclasses
 import json
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -70,6 +71,14 @@ def test_a_sweep_is_resumed_and_never_overwritten(tmp_path):
     assert list(sweep([2, 8], force=True)["pcie.lanes"]) == [2, 8]
     assert not kept.exists()
     assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_a_table_is_kept_after_its_points_are_deleted(tmp_path):
+    table = vbasim.sweep(None, BENCH, {"seed": [1]}, out=tmp_path)
+    shutil.rmtree(tmp_path / "points")
+    with pytest.raises(vbasim.InputError, match="--force"):
+        vbasim.sweep(None, BENCH, {"seed": [2]}, out=tmp_path)
+    pd.testing.assert_frame_equal(vbasim.load(tmp_path), table)
 
 
 def test_a_failed_point_is_a_row_and_its_text_stays_text(tmp_path, monkeypatch):

@@ -29,7 +29,8 @@ _OURS = (
     "machine.json",
     "job",
 )
-_FINISHED = ("result.json", "points/*/result.json", "machine.json")
+# Those that a run which failed leaves behind too.
+_WORKING = ("raw", "points", "job")
 
 
 @contextmanager
@@ -49,8 +50,10 @@ def claim(out: OutPath | None, identity: str, *, force: bool) -> Iterator[Path]:
         marker = directory / _IDENTITY
         present = [directory / name for name in _OURS if (directory / name).exists()]
         same = marker.exists() and marker.read_text() == identity
-        # What a failed run of ours left behind is no result.
-        worth_keeping = any(any(directory.glob(name)) for name in _FINISHED) or not marker.exists()
+        finished = any(path.name not in _WORKING for path in present) or any(
+            directory.glob("points/*/result.json")
+        )
+        worth_keeping = finished or not marker.exists()
         if present and worth_keeping and not same and not force:
             raise InputError(
                 f"{out} holds other results, or ones from another build; "
