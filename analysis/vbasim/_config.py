@@ -17,6 +17,7 @@ from ._keys import PARAMETERS, parameter
 Exported = bool | int | float | str
 
 PS_PER_NS = 1000
+PS_PER_SECOND = 10**12
 FS_BLOCK = 4096
 TRANSLATION_LATENCY = "iommu.translation_latency"
 

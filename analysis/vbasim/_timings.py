@@ -7,13 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._config import PS_PER_NS, Config
+from ._config import PS_PER_NS, PS_PER_SECOND, Config
 from ._errors import RunError
 from ._record import Record
 
 PERCENTILES = {"p50": 0.5, "p99": 0.99, "p999": 0.999}
 
-_PS_PER_SECOND = 10**12
 _HEADER_WORDS = 2
 # The marks lie outside the guest's own timing, by a barrier and a few system calls a job.
 _MARK_SLACK_PS = 100 * 10**6
@@ -56,7 +55,7 @@ def from_generator(record: Record, config: Config) -> Timings:
     return Timings(
         ios=ios,
         bytes=ios * config.number("workload.bs"),
-        iops=ios * _PS_PER_SECOND / elapsed_ps,
+        iops=ios * PS_PER_SECOND / elapsed_ps,
         latency_ns={name: float(ps) / PS_PER_NS for name, ps in latency.items()},
         timer_overhead_ns=overhead_ps / PS_PER_NS,
     )

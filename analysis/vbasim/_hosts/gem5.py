@@ -11,7 +11,7 @@ from pathlib import Path
 from vbasim_parameters import hardware
 from vbasim_parameters.generate import models_digest
 
-from .._config import Config
+from .._config import PS_PER_SECOND, Config
 from .._errors import MissingError
 from .._files import cached, digest, write_json
 from .._guest import image, initrd
@@ -29,7 +29,6 @@ _CONSOLE = "board.pc.com_1.device"
 _STALL_SECONDS = 300
 # fio calibrates its clock for minutes before its first request.
 _FIO_STALL_SECONDS = 1200
-_PS_PER_SECOND = 10**12
 # All that a guest has seen by the time it has booted.
 _BOOT_KEYS = (
     "cpu.cores",
@@ -119,7 +118,7 @@ class Gem5(Host):
 
     def tsc_hertz(self, config: Config) -> float:
         # gem5 rounds a clock's period to a picosecond.
-        return _PS_PER_SECOND / int(_PS_PER_SECOND / config.number("cpu.clock") + 0.5)
+        return PS_PER_SECOND / int(PS_PER_SECOND / config.number("cpu.clock") + 0.5)
 
     def simulate(self, simulation: Simulation) -> None:
         write_machine(simulation.directory, simulation.config, simulation.job)

@@ -11,14 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
 
-from .._config import Config
+from .._config import PS_PER_SECOND, Config
 from .._errors import RunError, RunTimeoutError
 
 LOG = "host.log"
 
 _POLL_SECONDS = 0.05
 _TAIL_LINES = 30
-_PS_PER_SECOND = 10**12
 _PANIC = b"Kernel panic - not syncing"
 # gem5's own backtrace would push its message out of sight.
 _BACKTRACE = b"--- BEGIN LIBC BACKTRACE"
@@ -100,4 +99,4 @@ class Supervisor:
 def stall_seconds(config: Config, auto: float) -> float:
     """Return guest.stall_timeout in seconds."""
     given = config["guest.stall_timeout"]
-    return auto if isinstance(given, str) else given / _PS_PER_SECOND
+    return auto if isinstance(given, str) else given / PS_PER_SECOND
