@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Builds the models, the guest and the QEMU and bench hosts.
 
-    scons [BUILD=dir] [CACHE=dir] bench | guest | qemu | fio | tests
+    scons [BUILD=dir] [CACHE=dir] bench | guest | debug-kernel | qemu | fio | tests
 
 Our own code goes to BUILD. Linux, QEMU and fio go to CACHE, where checkouts share them.
 """
@@ -108,33 +108,49 @@ Alias(
 GUEST = BUILD / "guest"
 
 
-def build_kernel():
-    tree = linux.tree(ROOT, CACHE)
-    linux.install(tree, GUEST)
-    linux.build_driver(tree, ROOT, GUEST / "vbasim.ko")
+def kernel(out, *, debug):
+    """Make a kernel and our driver for it, in `out`."""
+
+    def build():
+        tree = linux.tree(ROOT, CACHE, debug=debug)
+        linux.install(tree, out)
+        linux.build_driver(tree, ROOT, out / "vbasim.ko")
+
+    return recipe(
+        [out / name for name in ("vmlinux", "bzImage", "linux.version", "vbasim.ko")],
+        found("guest/kernel/*", "guest/driver/[a-zK]*", "guest/abi/*") + upstream_inputs("linux"),
+        build,
+    )
 
 
-kernel = recipe(
-    [GUEST / name for name in ("vmlinux", "bzImage", "linux.version", "vbasim.ko")],
-    found("guest/kernel/*", "guest/driver/[a-zK]*", "guest/abi/*") + upstream_inputs("linux"),
-    build_kernel,
-)
+Alias("debug-kernel", kernel(GUEST / "debug", debug=True))
+# Its time is part of every result. Both hosts take a step per word of a string instruction.
+SHIM_SPEED = [
+    "-O3",
+    "-flto",
+    "-fno-plt",
+    "-mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign",
+]
 shim_env = base.Clone()
-shim_env.Append(CCFLAGS=["-fvisibility=hidden", "-ftls-model=initial-exec"])
+shim_env.Append(CCFLAGS=["-fvisibility=hidden", "-ftls-model=initial-exec", *SHIM_SPEED])
 control = objects(base, "guest", found("guest/runtime/control.c"))
+timing = objects(base, "guest", found("workloads/timing.c")) + control
 runtime = [source for source in found("guest/runtime/*.c") if source.stem != "control"]
 Alias(
     "guest",
     [
-        kernel,
+        kernel(GUEST, debug=False),
         base.Program(str(GUEST / "init"), objects(base, "guest", runtime) + control),
-        base.Program(
-            str(GUEST / "loadgen"), objects(base, "guest", found("workloads/loadgen.c")) + control
+        *(
+            base.Program(
+                str(GUEST / name), objects(base, "guest", found(f"workloads/{name}.c")) + timing
+            )
+            for name in ("loadgen", "opentimer")
         ),
         base.Program(
             str(GUEST / "libvbashim.so"),
-            objects(shim_env, "guest", found("guest/shim/*.c")),
-            LINKFLAGS=["-shared", "-Wl,-z,now", "-Wl,-z,defs"],
+            objects(shim_env, "shim", found("guest/shim/*.c")),
+            LINKFLAGS=["-shared", "-Wl,-z,now,-z,defs,-z,initfirst", *SHIM_SPEED],
         ),
         base.Program(
             str(BUILD / "mkfile"),
@@ -160,7 +176,7 @@ for name, env, parts in (
     ),
 ):
     Alias("tests", env.Program(str(BUILD / "tests" / name), parts, LIBS=["gtest_main", "gtest"]))
-ring = objects(shim_env, "guest", found("guest/shim/ring.c"))
+ring = objects(base, "guest", found("guest/shim/ring.c"))
 for source in found("tests/guest/*.c"):
     program = str(BUILD / "tests" / source.stem)
     Alias("tests", base.Program(program, objects(base, "guest", [source]) + ring))

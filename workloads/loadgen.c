@@ -9,17 +9,17 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
+#include <sys/syscall.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "guest/runtime/control.h"
 #include "workloads/pattern.h"
+#include "workloads/timing.h"
 
 enum
 {
     PAGE = 4096,
-    PS_PER_NS = 1000,
-    TIMER_TRIALS = 256,
 };
 
 struct job
@@ -29,6 +29,8 @@ struct job
     struct pattern pattern;
     char *buffer;
     uint64_t *samples;
+    uint64_t *ends; // only for a timeline
+    uint64_t last_end;
     uint64_t started;
     uint64_t finished;
 };
@@ -37,15 +39,9 @@ static struct workload workload;
 static int fd;
 static cpu_set_t cores;
 static pthread_barrier_t barrier;
-static struct vba_samples header;
-
-static uint64_t
-now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1000000000ULL + time.tv_nsec;
-}
+static bool has_timeline;
+static uint64_t revoke_at; // nanoseconds into the measurement, or 0
+static int timer;
 
 // Filled, so that no page fault falls in the measurement.
 static void *
@@ -66,26 +62,45 @@ timed_request(struct job *job)
     const ssize_t moved = access.write
                               ? pwrite(fd, job->buffer, workload.bs, offset)
                               : pread(fd, job->buffer, workload.bs, offset);
-    const uint64_t latency = now() - start;
+    job->last_end = now();
     if (moved < 0)
         err(1, "request at offset %ld", offset);
     if ((size_t)moved != workload.bs)
         errx(1, "the file ends at offset %ld, before workload.file_size",
              offset + moved);
-    return latency * PS_PER_NS;
+    return (job->last_end - start) * PS_PER_NS;
+}
+
+// Another process waits for a timer, and then opens the file through the
+// kernel, as in BypassD Figure 12.
+static void
+start_intruder(const char *path)
+{
+    timer = timerfd_create(CLOCK_MONOTONIC, 0);
+    const pid_t child = fork();
+    if (timer < 0 || child < 0)
+        err(1, "starting a second process");
+    if (child > 0)
+        return;
+    // It must not wait for a polling job to give up the core.
+    uint64_t expiries = 0;
+    if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}) != 0 ||
+        read(timer, &expiries, sizeof expiries) < 0 ||
+        syscall(SYS_open, path, O_RDONLY) < 0)
+        err(1, "opening %s through the kernel", path);
+    for (;;)
+        pause();
 }
 
 static void
-start_timing(void)
+begin(void)
 {
-    control_mark(VBA_MARK_TIMED, 0);
-    uint64_t total = 0;
-    for (int i = -TIMER_TRIALS; i < TIMER_TRIALS; ++i) {
-        const uint64_t start = now();
-        const uint64_t elapsed = now() - start;
-        total += i < 0 ? 0 : elapsed;
-    }
-    header.timer_overhead_ps = total * PS_PER_NS / TIMER_TRIALS;
+    control_begin();
+    const struct itimerspec delay = {
+        .it_value = {(time_t)(revoke_at / NS_PER_S),
+                     (long)(revoke_at % NS_PER_S)}};
+    if (revoke_at && timerfd_settime(timer, 0, &delay, NULL) != 0)
+        err(1, "setting a timer");
 }
 
 // The first job takes a step while all the others wait.
@@ -108,13 +123,16 @@ run_job(void *argument)
     if (sched_setaffinity(0, sizeof core, &core) != 0)
         err(1, "pinning job %lu", job->index);
 
-    between_phases(job, start_timing);
+    between_phases(job, timing_start);
     for (uint64_t i = 0; i < workload.warmup_ios; ++i)
         timed_request(job);
-    between_phases(job, control_begin);
+    between_phases(job, begin);
     job->started = now();
-    for (uint64_t i = 0; i < workload.ios; ++i)
+    for (uint64_t i = 0; i < workload.ios; ++i) {
         job->samples[i] = timed_request(job);
+        if (has_timeline)
+            job->ends[i] = job->last_end;
+    }
     job->finished = now();
     between_phases(job, control_end);
     return NULL;
@@ -132,11 +150,17 @@ report(const struct job *jobs)
         for (uint64_t i = 0; i < workload.ios; ++i)
             total += job->samples[i];
     }
-    header.elapsed_ps = (last - first) * PS_PER_NS;
-    control_send(VBA_STREAM_SAMPLES, &header, sizeof header);
+    timing_report(last - first);
     for (const struct job *job = jobs; job < jobs + workload.jobs; ++job)
         control_send(VBA_STREAM_SAMPLES, job->samples,
                      workload.ios * sizeof *job->samples);
+    for (const struct job *job = jobs;
+         has_timeline && job < jobs + workload.jobs; ++job) {
+        for (uint64_t i = 0; i < workload.ios; ++i)
+            job->ends[i] = (job->ends[i] - first) * PS_PER_NS;
+        control_send(VBA_STREAM_SAMPLES, job->ends,
+                     workload.ios * sizeof *job->ends);
+    }
 
     const uint64_t requests = workload.jobs * workload.ios;
     printf("%lu requests, mean latency %lu ns\n", requests,
@@ -146,9 +170,19 @@ report(const struct job *jobs)
 int
 main(int argc, char **argv)
 {
-    if (argc != 9)
-        errx(2,
-             "usage: loadgen FILE RW BS FILE_SIZE JOBS IOS WARMUP_IOS SEED");
+    int option = 0;
+    while ((option = getopt(argc, argv, "+tr:")) != -1 && option != '?') {
+        if (option == 't')
+            has_timeline = true;
+        else
+            revoke_at = strtoull(optarg, NULL, 10);
+    }
+    if (option == '?' || argc - optind != 8)
+        errx(
+            2,
+            "usage: loadgen [-t] [-r REVOKE_NS] FILE RW BS FILE_SIZE JOBS IOS "
+            "WARMUP_IOS SEED");
+    argv += optind - 1;
     workload.rw = argv[2];
     uint64_t *const numbers[] = {&workload.bs,         &workload.file_size,
                                  &workload.jobs,       &workload.ios,
@@ -160,6 +194,8 @@ main(int argc, char **argv)
         errx(2, "BS, JOBS and IOS must be positive, and BS at most FILE_SIZE");
     if (!control_open())
         err(1, "opening the control port");
+    if (revoke_at)
+        start_intruder(argv[1]);
     fd = open(argv[1],
               O_DIRECT |
                   (pattern_start(&workload, 0).writes ? O_RDWR : O_RDONLY));
@@ -175,6 +211,8 @@ main(int argc, char **argv)
                          .pattern = pattern_start(&workload, i),
                          .buffer = allocate(workload.bs),
                          .samples = allocate(workload.ios * sizeof(uint64_t))};
+        if (has_timeline)
+            jobs[i].ends = allocate(workload.ios * sizeof(uint64_t));
         if (i > 0 &&
             pthread_create(&jobs[i].thread, NULL, run_job, &jobs[i]) != 0)
             errx(1, "cannot start job %lu", i);

@@ -31,6 +31,7 @@ def check(config: Config, timings: Timings, stats: Mapping[str, int]) -> None:
     stats = {**stats, "ssd.bytes": stats["ssd.bytes_read"] + stats["ssd.bytes_written"]}
     # fio also lays out files, and may do requests that it does not count.
     exactly = not config["workload.fio"]
+    failed = 0
     if config["path"] == "sync":
         expect("ssd.user.commands", 0)
         expect("ssd.kernel.commands", timings.ios, exactly=False)
@@ -38,18 +39,44 @@ def check(config: Config, timings: Timings, stats: Mapping[str, int]) -> None:
         expect("ssd.user.commands", timings.ios)
         expect("iommu.vba_translations", timings.ios)
     else:
-        expect("shim.direct", timings.ios, exactly=exactly)
+        revoked = _revoked_requests(config, stats)
+        # A job finds out by one request that fails, unless another job has found out first.
+        failed = min(stats["ssd.errors"], config.number("workload.jobs")) if revoked else 0
+        expect("shim.direct", timings.ios - revoked, exactly=exactly)
+        expect("ssd.kernel.commands", revoked, exactly=False)
+        if config["workload.measure"] == "open":
+            cold = config["workload.file_table"] == "cold"
+            expect("shim.fmaps", timings.ios)
+            expect("driver.cold_fmaps", timings.ios if cold else 0)
         expect("ssd.user.commands", stats["shim.commands"])
         expect("iommu.vba_translations", stats["shim.commands"] - stats["shim.flushes"])
     expect("ssd.bytes", timings.bytes, exactly=False)
     if exactly:
-        expect("ssd.errors", 0)
+        expect("ssd.errors", failed)
+
+
+def _revoked_requests(config: Config, stats: Mapping[str, int]) -> int:
+    """Return how many requests the run's own revocation sent to the kernel."""
+    if config["workload.revoke_at"] == "never":
+        return 0
+    if not stats["shim.fallback.revoked"]:
+        raise RunError(
+            f"the measurement ended before workload.revoke_at={config.text('workload.revoke_at')}; "
+            "bring it forward or raise workload.ios"
+        )
+    return stats["shim.fallback.revoked"]
 
 
 def breakdown(
     config: Config, timings: Timings, stats: Mapping[str, int], tsc_hertz: float
 ) -> dict[str, float] | None:
     """Return nanoseconds per stage that add up to the mean, if they can be told apart."""
+    if config["workload.revoke_at"] != "never":
+        return None
+    if config["workload.measure"] == "open":
+        return {"software": timings.latency_ns["mean"]} | dict.fromkeys(
+            ("copy", *_DEVICE_STAGES), 0.0
+        )
     queues = "ssd.kernel" if config["path"] == "sync" else "ssd.user"
     stages = {stage: stats[f"{queues}.{stage}_ps"] for stage in _DEVICE_STAGES}
     commands, total = stats[f"{queues}.commands"], sum(stages.values())

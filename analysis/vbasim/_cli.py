@@ -53,7 +53,8 @@ def _sweep(options: argparse.Namespace) -> int:
     spec = resolve(options.spec, _pairs(options.set, "--set"), vary)
     document = run_sweep(spec, out, force=options.force, workers=options.workers, progress=True)
     print(_text.sweep(document), flush=True)
-    print(f"Wrote results.csv, latency.png and report.html in {out}", file=sys.stderr)
+    timeline = "timeline.csv, timeline.png, " if (out / "timeline.csv").exists() else ""
+    print(f"Wrote {timeline}results.csv, latency.png and report.html in {out}", file=sys.stderr)
     return 0 if all(point["status"] == "ok" for point in document["points"]) else _FAILED
 
 

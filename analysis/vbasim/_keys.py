@@ -28,7 +28,27 @@ class _File(Kind):
         return str(path)
 
 
+class _Patterns(Kind):
+    """Patterns for the guest's paths, as guest/shim/options.c takes them."""
+
+    name = "patterns"
+
+    def parse(self, given: object) -> str:
+        if not isinstance(given, str):
+            raise ValueError(f"{given!r} is not text; separate patterns with colons")
+        if len(given.encode(errors="replace")) > _LONGEST_PATTERNS or not given.isprintable():
+            raise ValueError(f"must be printable, and at most {_LONGEST_PATTERNS} bytes")
+        for pattern in (word.removeprefix("!") for word in given.split(":")):
+            if not pattern:
+                raise ValueError(f"{given!r} has an empty pattern; '!*' chooses no file")
+            if "/" in pattern and not pattern.startswith("/"):
+                raise ValueError(f"{pattern!r} has a slash, so it must start with /mnt/ssd/")
+        return given
+
+
 FILE = _File()
+_LONGEST_PATTERNS = 4000
+_BYPASSD = ("bypassd",)
 _GUESTS = ("qemu", "gem5")
 
 _RUN_PARAMETERS = (
@@ -76,7 +96,68 @@ _RUN_PARAMETERS = (
         keyword="fewest",
     ),
     Parameter(
+        "workload.measure",
+        Choice(("requests", "open")),
+        "requests",
+        "What is timed: reads and writes, or open() with the shim's fmap()",
+        hosts=_GUESTS,
+    ),
+    Parameter(
+        "workload.file_table",
+        Choice(("warm", "cold")),
+        "warm",
+        "With workload.measure=open, whether each fmap() finds the file's table or builds it",
+        hosts=_GUESTS,
+        paths=_BYPASSD,
+    ),
+    Parameter(
+        "workload.revoke_at",
+        TIME,
+        "never",
+        "Time into the measurement at which another process opens the file through the kernel",
+        limits=("1us", "1000s"),
+        keyword="never",
+        hosts=_GUESTS,
+        paths=_BYPASSD,
+    ),
+    Parameter(
+        "workload.interval",
+        TIME,
+        "none",
+        "Report the throughput in each interval of this length, as a timeline",
+        limits=("10us", "1000s"),
+        keyword="none",
+        hosts=_GUESTS,
+    ),
+    Parameter(
         "workload.fio", FILE, "", "A fio job file, in place of the load generator", hosts=_GUESTS
+    ),
+    Parameter(
+        "shim.files",
+        _Patterns(),
+        "*",
+        "Files that take the direct path: patterns with * and ?, separated by colons, for a "
+        "name or a whole path; ! excludes, and the last match decides",
+        hosts=_GUESTS,
+        paths=_BYPASSD,
+    ),
+    Parameter(
+        "shim.optimised_append",
+        FLAG,
+        "false",
+        "Append by overwriting reserved blocks, as in BypassD section 5.1",
+        hosts=_GUESTS,
+        paths=_BYPASSD,
+    ),
+    Parameter(
+        "shim.append_reserve",
+        SIZE,
+        "1MiB",
+        "Bytes that the optimised append reserves at a time",
+        "an assumption",
+        limits=("4KiB", "1GiB"),
+        hosts=_GUESTS,
+        paths=_BYPASSD,
     ),
     Parameter(
         "cpu.model",
@@ -111,13 +192,20 @@ _RUN_PARAMETERS = (
         "The kernel's default CPU vulnerability mitigations",
         hosts=_GUESTS,
     ),
+    Parameter(
+        "guest.kernel",
+        Choice(("default", "debug")),
+        "default",
+        "For exec, debug is the same kernel with lockdep and KASAN",
+        hosts=("qemu",),
+    ),
     Parameter("guest.memory", SIZE, "512MiB", "RAM", limits=("256MiB", "2GiB"), hosts=_GUESTS),
     Parameter(
         "guest.stall_timeout",
         TIME,
         "auto",
         "Host time without I/O or output that counts as a hang; auto is 20 s on qemu, "
-        "and on gem5 300 s, or 1,200 s with fio",
+        "or 200 s with the debug kernel, and on gem5 300 s, or 1,200 s with fio",
         limits=("1s", "1000000s"),
         keyword="auto",
         hosts=_GUESTS,

@@ -44,7 +44,9 @@ def measure(config: Config, hosts: Hosts, directory: Path, cancelled: Event) -> 
     notes = list(timings.notes)
     if config.is_idealised():
         notes.append(f"idealised: {TRANSLATION_LATENCY} is below pcie.round_trip")
-    if breakdown is None:
+    if config["workload.revoke_at"] != "never":
+        notes.append("revoked: the figures mix direct requests with the kernel's")
+    elif breakdown is None:
         notes.append("no breakdown: the drive's commands cannot be matched to requests")
     result = Result(
         config=config.exported(),
@@ -57,6 +59,7 @@ def measure(config: Config, hosts: Hosts, directory: Path, cancelled: Event) -> 
         stats=record.stats,
         notes=notes,
         host_seconds=round(time.monotonic() - started, 2),
+        timeline_iops=timings.timeline_iops,
     )
     _result.save(result, directory)
     return result

@@ -25,6 +25,8 @@ _OURS = (
     "results.csv",
     "report.html",
     "latency.png",
+    "timeline.csv",
+    "timeline.png",
     "points",
     "machine.json",
     "job",

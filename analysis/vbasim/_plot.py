@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from . import _findings
 from ._config import PS_PER_NS, export
@@ -16,8 +16,13 @@ from ._points import Point, label
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+# Users' text is never taken for a formula.
+STYLE: dict[Any, Any] = {"text.parse_math": False}
+
 _MOST_PANELS = 6
-_MOST_LEGEND_ENTRIES = 12
+# Values that span more than this ratio get a logarithmic axis.
+_WIDE = 100
+MOST_LEGEND_ENTRIES = 12
 _UNITS = {"time": " (ns)", "size": " (bytes)", "frequency": " (Hz)", "bandwidth": " (bytes/s)"}
 
 
@@ -33,7 +38,7 @@ def draw(
     panels = curves if len(curves) <= _MOST_PANELS else ()
     columns = min(max(len(panels), 1), 3)
     lines = -(-max(len(panels), 1) // columns)
-    with matplotlib.rc_context({"text.parse_math": False}):
+    with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(max(5.2 * columns, 7), 4.2 * lines), layout="constrained")
         first = figure.add_subplot(lines, columns, 1)
         for index, curve in enumerate(panels):
@@ -44,7 +49,8 @@ def draw(
         for axes in figure.axes:
             axes.set_ylabel("Mean latency (ns)")
             axes.grid(alpha=0.3)
-        first.set_ylim(0, first.get_ylim()[1] * 1.05)
+        if first.get_yscale() == "linear":
+            first.set_ylim(0, first.get_ylim()[1] * 1.05)
         hosts = sorted({str(point.config["host"]) for point in points})
         figure.suptitle(f"host = {', '.join(hosts)}")
         figure.savefig(path, dpi=150)
@@ -65,6 +71,10 @@ def _draw_curve(axes: Axes, curve: Curve) -> None:
             axes.plot(level, curve.sync, "D", color="k", label=f"level at {level:,.0f} ns")
     axes.set(title=curve.label, xlabel="VBA translation latency (ns)")
     axes.legend(loc="lower right", fontsize="small")
+
+
+def _is_wide(values: Sequence[float]) -> bool:
+    return bool(values) and 0 < min(values) * _WIDE < max(values)
 
 
 def _draw_series(axes: Axes, points: Sequence[Point], varied: Sequence[str]) -> None:
@@ -89,6 +99,16 @@ def _draw_series(axes: Axes, points: Sequence[Point], varied: Sequence[str]) -> 
         ]
         means = [point.mean() for point in members]
         axes.plot(xs, means, "o-" if as_numbers else "o", color=colour, label=name)
-    axes.set_xlabel(across + (_UNITS.get(PARAMETERS[across].kind.name, "") if as_numbers else ""))
-    if any(series) and len(series) <= _MOST_LEGEND_ENTRIES:
+    unit = _UNITS.get(PARAMETERS[across].kind.name, "") if as_numbers else ""
+    if _is_wide([point.mean() for point in points]):
+        axes.set_yscale("log")
+        axes.yaxis.set_major_formatter("{x:,.0f}")
+    if as_numbers and _is_wide([point.config.number(across) for point in applicable]):
+        axes.set_xscale("log")
+        ticks = {export(across, p.config[across]): p.config.text(across) for p in applicable}
+        axes.set_xticks([float(x) for x in ticks], list(ticks.values()), fontsize="small")
+        axes.xaxis.minorticks_off()
+        unit = ""
+    axes.set_xlabel(across + unit)
+    if any(series) and len(series) <= MOST_LEGEND_ENTRIES:
         axes.legend(fontsize="x-small", loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=2)

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from ._errors import RunError
 
-_FALLBACK = "shim.fallback"
+# Each is the sum of the counters below its name.
+_TOTALS = ("shim.direct", "shim.fallback")
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,6 @@ def _guest_counters(path: Path) -> dict[str, int]:
         name, value = line.split()
         readings.setdefault(name, []).append(int(value))
     counters = {name: values[-1] - values[0] for name, values in readings.items()}
-    if counters:
-        reasons = [value for name, value in counters.items() if name.startswith(_FALLBACK)]
-        counters[_FALLBACK] = sum(reasons)
+    for total in _TOTALS if counters else ():
+        counters[total] = sum(n for name, n in counters.items() if name.startswith(f"{total}."))
     return counters

@@ -2,7 +2,7 @@
 """report.html: a sweep on one offline page."""
 
 import base64
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from html import escape
 from pathlib import Path
 
@@ -17,14 +17,13 @@ pre { overflow-x: auto }
 """
 
 
-def write(sweep: _table.Sweep, plot: Path, path: Path) -> None:
-    """Write the findings, the plot, the table, any errors and the settings in common."""
-    picture = base64.b64encode(plot.read_bytes()).decode()
+def write(sweep: _table.Sweep, plots: Mapping[str, Path], path: Path) -> None:
+    """Write the findings, the plots, the table, any errors and the settings in common."""
     heading, *rows = _table.cells(sweep)
     body = [
         "<h1>vbasim sweep</h1>",
         *(_element("p", _findings.describe(finding)) for finding in sweep["findings"]),
-        f'<img alt="Mean latency of each point" src="data:image/png;base64,{picture}">',
+        *(_picture(title, plot) for title, plot in plots.items()),
         _grid(heading, rows),
         *(_element("p", note) for note in _table.footnotes(sweep)),
     ]
@@ -47,6 +46,11 @@ def write(sweep: _table.Sweep, plot: Path, path: Path) -> None:
         "</body></html>",
     ]
     path.write_text("\n".join(page) + "\n", encoding="utf-8")
+
+
+def _picture(title: str, plot: Path) -> str:
+    data = base64.b64encode(plot.read_bytes()).decode()
+    return f'<img alt="{escape(title)}" src="data:image/png;base64,{data}">'
 
 
 def _element(tag: str, text: object) -> str:

@@ -31,6 +31,7 @@ class Result:
     stats: dict[str, int]
     notes: list[str]
     host_seconds: float
+    timeline_iops: list[float] | None = None
 
 
 def to_json(result: Result) -> dict[str, Any]:
@@ -56,7 +57,10 @@ def read_versioned(path: Path) -> dict[str, Any]:
 
 def read(path: Path) -> Result:
     data = read_versioned(path)
+    fields = dataclasses.fields(Result)
+    # A field with a default is absent from the results of earlier releases.
+    names = [f.name for f in fields if f.name in data or f.default is dataclasses.MISSING]
     try:
-        return Result(**{field.name: data[field.name] for field in dataclasses.fields(Result)})
+        return Result(**{name: data[name] for name in names})
     except KeyError as error:
         raise InputError(f"{path}: has no {error}, so it is not a result") from None

@@ -12,14 +12,21 @@ from ._errors import InputError
 from ._guest import image
 from ._keys import PARAMETERS
 
-_GENERATOR_KEYS = (
+_REQUEST_KEYS = (
     "seed",
     "workload.rw",
     "workload.bs",
     "workload.jobs",
     "workload.iodepth",
+    "workload.revoke_at",
+    "workload.interval",
+)
+_GENERATOR_KEYS = (
+    *_REQUEST_KEYS,
     "workload.ios",
     "workload.warmup_ios",
+    "workload.measure",
+    "workload.file_table",
 )
 _NEW_IMAGE_KEYS = ("workload.extents", "ssd.free_space")
 _SAMPLE_BYTES = 8
@@ -61,6 +68,7 @@ def check_measurement(config: Config) -> None:
         raise _refuse(config, "path", "host=bench has no kernel to time; set path=bypassd")
     if config["host"] == "qemu" and config["cpu.cores"] != 1:
         raise _refuse(config, "cpu.cores", "host=qemu can time only one core; use host=gem5")
+    _refuse_changed(config, ["guest.kernel"], "its times would mean nothing; use it with exec")
     if config["workload.fio"]:
         _refuse_changed(config, _GENERATOR_KEYS, "has no effect with workload.fio")
         _check_jobs(config, "workload.fio", _fio.check_job(config))
@@ -93,6 +101,10 @@ def _check_machine(config: Config) -> None:
 
 
 def _check_generator(config: Config) -> None:
+    if config["workload.measure"] == "open":
+        _refuse_changed(config, _REQUEST_KEYS, "has no effect with workload.measure=open")
+    else:
+        _refuse_changed(config, ["workload.file_table"], "needs workload.measure=open")
     if config["workload.iodepth"] != 1:
         raise _refuse(config, "workload.iodepth", f"path={config['path']} is synchronous")
     size = config.number("workload.bs")
@@ -103,6 +115,7 @@ def _check_generator(config: Config) -> None:
         if size > config.number(limit):
             raise _refuse(config, "workload.bs", f"is more than {limit}={config.text(limit)}")
     samples = config.number("workload.ios") * config.number("workload.jobs") * _SAMPLE_BYTES
+    samples *= 1 if config["workload.interval"] == "none" else 2
     if config["host"] != "bench" and samples > config.number("guest.memory") // 2:
         raise _refuse(config, "workload.ios", "the latencies would fill half of guest.memory")
 

@@ -6,7 +6,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from . import _findings, _plot, _report, _table
+from . import _findings, _plot, _report, _table, _timeline_plot
 from ._errors import InputError
 from ._files import digest, write_json
 from ._hosts import Hosts
@@ -57,7 +57,12 @@ def run_sweep(
         document = _table.document(points, varied, [_findings.summarise(c) for c in curves])
         if out is not None:
             write_json(directory / _table.FILE, document)
-            _table.write_csv(document, directory / "results.csv")
+            _table.write_rows(_table.rows(document), directory / "results.csv")
+            plots = {"Mean latency of each point": directory / "latency.png"}
             _plot.draw(points, varied, curves, directory / "latency.png")
-            _report.write(document, directory / "latency.png", directory / "report.html")
+            if timeline := _table.timeline_rows(document):
+                _table.write_rows(timeline, directory / "timeline.csv")
+                _timeline_plot.draw(points, varied, directory / "timeline.png")
+                plots = {"Throughput over time": directory / "timeline.png", **plots}
+            _report.write(document, plots, directory / "report.html")
     return document

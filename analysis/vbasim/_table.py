@@ -48,6 +48,17 @@ def document(
     }
 
 
+def timeline_rows(sweep: Sweep) -> list[dict[str, Any]]:
+    """Return the rows of timeline.csv: one for each interval of each point that has them."""
+    table = []
+    for point in sweep["points"]:
+        result = point["result"] or {}
+        for index, iops in enumerate(result.get("timeline_iops") or ()):
+            start = index * result["config"]["workload.interval"]
+            table.append({**point["values"], "start_ns": start, "iops": iops})
+    return table
+
+
 def rows(sweep: Sweep) -> list[dict[str, Any]]:
     """Return the rows of results.csv."""
     table = []
@@ -68,9 +79,8 @@ def frame(sweep: Sweep) -> pd.DataFrame:
     return table
 
 
-def write_csv(sweep: Sweep, path: Path) -> None:
-    """Write results.csv. No text in it is taken for a formula by a spreadsheet."""
-    table = rows(sweep)
+def write_rows(table: Sequence[Mapping[str, object]], path: Path) -> None:
+    """Write a CSV file. No text in it is taken for a formula by a spreadsheet."""
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(table[0])

@@ -6,6 +6,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._config import PS_PER_NS, PS_PER_SECOND, Config
 from ._errors import RunError
@@ -29,6 +30,7 @@ class Timings:
     latency_ns: dict[str, float]
     timer_overhead_ns: float | None = None
     notes: tuple[str, ...] = ()
+    timeline_iops: list[float] | None = None
 
 
 def from_generator(record: Record, config: Config) -> Timings:
@@ -37,10 +39,12 @@ def from_generator(record: Record, config: Config) -> Timings:
     words = np.fromfile(record.directory / "samples", dtype="<u8")
     jobs = config.number("workload.jobs")
     ios = config.number("workload.ios") * jobs
-    if len(words) != _HEADER_WORDS + ios:
-        raise RunError(f"the workload reported {len(words) - _HEADER_WORDS} of {ios} requests")
+    has_timeline = config["workload.interval"] != "none"
+    reported = (len(words) - _HEADER_WORDS) / (2 if has_timeline else 1)
+    if reported != ios:
+        raise RunError(f"the workload reported {max(reported, 0):.0f} of {ios} requests")
     elapsed_ps, overhead_ps = map(int, words[:_HEADER_WORDS])
-    samples = words[_HEADER_WORDS:]
+    samples, ends = words[_HEADER_WORDS:][:ios], words[_HEADER_WORDS:][ios:]
 
     lead = record.elapsed_ps - elapsed_ps
     tolerance = elapsed_ps * _CLOCK_TOLERANCE
@@ -58,4 +62,18 @@ def from_generator(record: Record, config: Config) -> Timings:
         iops=ios * PS_PER_SECOND / elapsed_ps,
         latency_ns={name: float(ps) / PS_PER_NS for name, ps in latency.items()},
         timer_overhead_ns=overhead_ps / PS_PER_NS,
+        timeline_iops=_timeline(ends, elapsed_ps, config) if has_timeline else None,
     )
+
+
+def _timeline(ends: NDArray[np.uint64], elapsed_ps: int, config: Config) -> list[float]:
+    """Return the rate at which requests ended in each whole interval."""
+    interval = config.number("workload.interval")
+    whole = elapsed_ps // interval
+    if not whole:
+        raise RunError(
+            f"workload.interval={config.text('workload.interval')} is longer than the "
+            f"measurement, {elapsed_ps // PS_PER_NS} ns; shorten it or raise workload.ios"
+        )
+    counts = np.bincount(ends.astype(np.int64) // interval, minlength=whole)[:whole]
+    return [round(int(count) * PS_PER_SECOND / interval, 1) for count in counts]

@@ -37,7 +37,10 @@ enum vba_stream
 {
     VBA_STREAM_STDOUT,
     VBA_STREAM_STDERR,
-    /* A struct vba_samples, then each request's picoseconds in 64 bits. */
+    /*
+     * A struct vba_samples, then each request's picoseconds in 64 bits. For a
+     * timeline there follows when each ended, from the start of the region.
+     */
     VBA_STREAM_SAMPLES,
     /* A line "NAME VALUE" per guest counter, at BEGIN and at END. */
     VBA_STREAM_COUNTERS,

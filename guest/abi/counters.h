@@ -10,14 +10,21 @@
 
 /* The file is an array of 64-bit values in this order. */
 #define VBA_COUNTERS(X)                                                       \
-    X(DIRECT, "shim.direct")                                                  \
+    X(DIRECT_READS, "shim.direct.reads")                                      \
+    X(DIRECT_WRITES, "shim.direct.writes")                                    \
+    X(KERNEL_READS, "shim.kernel_reads")                                      \
+    X(PARTIAL_WRITES, "shim.partial_writes")                                  \
+    X(OPTIMISED_APPENDS, "shim.optimised_appends")                            \
     X(COMMANDS, "shim.commands")                                              \
     X(FLUSHES, "shim.flushes")                                                \
     X(FMAPS, "shim.fmaps")                                                    \
     X(COPY_TICKS, "shim.copy_ticks")                                          \
     X(FALLBACK_APPEND, "shim.fallback.append")                                \
     X(FALLBACK_UNALIGNED, "shim.fallback.unaligned")                          \
+    X(FALLBACK_NO_FTE, "shim.fallback.no_fte")                                \
     X(FALLBACK_REFUSED, "shim.fallback.refused")                              \
+    X(FALLBACK_REVOKED, "shim.fallback.revoked")                              \
+    X(FALLBACK_EXCLUDED, "shim.fallback.excluded")                            \
     X(FALLBACK_UNSUPPORTED, "shim.fallback.unsupported")                      \
     X(FALLBACK_NO_QUEUE, "shim.fallback.no_queue")
 

@@ -6,6 +6,9 @@
 
 #include "driver.h"
 
+/* A notifier is freed a grace period late, so PASIDs are counted apart from it. */
+static DEFINE_MUTEX(pasid_lock);
+
 static struct vba_context *to_context(struct mmu_notifier *notifier)
 {
 	return container_of(notifier, struct vba_context, notifier);
@@ -14,32 +17,32 @@ static struct vba_context *to_context(struct mmu_notifier *notifier)
 static struct mmu_notifier *context_alloc(struct mm_struct *mm)
 {
 	struct vba_context *context = kzalloc(sizeof(*context), GFP_KERNEL);
-	int pasid = context ? vba_iommu_bind(mm) : -ENOMEM;
 
-	if (pasid < 0) {
-		kfree(context);
-		return ERR_PTR(pasid);
-	}
-	context->pasid = pasid;
-	return &context->notifier;
+	return context ? &context->notifier : ERR_PTR(-ENOMEM);
 }
 
 static void context_free(struct mmu_notifier *notifier)
 {
-	vba_iommu_unbind(to_context(notifier)->pasid);
 	kfree(to_context(notifier));
 }
 
 /* The process is exiting, and its page tables are about to go. */
 static void context_release(struct mmu_notifier *notifier, struct mm_struct *mm)
 {
-	vba_iommu_block(to_context(notifier)->pasid);
+	mutex_lock(&pasid_lock);
+	if (to_context(notifier)->pasid)
+		vba_iommu_block(to_context(notifier)->pasid);
+	mutex_unlock(&pasid_lock);
 }
 
+/* If the PASID has just gone to another process, that one only loses cache entries. */
 static void context_invalidate(struct mmu_notifier *notifier, struct mm_struct *mm,
 			       unsigned long start, unsigned long end)
 {
-	vba_iommu_invalidate(to_context(notifier)->pasid, start, end - 1);
+	u32 pasid = READ_ONCE(to_context(notifier)->pasid);
+
+	if (pasid)
+		vba_iommu_invalidate(pasid, start, end - 1);
 }
 
 static const struct mmu_notifier_ops context_ops = {
@@ -52,11 +55,32 @@ static const struct mmu_notifier_ops context_ops = {
 struct vba_context *vba_context_get(void)
 {
 	struct mmu_notifier *notifier = mmu_notifier_get(&context_ops, current->mm);
+	struct vba_context *context;
+	int pasid;
 
-	return IS_ERR(notifier) ? ERR_CAST(notifier) : to_context(notifier);
+	if (IS_ERR(notifier))
+		return ERR_CAST(notifier);
+	context = to_context(notifier);
+	mutex_lock(&pasid_lock);
+	pasid = context->references ? (int)context->pasid : vba_iommu_bind(current->mm);
+	if (pasid > 0) {
+		WRITE_ONCE(context->pasid, pasid);
+		context->references++;
+	}
+	mutex_unlock(&pasid_lock);
+	if (pasid > 0)
+		return context;
+	mmu_notifier_put(notifier);
+	return ERR_PTR(pasid);
 }
 
 void vba_context_put(struct vba_context *context)
 {
+	mutex_lock(&pasid_lock);
+	if (!--context->references) {
+		vba_iommu_unbind(context->pasid);
+		WRITE_ONCE(context->pasid, 0);
+	}
+	mutex_unlock(&pasid_lock);
 	mmu_notifier_put(&context->notifier);
 }

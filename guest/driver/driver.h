@@ -20,9 +20,10 @@ void vba_iommu_invalidate(u32 pasid, u64 first, u64 last);
 
 /* context.c */
 
-/* An address space that the IOMMU shares. Its PASID is not reused while references remain. */
+/* An address space that the IOMMU shares. It has its PASID while references remain. */
 struct vba_context {
 	struct mmu_notifier notifier;
+	unsigned int references;
 	u32 pasid;
 };
 
@@ -44,16 +45,34 @@ bool vba_drive_of(struct inode *inode, struct vba_drive *drive);
 
 /* mapping.c */
 
+int vba_refuse_split(struct vm_area_struct *vma, unsigned long address);
+int vba_refuse_move(struct vm_area_struct *vma);
+int vba_refuse_protect(struct vm_area_struct *vma, unsigned long start, unsigned long end,
+		       unsigned long flags);
+#define VBA_FIXED_VM_OPS                                                                           \
+	.may_split = vba_refuse_split, .mremap = vba_refuse_move, .mprotect = vba_refuse_protect
+
 /* Makes a new mapping one that can be neither split, moved, reprotected nor inherited. */
-void vba_fix_vma(struct vm_area_struct *vma);
+void vba_fix_vma(struct vm_area_struct *vma, const struct vm_operations_struct *ops);
 
-/* fmap.c */
+/* usage.c */
 
-int vba_fmap(struct file *file, struct vba_fmap *reply);
-void vba_revoke(struct inode *inode);
+enum vba_usage {
+	VBA_PASIDS,
+	VBA_QUEUES,
+	VBA_ATTACHMENTS,
+	VBA_SHARED_PAGES,
+	VBA_TABLE_PAGES,
+	VBA_COLD_FMAPS,
+	VBA_REVOCATIONS,
+	VBA_USAGE_COUNT,
+};
+
+extern struct device_attribute dev_attr_usage;
+void vba_count(enum vba_usage what, long change);
 
 /* queue.c */
 
-int vba_queue_create(struct file *file, struct vba_queue *reply);
+int vba_queue_create(struct vba_drive drive, struct vba_queue *reply);
 
 #endif

@@ -35,8 +35,10 @@ int vba_iommu_bind(struct mm_struct *mm)
 {
 	int pasid = ida_alloc_range(&pasids, 1, pasid_count - 1, GFP_KERNEL);
 
-	if (pasid > 0)
+	if (pasid > 0) {
 		WRITE_ONCE(pasid_table[pasid], virt_to_phys(mm->pgd) | VBA_PASID_VALID);
+		vba_count(VBA_PASIDS, 1);
+	}
 	return pasid;
 }
 
@@ -50,6 +52,7 @@ void vba_iommu_unbind(u32 pasid)
 {
 	vba_iommu_block(pasid);
 	ida_free(&pasids, pasid);
+	vba_count(VBA_PASIDS, -1);
 }
 
 /* Reading takes records from the log, a line each. */
@@ -101,5 +104,6 @@ int vba_iommu_init(void)
 	if (!pasid_table)
 		return -ENOMEM;
 	writeq(virt_to_phys(pasid_table), registers + VBA_IOMMU_PASID_TABLE);
-	return device_create_file(&pci->dev, &dev_attr_faults);
+	return device_create_file(&pci->dev, &dev_attr_faults)
+		       ?: device_create_file(&pci->dev, &dev_attr_usage);
 }

@@ -3,37 +3,77 @@
 
 #include <linux/ext4_direct.h>
 #include <linux/module.h>
+#include <linux/pci.h>
 #include <linux/uaccess.h>
 
-#include "driver.h"
+#include "file.h"
 
-static long vba_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+/* The calls that make a mapping. */
+static long map_and_reply(struct file *file, struct vba_drive drive, unsigned int cmd,
+			  void __user *to)
 {
 	union {
-		struct vba_fmap fmap;
+		struct vba_attach attach;
 		struct vba_queue queue;
 	} reply;
 	int err;
 
 	/* A reply that could not be delivered would strand its mapping. */
-	if (cmd != VBA_IOC_FMAP && cmd != VBA_IOC_QUEUE)
-		return -ENOTTY;
-	if (clear_user((void __user *)arg, _IOC_SIZE(cmd)))
+	if (clear_user(to, _IOC_SIZE(cmd)))
 		return -EFAULT;
-
 	memset(&reply, 0, sizeof(reply));
-	if (cmd == VBA_IOC_FMAP)
-		err = vba_fmap(file, &reply.fmap);
+	if (cmd == VBA_IOC_QUEUE)
+		err = vba_queue_create(drive, &reply.queue);
 	else
-		err = vba_queue_create(file, &reply.queue);
+		err = vba_fmap(file, pci_dev_id(drive.pci), &reply.attach);
 	if (err)
 		return err;
-	return copy_to_user((void __user *)arg, &reply, _IOC_SIZE(cmd)) ? -EFAULT : 0;
+	return copy_to_user(to, &reply, _IOC_SIZE(cmd)) ? -EFAULT : 0;
+}
+
+static long vba_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	struct vba_drive drive;
+
+	if (!vba_drive_of(file_inode(file), &drive))
+		return -ENOTTY;
+	if (cmd != VBA_IOC_QUEUE && !S_ISREG(file_inode(file)->i_mode))
+		return -ENOTTY;
+	/* Such a child has its parent's memory, but descriptors of its own. */
+	if ((cmd == VBA_IOC_ATTACH || cmd == VBA_IOC_DECLINE) && current->vfork_done)
+		return -EBUSY;
+
+	switch (cmd) {
+	case VBA_IOC_FMAP:
+	case VBA_IOC_ATTACH:
+	case VBA_IOC_QUEUE:
+		return map_and_reply(file, drive, cmd, (void __user *)arg);
+	case VBA_IOC_DECLINE:
+		return vba_decline(file);
+	case VBA_IOC_RESERVE:
+		return vba_reserve(file, (loff_t)arg);
+	case VBA_IOC_DROP_TABLE:
+		return vba_drop_table(file);
+	default:
+		return -ENOTTY;
+	}
 }
 
 static const struct ext4_direct_ops vba_ext4_ops = {
 	.ioctl = vba_ioctl,
-	.revoke = vba_revoke,
+	.open = vba_on_open,
+	.close = vba_on_close,
+	.release = vba_on_release,
+	.evict = vba_on_evict,
+	.settle = vba_on_settle,
+	.read = vba_on_read,
+	.mmap = vba_on_mmap,
+	.revoke = vba_on_upheaval,
+	.watches = vba_watches,
+	.begin_write = vba_begin_write,
+	.begin_setattr = vba_begin_setattr,
+	.begin_fallocate = vba_begin_fallocate,
+	.end = vba_end_change,
 };
 
 static int __init vba_init(void)

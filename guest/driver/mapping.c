@@ -5,30 +5,24 @@
 
 #include "driver.h"
 
-static int refuse_split(struct vm_area_struct *vma, unsigned long address)
+int vba_refuse_split(struct vm_area_struct *vma, unsigned long address)
 {
 	return -EINVAL;
 }
 
-static int refuse_move(struct vm_area_struct *vma)
+int vba_refuse_move(struct vm_area_struct *vma)
 {
 	return -EINVAL;
 }
 
-static int refuse_protect(struct vm_area_struct *vma, unsigned long start, unsigned long end,
-			  unsigned long flags)
+int vba_refuse_protect(struct vm_area_struct *vma, unsigned long start, unsigned long end,
+		       unsigned long flags)
 {
 	return -EACCES;
 }
 
-static const struct vm_operations_struct fixed_ops = {
-	.may_split = refuse_split,
-	.mremap = refuse_move,
-	.mprotect = refuse_protect,
-};
-
-void vba_fix_vma(struct vm_area_struct *vma)
+void vba_fix_vma(struct vm_area_struct *vma, const struct vm_operations_struct *ops)
 {
 	vm_flags_set(vma, VM_IO | VM_PFNMAP | VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP);
-	vma->vm_ops = &fixed_ops;
+	vma->vm_ops = ops;
 }

@@ -80,8 +80,10 @@ static int queue_release(struct inode *inode, struct file *handle)
 		pci_err(queue->drive.pci, "cannot delete queue %d\n", queue->id);
 		return 0;
 	}
-	if (queue->id > 0)
+	if (queue->id > 0) {
 		ida_free(&queue_ids, queue->id);
+		vba_count(VBA_QUEUES, -1);
+	}
 	if (queue->memory)
 		free_pages_exact(queue->memory, queue->length - VBA_QUEUE_SQ);
 	if (!IS_ERR_OR_NULL(queue->context))
@@ -90,6 +92,8 @@ static int queue_release(struct inode *inode, struct file *handle)
 	kfree(queue);
 	return 0;
 }
+
+static const struct vm_operations_struct queue_vm_ops = {VBA_FIXED_VM_OPS};
 
 static int queue_mmap(struct file *handle, struct vm_area_struct *vma)
 {
@@ -102,7 +106,7 @@ static int queue_mmap(struct file *handle, struct vm_area_struct *vma)
 
 	if (xchg(&queue->mapped, true))
 		return -EBUSY;
-	vba_fix_vma(vma);
+	vba_fix_vma(vma, &queue_vm_ops);
 	err = remap_pfn_range(vma, vma->vm_start + VBA_QUEUE_DOORBELL, PHYS_PFN(doorbell),
 			      PAGE_SIZE, pgprot_noncached(dirty));
 	if (err)
@@ -128,6 +132,7 @@ static int set_up(struct queue *queue)
 	queue->id = ida_alloc_range(&queue_ids, ctrl->queue_count, (u16)granted + 1, GFP_KERNEL);
 	if (queue->id < 0)
 		return queue->id;
+	vba_count(VBA_QUEUES, 1);
 	queue->context = vba_context_get();
 	if (IS_ERR(queue->context))
 		return (int)PTR_ERR(queue->context);
@@ -137,15 +142,12 @@ static int set_up(struct queue *queue)
 	return queue->memory ? create_on_drive(queue) : -ENOMEM;
 }
 
-int vba_queue_create(struct file *file, struct vba_queue *reply)
+int vba_queue_create(struct vba_drive drive, struct vba_queue *reply)
 {
-	struct vba_drive drive;
 	struct queue *queue;
 	struct file *handle;
 	int err;
 
-	if (!vba_drive_of(file_inode(file), &drive))
-		return -ENOTTY;
 	queue = kzalloc(sizeof(*queue), GFP_KERNEL_ACCOUNT);
 	if (!queue)
 		return -ENOMEM;

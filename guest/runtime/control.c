@@ -74,6 +74,12 @@ send_counters(void)
             snprintf(line, sizeof line, "%s %lu\n", names[i], counters[i]);
         control_send(VBA_STREAM_COUNTERS, line, length);
     }
+
+    char usage[512];
+    const int fd = open(USAGE_PATH, O_RDONLY | O_CLOEXEC);
+    const ssize_t length = read(fd, usage, sizeof usage);
+    control_send(VBA_STREAM_COUNTERS, usage, MAX(length, 0));
+    close(fd);
 }
 
 void

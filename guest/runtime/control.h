@@ -7,8 +7,9 @@
 
 // The guest's end of the control port.
 
-// Where init links the port's registers.
+// Where init links the port's registers, and the driver's counts.
 #define CONTROL_PATH "/run/control"
+#define USAGE_PATH "/run/usage"
 
 // Returns false, with errno set, on failure.
 bool control_open(void);

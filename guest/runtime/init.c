@@ -41,23 +41,29 @@ read_number(const char *path)
     return strtoul(text, NULL, 0);
 }
 
+// Puts the path of a file of one of our PCI functions, in sysfs, into `path`.
 static void
-open_control_port(void)
+find_device_file(unsigned long id, const char *name, char path[PATH_MAX])
 {
     glob_t ids;
     require(glob("/sys/bus/pci/devices/*/device", 0, NULL, &ids) == 0,
             "listing PCI devices");
+    path[0] = '\0';
     for (size_t i = 0; i < ids.gl_pathc; ++i) {
-        if (read_number(ids.gl_pathv[i]) != VBA_PCI_CONTROL)
-            continue;
-        const char *device = dirname(ids.gl_pathv[i]);
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/enable", device);
-        write_text(path, "1");
-        snprintf(path, sizeof path, "%s/resource0", device);
-        require(symlink(path, CONTROL_PATH) == 0, CONTROL_PATH);
+        if (read_number(ids.gl_pathv[i]) == id)
+            snprintf(path, PATH_MAX, "%s/%s", dirname(ids.gl_pathv[i]), name);
     }
     globfree(&ids);
+}
+
+static void
+open_control_port(void)
+{
+    char path[PATH_MAX];
+    find_device_file(VBA_PCI_CONTROL, "enable", path);
+    write_text(path, "1");
+    find_device_file(VBA_PCI_CONTROL, "resource0", path);
+    require(symlink(path, CONTROL_PATH) == 0, CONTROL_PATH);
 
     const int fd = creat(VBA_COUNTERS_PATH, 0);
     require(fd >= 0 && fchmod(fd, 0666) == 0 &&
@@ -85,6 +91,9 @@ boot(void)
     require(syscall(SYS_finit_module, driver, "", 0) == 0,
             "loading the driver");
     close(driver);
+    char usage[PATH_MAX];
+    find_device_file(VBA_PCI_IOMMU, "usage", usage);
+    require(symlink(usage, USAGE_PATH) == 0, USAGE_PATH);
     require(access(DRIVE, F_OK) == 0, DRIVE);
     // Linux adds a scheduler to a drive with one queue, which a real NVMe
     // machine, having many cores, does not get.

@@ -6,20 +6,18 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "guest/shim/real.h"
-
 static uint64_t unreported[VBA_COUNTER_COUNT];
 uint64_t *counters = unreported;
 
-__attribute__((constructor)) static void
-share_counters(void)
+void
+counters_share(void)
 {
-    const int fd = REAL(open)(VBA_COUNTERS_PATH, O_RDWR | O_CLOEXEC);
+    const int fd = open(VBA_COUNTERS_PATH, O_RDWR | O_CLOEXEC);
     if (fd < 0)
         return;
     void *shared = mmap(NULL, sizeof unreported, PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_POPULATE, fd, 0);
     if (shared != MAP_FAILED)
         counters = shared;
-    REAL(close)(fd);
+    close(fd);
 }

@@ -7,6 +7,9 @@
 
 extern uint64_t *counters;
 
+// Until this is called, and if it fails, counts go unreported.
+void counters_share(void);
+
 static inline void
 count(enum vba_counter counter, uint64_t amount)
 {

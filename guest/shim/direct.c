@@ -2,118 +2,110 @@
 
 #include "guest/shim/direct.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/param.h>
-#include <x86intrin.h>
 
 #include "guest/shim/counters.h"
-#include "guest/shim/ring.h"
 
-static __thread struct
+// As much of a transfer as fits the DMA buffer.
+struct chunk
 {
-    struct ring ring;
-    uint32_t drive;
-    bool unavailable;
-    volatile sig_atomic_t busy;
-} own;
+    uint64_t start; // in the file, of its first block
+    size_t span;    // whole blocks
+    size_t skip;    // bytes before the program's
+    size_t length;  // the program's
+};
 
-static pthread_key_t exit_key;
-static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
-
-static void
-thread_exits(void *ring)
+static struct chunk
+chunk_at(const struct transfer *transfer, size_t moved)
 {
-    ring_close(ring);
+    const uint64_t partial = transfer->map->block_size - 1;
+    const uint64_t offset = transfer->offset + moved;
+    const size_t skip = offset & partial;
+    const size_t length = MIN(transfer->length - moved,
+                              transfer->ring->layout.max_transfer - skip);
+    return (struct chunk){offset - skip, (skip + length + partial) & ~partial,
+                          skip, length};
 }
 
-static void
-create_exit_key(void)
-{
-    pthread_key_create(&exit_key, thread_exits);
-}
-
-// On success, the caller clears own.busy when it has finished.
 static bool
-claim_ring(const struct vba_fmap *map, int fd)
-{
-    if (own.busy || own.unavailable)
-        return false;
-    own.busy = true;
-    if (!own.ring.base) {
-        own.unavailable = !ring_open(&own.ring, fd);
-        own.drive = map->drive;
-        pthread_once(&exit_key_once, create_exit_key);
-        pthread_setspecific(exit_key, own.unavailable ? NULL : &own.ring);
-    }
-    const bool usable = !own.unavailable && own.drive == map->drive;
-    own.busy = usable;
-    return usable;
-}
-
-static void
-timed_copy(char *to, const char *from, size_t length)
-{
-    const uint64_t start = __rdtsc();
-    memcpy(to, from, length);
-    count(VBA_COPY_TICKS, __rdtsc() - start);
-}
-
-static enum outcome
-execute(const struct vba_nvme_command *command)
+execute(struct ring *ring, const struct vba_nvme_command *command)
 {
     count(VBA_COMMANDS, 1);
-    return ring_execute(&own.ring, command) == VBA_NVME_OK ? DONE : REFUSED;
+    return ring_execute(ring, command) == VBA_NVME_OK;
+}
+
+static bool
+move(const struct transfer *transfer, uint8_t opcode,
+     const struct chunk *chunk)
+{
+    const struct vba_nvme_command command = ring_transfer(
+        transfer->ring, opcode, transfer->map->vba + chunk->start, chunk->span,
+        transfer->map->block_size);
+    return execute(transfer->ring, &command);
 }
 
 enum outcome
-direct_transfer(const struct vba_fmap *map, const struct request *request)
+direct_read(const struct transfer *transfer)
 {
-    if (!claim_ring(map, request->fd))
-        return NO_QUEUE;
-
-    const uint64_t partial = map->block_size - 1;
-    char *buffer = ring_buffer(&own.ring);
-    enum outcome outcome = DONE;
-    for (size_t moved = 0; moved < request->length && outcome == DONE;) {
-        const uint64_t offset = request->offset + moved;
-        const size_t skip = offset & partial;
-        const size_t part =
-            MIN(request->length - moved, own.ring.layout.max_transfer - skip);
-        const struct vba_nvme_command command = ring_transfer(
-            &own.ring, request->write ? VBA_NVME_WRITE : VBA_NVME_READ,
-            map->vba + offset - skip, (skip + part + partial) & ~partial,
-            map->block_size);
-
-        if (request->write)
-            timed_copy(buffer, request->data + moved, part);
-        outcome = execute(&command);
-        if (!request->write && outcome == DONE)
-            timed_copy(request->data + moved, buffer + skip, part);
-        moved += part;
+    for (size_t moved = 0; moved < transfer->length;) {
+        const struct chunk chunk = chunk_at(transfer, moved);
+        if (!move(transfer, VBA_NVME_READ, &chunk))
+            return REFUSED;
+        if (!buffers_copy(transfer->buffers, moved,
+                          ring_buffer(transfer->ring) + chunk.skip,
+                          chunk.length, true))
+            return BAD_ADDRESS;
+        moved += chunk.length;
     }
-    own.busy = false;
-    return outcome;
+    return DONE;
+}
+
+// Puts the file's block at `start + place` into the buffer at `place`.
+static bool
+fetch_block(const struct transfer *transfer, uint64_t start, size_t place,
+            uint64_t file_size)
+{
+    const uint32_t size = transfer->map->block_size;
+    if (start + place >= file_size) {
+        memset(ring_buffer(transfer->ring) + place, 0, size);
+        return true;
+    }
+    struct vba_nvme_command command =
+        ring_transfer(transfer->ring, VBA_NVME_READ,
+                      transfer->map->vba + start + place, size, size);
+    command.prp1 += place;
+    return execute(transfer->ring, &command);
 }
 
 enum outcome
-direct_flush(const struct vba_fmap *map, int fd)
+direct_write(const struct transfer *transfer, uint64_t file_size)
 {
-    if (!claim_ring(map, fd))
-        return NO_QUEUE;
+    for (size_t moved = 0; moved < transfer->length;) {
+        const struct chunk chunk = chunk_at(transfer, moved);
+        const size_t last = chunk.span - transfer->map->block_size;
+        const bool head = chunk.skip > 0;
+        const bool tail =
+            chunk.skip + chunk.length < chunk.span && !(head && last == 0);
+        if ((head && !fetch_block(transfer, chunk.start, 0, file_size)) ||
+            (tail && !fetch_block(transfer, chunk.start, last, file_size)))
+            return REFUSED;
+        if (!buffers_copy(transfer->buffers, moved,
+                          ring_buffer(transfer->ring) + chunk.skip,
+                          chunk.length, false))
+            return BAD_ADDRESS;
+        if (!move(transfer, VBA_NVME_WRITE, &chunk))
+            return REFUSED;
+        moved += chunk.length;
+    }
+    return DONE;
+}
+
+enum outcome
+direct_flush(struct ring *ring)
+{
     const struct vba_nvme_command flush = {.opcode = VBA_NVME_FLUSH,
                                            .nsid = VBA_NVME_NAMESPACE};
     count(VBA_FLUSHES, 1);
-    const enum outcome outcome = execute(&flush);
-    own.busy = false;
-    return outcome;
-}
-
-void
-direct_after_fork(void)
-{
-    if (own.ring.base)
-        pthread_setspecific(exit_key, NULL);
-    memset(&own, 0, sizeof own);
+    return execute(ring, &flush) ? DONE : REFUSED;
 }

@@ -1,32 +1,31 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include <stddef.h>
+#include "guest/shim/buffers.h"
+#include "guest/shim/ring.h"
 
-#include "guest/abi/driver.h"
+// Turns requests into the drive's commands.
 
-// Requests sent straight to the drive, on a queue of the calling thread's own.
-
-struct request
+struct transfer
 {
-    int fd;
-    bool write;
-    char *data;
-    size_t length;
+    struct ring *ring;
+    const struct vba_fmap *map;
+    const struct buffers *buffers;
     uint64_t offset;
+    size_t length;
 };
 
 enum outcome
 {
     DONE,
-    REFUSED,  // the drive reported an error
-    NO_QUEUE, // none is left, or a signal handler interrupted a request
+    REFUSED, // the drive reported an error
+    BAD_ADDRESS,
 };
 
-// The range must lie within the file. A write must cover whole blocks.
-enum outcome direct_transfer(const struct vba_fmap *map,
-                             const struct request *request);
-enum outcome direct_flush(const struct vba_fmap *map, int fd);
+enum outcome direct_read(const struct transfer *transfer);
 
-// A child does not inherit queues.
-void direct_after_fork(void);
+// Reads any block that it covers only in part. The caller keeps other writes
+// away from those. Past `file_size`, blocks are known to be zero.
+enum outcome direct_write(const struct transfer *transfer, uint64_t file_size);
+
+enum outcome direct_flush(struct ring *ring);

@@ -3,201 +3,200 @@
 #include "guest/shim/route.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/param.h>
+#include <sys/single_threaded.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "guest/shim/counters.h"
-#include "guest/shim/real.h"
+#include "guest/shim/direct.h"
+#include "guest/shim/options.h"
+#include "guest/shim/queue.h"
+#include "guest/shim/signals.h"
 
-// Linux moves no more in one call.
-static const size_t MOST_BYTES = 0x7FFFF000;
+enum
+{
+    MOST_ATTEMPTS = 3,
+};
+
 // ext4 accepts any position up to here.
 static const off_t SAFE_POSITION = (off_t)1 << 40;
-// Direct I/O to an NVMe drive needs a buffer aligned to this.
-static const uintptr_t BUFFER_ALIGNMENT = 4;
 
-struct attempt
+// The shim's time with a descriptor. It never blocks for long, so whatever
+// might is left until after the visit.
+struct visit
 {
-    enum
-    {
-        SERVED,
-        STALE,    // the map may be out of date
-        FALLBACK, // the kernel must serve it
-        TRIVIAL,  // the kernel rejects it, or has nothing to do
-    } kind;
-    enum vba_counter reason;
-    size_t length;
+    struct descriptor *descriptor;
+    int saved_errno;
 };
 
 static bool
-is_trivial(const struct file *file, const struct request *request)
+enter(struct visit *visit, int fd)
 {
-    const int mode = file->flags & O_ACCMODE;
-    return request->length == 0 || request->length > MOST_BYTES ||
-           request->offset > INT64_MAX - MOST_BYTES ||
-           (mode != O_RDWR && mode != (request->write ? O_WRONLY : O_RDONLY));
+    visit->descriptor = descriptor_find(fd);
+    if (!visit->descriptor || !signals_hold())
+        return false;
+    visit->saved_errno = errno;
+    descriptor_use(visit->descriptor, fd);
+    return true;
 }
 
-static bool
-is_unaligned(const struct file *file, const struct request *request)
+static void
+leave(const struct visit *visit)
 {
-    const bool partial = ((request->offset | request->length) &
-                          (file->map.block_size - 1)) != 0;
-    if (file->flags & O_DIRECT)
-        return partial || (uintptr_t)request->data % BUFFER_ALIGNMENT != 0;
-    return partial && request->write;
+    descriptor_done(visit->descriptor);
+    errno = visit->saved_errno;
+    signals_release();
 }
 
-// The caller holds the file's lock for reading.
+// BypassD 3.6: after a failure, fmap() again. If that gives no VBA, the kernel
+// serves the descriptor from then on.
 static struct attempt
-try_direct(struct file *file, struct request request)
+serve(struct descriptor *descriptor, struct request *request)
 {
-    if (is_trivial(file, &request))
-        return (struct attempt){.kind = TRIVIAL};
-    if (!file->map.vba)
-        return (struct attempt){.kind = FALLBACK, .reason = file->reason};
-    if (request.write && file->flags & O_APPEND)
-        return (struct attempt){.kind = FALLBACK,
-                                .reason = VBA_FALLBACK_APPEND};
-
-    uint64_t size = file->map.file_size;
-    if (request.offset + request.length > size) {
-        struct stat status;
-        if (fstat(file->fd, &status) != 0)
-            return (struct attempt){.kind = TRIVIAL};
-        size = status.st_size;
-        if (request.write && request.offset + request.length > size)
-            return (struct attempt){.kind = FALLBACK,
-                                    .reason = VBA_FALLBACK_APPEND};
-        if (request.offset >= size)
-            return (struct attempt){.kind = SERVED};
+    if ((descriptor->interface != DIRECT && descriptor->interface != KERNEL) ||
+        request->offset < 0 || !buffers_measure(&request->buffers) ||
+        request->buffers.length == 0)
+        return (struct attempt){.kind = INVALID};
+    for (int attempts = 1; descriptor->interface == DIRECT; ++attempts) {
+        const struct attempt attempt = attempt_request(descriptor, request);
+        if (attempt.kind != STALE || attempts == MOST_ATTEMPTS)
+            return attempt;
+        const uint64_t serial = descriptor->serial;
+        descriptor_done(descriptor);
+        descriptor_remap(descriptor, request->fd, serial);
+        descriptor_use(descriptor, request->fd);
     }
-    if (is_unaligned(file, &request))
-        return (struct attempt){.kind = FALLBACK,
-                                .reason = VBA_FALLBACK_UNALIGNED};
-    if (size != file->map.file_size)
-        return (struct attempt){.kind = STALE};
-
-    request.length = MIN(request.length, size - request.offset);
-    enum outcome outcome = direct_transfer(&file->map, &request);
-    if (outcome == DONE && request.write && file->flags & O_DSYNC)
-        outcome = direct_flush(&file->map, file->fd);
-    if (outcome == NO_QUEUE)
-        return (struct attempt){.kind = FALLBACK,
-                                .reason = VBA_FALLBACK_NO_QUEUE};
-    if (outcome == REFUSED)
-        return (struct attempt){.kind = STALE};
-    if (request.write)
-        __atomic_store_n(&file->modified, true, __ATOMIC_RELAXED);
-    count(VBA_DIRECT, 1);
-    return (struct attempt){.kind = SERVED, .length = request.length};
+    return (struct attempt){.kind = FALLBACK, .reason = descriptor->reason};
 }
 
-// BypassD 3.6: after a failure, fmap() again; if that does not help, the
-// kernel serves the request. Returns -1 in that case.
+static void
+count_attempt(const struct attempt *attempt, bool write)
+{
+    if (attempt->kind == SERVED) {
+        count(write ? VBA_DIRECT_WRITES : VBA_DIRECT_READS, 1);
+    } else if (attempt->kind == FALLBACK || attempt->kind == STALE) {
+        count(attempt->reason, 1);
+        count(VBA_KERNEL_READS, !write);
+    }
+}
+
+// Finishes a request that has already moved the position.
 static ssize_t
-serve_directly(struct file *file, struct request request)
+finish_claimed(const struct request *request, const struct attempt *attempt)
 {
-    for (bool retried = false;; retried = true) {
-        pthread_rwlock_rdlock(&file->lock);
-        const unsigned remaps = file->remaps;
-        const struct attempt attempt = try_direct(file, request);
-        pthread_rwlock_unlock(&file->lock);
-
-        if (attempt.kind == SERVED)
-            return (ssize_t)attempt.length;
-        if (attempt.kind != STALE || retried) {
-            if (attempt.kind != TRIVIAL)
-                count(attempt.kind == STALE ? VBA_FALLBACK_REFUSED
-                                            : attempt.reason,
-                      1);
-            return -1;
-        }
-        file_remap(file, remaps);
+    ssize_t moved = (ssize_t)attempt->length;
+    if (attempt->kind != SERVED && attempt->kind != AT_END)
+        moved =
+            syscall(request->write ? SYS_pwritev2 : SYS_preadv2, request->fd,
+                    request->buffers.parts, request->buffers.count,
+                    request->offset, 0L, request->options);
+    const off_t excess = (off_t)request->claimed - (moved < 0 ? 0 : moved);
+    if (excess != 0) {
+        const int saved_errno = errno;
+        syscall(SYS_lseek, request->fd, -excess, SEEK_CUR);
+        errno = saved_errno;
     }
-}
-
-ssize_t
-route_at_offset(struct file *file, struct request request)
-{
-    const ssize_t moved = serve_directly(file, request);
-    if (moved >= 0)
-        return moved;
-    if (request.write)
-        return REAL(pwrite)(request.fd, request.data, request.length,
-                            (off_t)request.offset);
-    return REAL(pread)(request.fd, request.data, request.length,
-                       (off_t)request.offset);
-}
-
-// The two bracket a system call that uses the position. The caller holds the
-// position's lock, so the file is not handed over in between.
-static void
-lend_position(const struct file *file)
-{
-    if (file->map.vba)
-        REAL(lseek)(file->fd, file->position, SEEK_SET);
-}
-
-static void
-reclaim_position(struct file *file)
-{
-    if (file->map.vba)
-        file->position = REAL(lseek)(file->fd, 0, SEEK_CUR);
-}
-
-ssize_t
-route_at_position(struct file *file, struct request request)
-{
-    pthread_mutex_lock(&file->position_lock);
-    request.offset = file->position;
-    ssize_t moved = serve_directly(file, request);
-    if (moved >= 0) {
-        file->position += moved;
-    } else {
-        lend_position(file);
-        moved = request.write
-                    ? REAL(write)(request.fd, request.data, request.length)
-                    : REAL(read)(request.fd, request.data, request.length);
-        reclaim_position(file);
-    }
-    pthread_mutex_unlock(&file->position_lock);
     return moved;
 }
 
-off_t
-route_seek(struct file *file, off_t offset, int whence)
+ssize_t
+route_transfer(struct request *request, const struct call *call)
 {
-    pthread_mutex_lock(&file->position_lock);
-    off_t target = -1;
-    if (whence == SEEK_SET)
-        target = offset;
-    else if (whence == SEEK_CUR &&
-             __builtin_add_overflow(file->position, offset, &target))
-        target = -1;
-
-    if (file->map.vba && target >= 0 && target <= SAFE_POSITION) {
-        file->position = target;
-    } else {
-        lend_position(file);
-        target = REAL(lseek)(file->fd, offset, whence);
-        reclaim_position(file);
+    if (call->cancellable && !__libc_single_threaded)
+        pthread_testcancel();
+    struct visit visit;
+    if (!enter(&visit, request->fd))
+        return kernel_call(call);
+    const struct attempt attempt = serve(visit.descriptor, request);
+    count_attempt(&attempt, request->write);
+    ssize_t moved = (ssize_t)attempt.length;
+    if (request->claimed) {
+        errno = visit.saved_errno;
+        moved = finish_claimed(request, &attempt);
+        visit.saved_errno = errno;
     }
-    pthread_mutex_unlock(&file->position_lock);
+    leave(&visit);
+
+    if (attempt.kind != SERVED && attempt.kind != AT_END && !request->claimed)
+        return kernel_call(call);
+    return attempt.sync && syscall(attempt.sync, request->fd) != 0 ? -1
+                                                                   : moved;
+}
+
+// Returns -1 if the kernel must do it.
+static off_t
+seek_shared(struct vba_open_file *shared, off_t offset, int whence)
+{
+    int64_t old = __atomic_load_n(&shared->position, __ATOMIC_SEQ_CST);
+    off_t target = 0;
+    do {
+        if (old < 0 ||
+            __builtin_add_overflow(whence == SEEK_CUR ? old : 0, offset,
+                                   &target) ||
+            target < 0 || target > SAFE_POSITION)
+            return -1;
+    } while (!__atomic_compare_exchange_n(&shared->position, &old, target,
+                                          true, __ATOMIC_SEQ_CST,
+                                          __ATOMIC_SEQ_CST));
     return target;
 }
 
-bool
-route_flush(struct file *file)
+off_t
+route_seek(int fd, off_t offset, int whence)
 {
-    pthread_rwlock_rdlock(&file->lock);
-    const bool failed =
-        file->map.vba && direct_flush(&file->map, file->fd) == REFUSED;
-    pthread_rwlock_unlock(&file->lock);
-    file_update_time(file);
-    if (failed)
-        errno = EIO;
-    return !failed;
+    off_t target = -1;
+    struct visit visit;
+    if ((whence == SEEK_SET || whence == SEEK_CUR) && enter(&visit, fd)) {
+        if (visit.descriptor->interface == DIRECT)
+            target = seek_shared(visit.descriptor->shared, offset, whence);
+        leave(&visit);
+    }
+    return target >= 0 ? target : syscall(SYS_lseek, fd, offset, whence);
+}
+
+int
+route_sync(const struct call *call)
+{
+    const int fd = (int)call->arguments[0];
+    bool failed = false;
+    struct visit visit;
+    if (enter(&visit, fd)) {
+        const struct descriptor *descriptor = visit.descriptor;
+        struct ring *ring =
+            descriptor->interface == DIRECT
+                ? queue_of_thread(fd, descriptor->mapping.map.drive)
+                : NULL;
+        failed = ring && direct_flush(ring) != DONE;
+        leave(&visit);
+    }
+    if (!failed)
+        return (int)kernel_call(call);
+    errno = EIO;
+    return -1;
+}
+
+static bool
+is_on_drive(int fd)
+{
+    struct visit visit;
+    if (!enter(&visit, fd))
+        return false;
+    const enum interface interface = visit.descriptor->interface;
+    // copy_file_range() takes the size from the inode without asking ext4.
+    if (interface == DIRECT && append_reserve)
+        fstat(fd, &(struct stat){0});
+    leave(&visit);
+    return interface == DIRECT || interface == KERNEL;
+}
+
+ssize_t
+route_copy(int from, int to, const struct call *call)
+{
+    const bool reads = is_on_drive(from);
+    const bool writes = is_on_drive(to);
+    const ssize_t moved = kernel_call(call);
+    if (moved > 0) {
+        count(VBA_FALLBACK_UNSUPPORTED, reads + writes);
+        count(VBA_KERNEL_READS, reads);
+    }
+    return moved;
 }

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include "guest/shim/direct.h"
-#include "guest/shim/files.h"
+#include "guest/shim/attempt.h"
+#include "guest/shim/kernel.h"
 
 // Sends each request to the drive or to the kernel, and counts which. Results
-// and errno are those of the system calls.
+// and errno are those of `call`, which is the request as a system call.
 
-ssize_t route_at_offset(struct file *file, struct request request);
-ssize_t route_at_position(struct file *file, struct request request);
-off_t route_seek(struct file *file, off_t offset, int whence);
-
-// What fsync() does before the kernel's part. Returns false on an I/O error.
-bool route_flush(struct file *file);
+ssize_t route_transfer(struct request *request, const struct call *call);
+off_t route_seek(int fd, off_t offset, int whence);
+// fsync() or fdatasync().
+int route_sync(const struct call *call);
+// A call that has the kernel move data between two descriptors.
+ssize_t route_copy(int from, int to, const struct call *call);

@@ -16,10 +16,11 @@ _REPRODUCIBLE = {
 }
 
 
-def tree(root: Path, cache: Path) -> Path:
-    """Return a patched, configured and built kernel tree."""
+def tree(root: Path, cache: Path, *, debug: bool) -> Path:
+    """Return a patched, configured and built kernel tree; `debug` adds lockdep and KASAN."""
     source = sources.find("linux", cache)
-    config = root / "guest/kernel/config"
+    names = ("config", "debug.config") if debug else ("config",)
+    configs = [root / "guest/kernel" / name for name in names]
     patches = sorted((root / "guest/kernel").glob("*.patch"))
 
     def build(entry: Path) -> None:
@@ -28,13 +29,14 @@ def tree(root: Path, cache: Path) -> Path:
         for patch in patches:
             run("patch", "-p1", "--batch", "-i", patch, cwd=top)
         run("make", "tinyconfig", cwd=top)
-        shutil.copy(config, top / "vbasim.config")
+        (top / "vbasim.config").write_text("".join(config.read_text() for config in configs))
         run("scripts/kconfig/merge_config.sh", "-m", ".config", "vbasim.config", cwd=top)
         run("make", "olddefconfig", cwd=top)
         run("make", JOBS, "bzImage", "modules", cwd=top, env=_REPRODUCIBLE)
 
-    entry = cache / f"linux-{key(source.identity, config, *patches)}"
-    return ensure(entry, "building Linux, about 8 CPU-minutes", build) / "tree"
+    entry = cache / f"linux-{key(source.identity, *configs, *patches)}"
+    what = "the debug Linux, about 12" if debug else "Linux, about 8"
+    return ensure(entry, f"building {what} CPU-minutes", build) / "tree"
 
 
 def install(kernel: Path, out: Path) -> None:

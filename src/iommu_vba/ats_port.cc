@@ -23,9 +23,10 @@ AtsPort::Use::Use(AtsPort &port, Pasid pasid)
 }
 
 AtsPort::AtsPort(Engine &engine, TranslationAgent &agent, PcieLink &link,
-                 std::uint16_t device, Statistics &stats)
+                 std::uint16_t device, std::uint64_t cacheEntries,
+                 Statistics &stats)
     : engine(engine), agent(agent), link(link), device(device),
-      released(engine),
+      cache(cacheEntries, stats), released(engine),
       blockTime(
           stats.add("ssd.vba_round_trip_ps", Unit::Picoseconds,
                     "Time from asking for a VBA to the answer, hidden or not"))
@@ -52,10 +53,21 @@ AtsPort::blocks(Pasid pasid, Extent range, bool write)
 }
 
 Task<Translation>
-AtsPort::buffer(Pasid pasid, Extent range)
+AtsPort::buffer(Pasid pasid, Extent range, bool write)
 {
-    return roundTrip(
-        {device, pasid, Space::Memory, range.start, range.length, true});
+    const TranslationRequest request{device,      pasid,        Space::Memory,
+                                     range.start, range.length, write};
+    const bool cacheable =
+        cache.exists() && pasid < agent.config.pasids && isUserRange(range);
+    if (cacheable) {
+        if (std::optional<Translation> hit = cache.find(request))
+            co_return std::move(*hit);
+    }
+    const std::uint64_t epoch = cache.epoch();
+    Translation result = co_await roundTrip(request);
+    if (cacheable)
+        cache.fill(request, result, epoch);
+    co_return result;
 }
 
 Task<Translation>
@@ -77,9 +89,10 @@ AtsPort::roundTrip(TranslationRequest request)
 }
 
 Task<>
-AtsPort::invalidate(Pasid pasid)
+AtsPort::invalidate(Pasid pasid, VirtAddr first, VirtAddr last)
 {
     co_await link.toDevice.carry(RequestBytes);
+    cache.invalidate(pasid, first, last);
     const std::uint64_t arrival = nextSerial;
     while (inUse(pasid, arrival))
         co_await released.wait();

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
+#include "iommu_vba/device_cache.hh"
 #include "iommu_vba/translation_agent.hh"
 #include "model/pcie_link.hh"
 
@@ -29,26 +30,30 @@ class AtsPort final : private TranslationAgent::Client
     };
 
     AtsPort(Engine &engine, TranslationAgent &agent, PcieLink &link,
-            std::uint16_t device, Statistics &stats);
+            std::uint16_t device, std::uint64_t cacheEntries,
+            Statistics &stats);
 
     /// Asks for the LBAs of a range of VBAs.
     Task<Translation> blocks(Pasid pasid, Extent range, bool write);
 
-    /// Asks for the physical addresses of a buffer that the device will fill.
-    Task<Translation> buffer(Pasid pasid, Extent range);
+    /// Finds the physical addresses of a buffer, in the cache or by asking.
+    Task<Translation> buffer(Pasid pasid, Extent range, bool write);
+
+    bool hasCache() const { return cache.exists(); }
 
     /// Translates a read request that has arrived at the root complex.
     Task<Translation> readInTransit(Pasid pasid, Extent range);
 
   private:
     Task<Translation> roundTrip(TranslationRequest request);
-    Task<> invalidate(Pasid pasid) override;
+    Task<> invalidate(Pasid pasid, VirtAddr first, VirtAddr last) override;
     bool inUse(Pasid pasid, std::uint64_t before) const;
 
     Engine &engine;
     TranslationAgent &agent;
     PcieLink &link;
     std::uint16_t device;
+    DeviceCache cache;
     List<Use> uses;
     std::uint64_t nextSerial = 0;
     Signal released;

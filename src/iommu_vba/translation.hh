@@ -35,6 +35,14 @@ struct Extent
     bool operator==(const Extent &) const = default;
 };
 
+/// Whether a range lies in the half of an address space that user mode has.
+constexpr bool
+isUserRange(Extent range)
+{
+    constexpr VirtAddr Limit = VirtAddr{1} << 47;
+    return range.start < Limit && range.length <= Limit - range.start;
+}
+
 /// Adds an extent to a list, joining it to the last one if they are adjacent.
 inline void
 appendCoalesced(std::vector<Extent> &extents, Extent next)

@@ -48,16 +48,16 @@ TranslationAgent::invalidate(Pasid pasid, VirtAddr first, VirtAddr last)
                  pasid, first, last);
     ++invalidations;
     walker.invalidate(pasid, first, last);
-    tasks.spawn(invalidateClients(pasid));
+    tasks.spawn(invalidateClients(pasid, first, last));
 }
 
 Task<>
-TranslationAgent::invalidateClients(Pasid pasid)
+TranslationAgent::invalidateClients(Pasid pasid, VirtAddr first, VirtAddr last)
 {
     ++unfinished;
     std::vector<Task<>> replies;
     for (Client &client : clients)
-        replies.push_back(client.invalidate(pasid));
+        replies.push_back(client.invalidate(pasid, first, last));
     for (const Task<> &reply : replies)
         co_await reply;
     --unfinished;

@@ -16,8 +16,10 @@ class TranslationAgent
     class Client : public ListHook
     {
       public:
-        /// Finishes once nothing translated so far for the PASID is in use.
-        virtual Task<> invalidate(Pasid pasid) = 0;
+        /// Finishes once the range is no longer cached, and nothing
+        /// translated so far for the PASID is in use.
+        virtual Task<> invalidate(Pasid pasid, VirtAddr first,
+                                  VirtAddr last) = 0;
 
       protected:
         ~Client() = default;
@@ -38,7 +40,7 @@ class TranslationAgent
     FaultLog faults;
 
   private:
-    Task<> invalidateClients(Pasid pasid);
+    Task<> invalidateClients(Pasid pasid, VirtAddr first, VirtAddr last);
 
     Engine &engine;
     List<Client> clients;

@@ -10,7 +10,6 @@ namespace vbasim
 namespace
 {
 
-constexpr VirtAddr UserLimit = VirtAddr{1} << 47;
 constexpr std::uint64_t EntrySize = 8;
 constexpr std::uint64_t LineSize = 64;
 constexpr std::uint64_t EntriesPerLine = LineSize / EntrySize;
@@ -51,8 +50,7 @@ Walker::translate(TranslationRequest request, Timing timing)
         co_await delay(engine, config.lookupLatency);
     if (table == 0 || request.pasid >= config.pasids)
         walk.fail(VBA_FAULT_PASID);
-    else if (request.address >= UserLimit ||
-             request.length > UserLimit - request.address)
+    else if (!isUserRange({request.address, request.length}))
         walk.fail(VBA_FAULT_UNMAPPED);
 
     bool hasWalker = false;

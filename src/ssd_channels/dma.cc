@@ -25,6 +25,14 @@ cutAt(const std::vector<Extent> &extents, std::uint64_t granule)
 Task<bool>
 Dma::read(AddressSpace space, std::uint64_t address, Bytes data)
 {
+    if (space && ats.hasCache()) {
+        const Translation page =
+            co_await ats.buffer(*space, {address, data.size()}, false);
+        if (!page.ok())
+            co_return false;
+        address = page.extents.front().start;
+        space.reset();
+    }
     co_await link.toHost.requestRead(data.size());
     bool allowed = false;
     if (space) {
@@ -66,7 +74,7 @@ Dma::resolve(AddressSpace space, std::vector<Extent> buffer)
         std::vector<Task<Translation>> replies;
         replies.reserve(runs.size());
         for (const Extent &run : runs)
-            replies.push_back(ats.buffer(*space, run));
+            replies.push_back(ats.buffer(*space, run, true));
         for (const Task<Translation> &reply : replies) {
             const Translation run = co_await reply;
             allowed = allowed && run.ok();

@@ -30,8 +30,9 @@ class Dma
         : memory(engine, port), engine(engine), link(link), ats(ats)
     {}
 
-    /// Reads within one page. The IOMMU translates the request as it passes.
-    /// Returns false if it is refused.
+    /// Reads within one page. A drive with a translation cache translates
+    /// first; otherwise the IOMMU does, as the request passes. Returns false
+    /// if it is refused.
     Task<bool> read(AddressSpace space, std::uint64_t address, Bytes data);
 
     /// Returns the physical pages of a buffer that the device may write, or

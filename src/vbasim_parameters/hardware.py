@@ -178,6 +178,15 @@ PARAMETERS = (
         limits=("1", "1000"),
     ),
     Parameter(
+        "ssd.atc_entries",
+        COUNT,
+        "0",
+        "Pages of buffers in the drive's own translation cache; fully associative, LRU",
+        "none, as BypassD section 4.3 leaves buffers to the IOTLB",
+        limits=("0", "1048576"),
+        paths=_BYPASSD,
+    ),
+    Parameter(
         "ssd.command_slots",
         COUNT,
         "256",

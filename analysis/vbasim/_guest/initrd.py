@@ -12,28 +12,35 @@ from . import libraries
 
 SHIM = "/lib/libvbashim.so"
 LOAD_GENERATOR = "/bin/loadgen"
+OPEN_TIMER = "/bin/opentimer"
 
 _DIRECTORIES = ("/dev", "/proc", "/sys", "/run", "/opt", "/mnt/ssd")
 
 
-def files() -> dict[str, Path]:
+def kernel_directory(*, debug: bool = False) -> Path:
+    """Return where a kernel and its driver are built."""
+    return build_directory() / ("guest/debug" if debug else "guest")
+
+
+def files(*, debug: bool = False) -> dict[str, Path]:
     """Map the guest's files to this machine's."""
     built = build_directory() / "guest"
     programs = {
         "/init": built / "init",
         LOAD_GENERATOR: built / "loadgen",
+        OPEN_TIMER: built / "opentimer",
         SHIM: built / "libvbashim.so",
         "/bin/busybox": Path(tool("busybox")),
     }
-    found = {"/lib/vbasim.ko": built / "vbasim.ko", **programs}
+    found = {"/lib/vbasim.ko": kernel_directory(debug=debug) / "vbasim.ko", **programs}
     for program in programs.values():
         found.update(libraries.needed_by(program))
     return found
 
 
-def ensure() -> Path:
+def ensure(*, debug: bool = False) -> Path:
     """Return the path of the archive."""
-    contents = files()
+    contents = files(debug=debug)
     key = digest(Path(__file__), *contents, *contents.values())
     return cached("initrd", key, lambda entry: _write(entry / "initrd", contents)) / "initrd"
 

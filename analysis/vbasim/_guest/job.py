@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
 
-from .._config import Config
+from .._config import PS_PER_NS, Config
 from .._errors import InputError
 from .._places import build_directory
 from . import image, initrd, libraries
@@ -60,7 +60,7 @@ class Job:
             )
         environment = ["PATH=/opt:/bin", "HOME=/tmp"]
         if config["path"] == "bypassd":
-            environment.append(f"LD_PRELOAD={initrd.SHIM}")
+            environment += _shim_environment(config)
 
         records = [(_Record.ARGUMENT, os.fsencode(word)) for word in self.arguments]
         records += [(_Record.ENVIRONMENT, word.encode()) for word in environment]
@@ -75,6 +75,15 @@ class Job:
                 file.write(data + bytes(-len(data) % _WORD))
 
 
+def _shim_environment(config: Config) -> list[str]:
+    environment = [f"LD_PRELOAD={initrd.SHIM}"]
+    if "shim.files" in config.changed():
+        environment.append(f"VBASIM_SHIM_FILES={config['shim.files']}")
+    if config["shim.optimised_append"]:
+        environment.append(f"VBASIM_SHIM_APPEND_RESERVE={config['shim.append_reserve']}")
+    return environment
+
+
 def generator_arguments(config: Config) -> list[str]:
     """Return the workload as the load generator and the bench host take it."""
     names = ("rw", "bs", "file_size", "jobs", "ios", "warmup_ios")
@@ -83,5 +92,12 @@ def generator_arguments(config: Config) -> list[str]:
 
 def generator_job(config: Config) -> Job:
     """Return the job that runs workload.*."""
-    program = [initrd.LOAD_GENERATOR, image.WORKLOAD_FILE]
+    if config["workload.measure"] == "open":
+        names = ("file_table", "ios", "warmup_ios")
+        arguments = [str(config[f"workload.{name}"]) for name in names]
+        return Job([initrd.OPEN_TIMER, image.WORKLOAD_FILE, *arguments], self_marks=True)
+    options = [] if config["workload.interval"] == "none" else ["-t"]
+    if config["workload.revoke_at"] != "never":
+        options += ["-r", str(config.number("workload.revoke_at") // PS_PER_NS)]
+    program = [initrd.LOAD_GENERATOR, *options, image.WORKLOAD_FILE]
     return Job([*program, *generator_arguments(config)], self_marks=True)

@@ -26,6 +26,8 @@ class Hosts:
         targets = {target for host in self._hosts.values() for target in host.targets}
         if fio or any(config["workload.fio"] for config in configs):
             targets.add("fio")
+        if any(config["guest.kernel"] == "debug" for config in configs):
+            targets.add("debug-kernel")
         build(*sorted(targets))
         common = {"vbasim": __version__, "models": models_digest(ROOT)}
         self._versions = {name: common | host.versions() for name, host in self._hosts.items()}

@@ -13,6 +13,7 @@ from .supervise import Supervisor, stall_seconds
 
 _CONSOLE = "console.log"
 _STALL_SECONDS = 20
+_DEBUG_STALL_SECONDS = 200
 _JIFFIES_PER_SECOND = 100
 _FIRMWARE = ("bios-256k.bin", "linuxboot_dma.bin", "kvmvapic.bin")
 _FIRMWARE_DIRECTORIES = ("/usr/share/seabios", "/usr/share/qemu")
@@ -51,7 +52,8 @@ class Qemu(Host):
     def simulate(self, simulation: Simulation) -> None:
         config = simulation.config
         simulation.job.write(simulation.directory / "job", config)
-        limit = stall_seconds(config, _STALL_SECONDS)
+        auto = _DEBUG_STALL_SECONDS if config["guest.kernel"] == "debug" else _STALL_SECONDS
+        limit = stall_seconds(config, auto)
         supervisor = Supervisor(simulation.directory, _CONSOLE, limit, simulation.cancelled)
         supervisor.run(self._command(simulation))
 
@@ -63,6 +65,7 @@ class Qemu(Host):
     def _command(self, simulation: Simulation) -> list[str]:
         config = simulation.config
         rate = self._rate(config)
+        debug = config["guest.kernel"] == "debug"
         # The TSC and the APIC timer both count instructions. Telling the kernel that they
         # run at the instruction rate sets the speed of the CPU in every clock it offers.
         per_jiffy = rate // _JIFFIES_PER_SECOND
@@ -90,8 +93,8 @@ class Qemu(Host):
             "-seed": 1,
             "-display": "none",
             "-serial": f"file:{_CONSOLE}",
-            "-kernel": build_directory() / "guest/bzImage",
-            "-initrd": initrd.ensure(),
+            "-kernel": initrd.kernel_directory(debug=debug) / "bzImage",
+            "-initrd": initrd.ensure(debug=debug),
             "-append": " ".join(kernel_arguments(config) + machine),
             "-device": ",".join(["vbasim", *device]),
         }

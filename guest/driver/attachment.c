@@ -1,0 +1,304 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * An attachment is a mapping whose PMD entries point at a file's own leaves (BypassD Figure 4).
+ * The description's shared page follows them.
+ *
+ * Other processes change those entries without the mmap lock. That is safe because an address
+ * space cannot free its upper tables before attachment_unborrow() has taken the file's lock.
+ */
+
+#include <linux/anon_inodes.h>
+#include <linux/file.h>
+#include <linux/io.h>
+#include <linux/mman.h>
+#include <linux/sizes.h>
+
+#include "file.h"
+
+/* The kernel patch exports it, but <asm/tlbflush.h> hides it from modules. */
+void flush_tlb_mm_range(struct mm_struct *mm, unsigned long start, unsigned long end,
+			unsigned int stride_shift, bool freed_tables);
+
+/* A file can double in place, and grow by this much more. */
+#define SPARE_ROOM SZ_64M
+
+struct attachment {
+	struct list_head node; /* listed until it is unmapped or closed */
+	struct vba_file *file;
+	struct vba_opener *opener;
+	struct vba_attach *reply; /* until it is mapped */
+	struct page *shared;
+	struct mm_struct *mm;
+	unsigned long vba;
+	unsigned long room;
+	bool writable;
+	bool linked;
+};
+
+/* Returns NULL if there is no PMD table and none is to be made, or none can be. */
+static pmd_t *entry_for(const struct attachment *attachment, unsigned long index, bool make)
+{
+	unsigned long address = attachment->vba + index * PMD_SIZE;
+	p4d_t *p4d = p4d_offset(pgd_offset(attachment->mm, address), address);
+	pud_t *pud;
+
+	if (p4d_none(*p4d) && !make)
+		return NULL;
+	pud = pud_alloc(attachment->mm, p4d, address);
+	if (!pud || (pud_none(*pud) && !make))
+		return NULL;
+	return pmd_alloc(attachment->mm, pud, address);
+}
+
+/* If memory is short, requests for the leaf's blocks fault and the kernel serves them. */
+static void link_leaf(const struct attachment *attachment, unsigned long index, u64 *leaf)
+{
+	pmdval_t rights = attachment->writable ? _PAGE_TABLE : _PAGE_TABLE & ~_PAGE_RW;
+	pmd_t *entry = entry_for(attachment, index, true);
+
+	if (entry)
+		set_pmd(entry, __pmd(virt_to_phys(leaf) | rights));
+}
+
+void vba_link_leaf(struct vba_file *file, unsigned long index, u64 *leaf)
+{
+	struct attachment *attachment;
+
+	list_for_each_entry(attachment, &file->attachments, node)
+		if (attachment->linked && index < attachment->room / PMD_SIZE)
+			link_leaf(attachment, index, leaf);
+}
+
+static void link_all(struct attachment *attachment)
+{
+	unsigned long index;
+	u64 *leaf;
+
+	xa_for_each_range(&attachment->file->leaves, index, leaf, 0,
+			  attachment->room / PMD_SIZE - 1)
+		link_leaf(attachment, index, leaf);
+	attachment->linked = true;
+}
+
+static void unlink_all(struct attachment *attachment)
+{
+	unsigned long index;
+	u64 *leaf;
+
+	if (!attachment->linked)
+		return;
+	xa_for_each_range(&attachment->file->leaves, index, leaf, 0,
+			  attachment->room / PMD_SIZE - 1) {
+		pmd_t *entry = entry_for(attachment, index, false);
+
+		if (entry)
+			pmd_clear(entry);
+	}
+	/* CPUs cache PMD entries too. This also invalidates the IOMMU and waits for the drive. */
+	flush_tlb_mm_range(attachment->mm, attachment->vba, attachment->vba + attachment->room,
+			   PAGE_SHIFT, true);
+	attachment->linked = false;
+}
+
+void vba_invalidate_blocks(struct vba_file *file, struct vba_blocks blocks)
+{
+	struct attachment *attachment;
+
+	list_for_each_entry(attachment, &file->attachments, node) {
+		u64 start = blocks.first * PAGE_SIZE;
+		u64 end = min_t(u64, blocks.end * PAGE_SIZE, attachment->room);
+
+		if (attachment->linked && start < end)
+			mmu_notifier_arch_invalidate_secondary_tlbs(
+				attachment->mm, attachment->vba + start, attachment->vba + end);
+	}
+}
+
+void vba_detach(struct vba_file *file, struct vba_opener *opener)
+{
+	struct attachment *attachment;
+
+	/* A process whose request fails must find the reason already there. */
+	smp_store_mb(opener->shared->detaches, ++opener->detaches);
+	list_for_each_entry(attachment, &file->attachments, node)
+		if (attachment->opener == opener)
+			unlink_all(attachment);
+}
+
+void vba_fail_dependent_writes(struct vba_file *file)
+{
+	struct vba_opener *opener;
+
+	/* A process raises the count and then looks; we have made our change and now look. */
+	smp_mb();
+	list_for_each_entry(opener, &file->openers, node)
+		if (opener->interface == VBA_DIRECT && READ_ONCE(opener->shared->dependent_writes))
+			vba_detach(file, opener);
+}
+
+/* A process can serialise partial writes only among its own threads. */
+static void publish_writers(struct vba_file *file)
+{
+	struct mm_struct *writer = NULL;
+	struct attachment *attachment;
+	struct vba_opener *opener;
+	bool many = false;
+
+	list_for_each_entry(attachment, &file->attachments, node) {
+		if (attachment->writable) {
+			many |= writer && writer != attachment->mm;
+			writer = attachment->mm;
+		}
+	}
+	list_for_each_entry(opener, &file->openers, node)
+		if (opener->shared)
+			WRITE_ONCE(opener->shared->many_writers, many);
+	if (many) {
+		vba_end_appends(file);
+		vba_fail_dependent_writes(file);
+	}
+}
+
+static void delist(struct attachment *attachment)
+{
+	unlink_all(attachment);
+	list_del_init(&attachment->node);
+}
+
+void vba_detach_closed(struct vba_file *file, struct vba_opener *opener, struct mm_struct *mm)
+{
+	struct attachment *attachment, *next;
+	bool wrote = false;
+
+	list_for_each_entry_safe(attachment, next, &file->attachments, node) {
+		if (attachment->opener != opener || (mm && attachment->mm != mm))
+			continue;
+		WRITE_ONCE(opener->shared->closes, ++opener->closes);
+		wrote |= attachment->writable;
+		delist(attachment);
+	}
+	if (wrote)
+		publish_writers(file);
+}
+
+static void attachment_unborrow(struct vm_area_struct *vma)
+{
+	struct attachment *attachment = vma->vm_file->private_data;
+
+	mutex_lock(&attachment->file->lock);
+	if (!list_empty(&attachment->node)) {
+		delist(attachment);
+		if (attachment->writable)
+			publish_writers(attachment->file);
+	}
+	mutex_unlock(&attachment->file->lock);
+}
+
+static const struct vm_operations_struct attachment_vm_ops = {
+	VBA_FIXED_VM_OPS,
+	.unborrow = attachment_unborrow,
+};
+
+static int set_shared_pte(pte_t *pte, unsigned long address, void *page)
+{
+	set_pte(pte, pte_mkspecial(pte_mkdirty(mk_pte((struct page *)page, PAGE_SHARED))));
+	return 0;
+}
+
+static int attachment_mmap(struct file *handle, struct vm_area_struct *vma)
+{
+	struct attachment *attachment = handle->private_data;
+	struct vba_attach *reply = xchg(&attachment->reply, NULL);
+	struct vba_opener *opener = attachment->opener;
+	struct vba_file *file = attachment->file;
+	int err;
+
+	if (!reply)
+		return -EBUSY;
+	attachment->mm = vma->vm_mm;
+	attachment->vba = vma->vm_start;
+	vm_flags_clear(vma, VM_MAYREAD | VM_MAYWRITE | VM_MAYEXEC);
+	vba_fix_vma(vma, &attachment_vm_ops);
+	err = apply_to_page_range(vma->vm_mm, vma->vm_start + attachment->room, PAGE_SIZE,
+				  set_shared_pte, attachment->shared);
+	if (err)
+		return err;
+
+	/* If access has been revoked meanwhile, the first request finds out. */
+	mutex_lock(&file->lock);
+	list_add(&attachment->node, &file->attachments);
+	if (attachment->writable)
+		publish_writers(file);
+	reply->closes = opener->closes;
+	reply->detaches = opener->detaches - (opener->interface != VBA_DIRECT);
+	if (opener->interface == VBA_DIRECT)
+		link_all(attachment);
+	mutex_unlock(&file->lock);
+	return 0;
+}
+
+static unsigned long attachment_area(struct file *handle, unsigned long hint, unsigned long length,
+				     unsigned long pgoff, unsigned long flags)
+{
+	unsigned long start;
+
+	if (flags & MAP_FIXED)
+		return -EINVAL;
+	start = mm_get_unmapped_area(current->mm, handle, 0, length + PMD_SIZE, pgoff, flags);
+	return IS_ERR_VALUE(start) ? start : ALIGN(start, PMD_SIZE);
+}
+
+static int attachment_release(struct inode *inode, struct file *handle)
+{
+	struct attachment *attachment = handle->private_data;
+
+	put_page(attachment->shared);
+	vba_file_put(attachment->file);
+	kfree(attachment);
+	vba_count(VBA_ATTACHMENTS, -1);
+	return 0;
+}
+
+static const struct file_operations attachment_ops = {
+	.mmap = attachment_mmap,
+	.get_unmapped_area = attachment_area,
+	.release = attachment_release,
+};
+
+int vba_attach(struct vba_opener *opener, bool writable, struct vba_attach *reply)
+{
+	struct attachment *attachment = kmalloc(sizeof(*attachment), GFP_KERNEL_ACCOUNT);
+	unsigned long room = ALIGN(2 * reply->map.file_size + SPARE_ROOM, PMD_SIZE);
+	struct file *handle;
+	unsigned long vba;
+
+	if (!attachment)
+		return -ENOMEM;
+	handle = anon_inode_getfile("[fmap]", &attachment_ops, attachment, O_RDONLY);
+	if (IS_ERR(handle)) {
+		kfree(attachment);
+		return (int)PTR_ERR(handle);
+	}
+	*attachment = (struct attachment){
+		.node = LIST_HEAD_INIT(attachment->node),
+		.file = vba_file_of(file_inode(opener->description)),
+		.opener = opener,
+		.reply = reply,
+		.shared = virt_to_page(opener->shared),
+		.room = room,
+		.writable = writable,
+	};
+	kref_get(&attachment->file->references);
+	get_page(attachment->shared);
+	vba_count(VBA_ATTACHMENTS, 1);
+
+	vba = vm_mmap(handle, 0, room + PAGE_SIZE, PROT_NONE, MAP_SHARED, 0);
+	fput(handle);
+	if (IS_ERR_VALUE(vba))
+		return (int)vba;
+	reply->map.vba = vba;
+	reply->map.length = room + PAGE_SIZE;
+	reply->room = room;
+	reply->writable = writable;
+	return 0;
+}

@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What the driver knows of a regular file.
+ *
+ * While any description of a file is direct, the drive holds the file's only true copy. The page
+ * cache is then never trusted, and is dirty only in the course of a change by the kernel.
+ *
+ * Locks nest as: f_pos_lock, the inode's lock, an mmap lock, vba_file.lock. Unless a function
+ * says otherwise, its caller holds vba_file.lock.
+ */
+#ifndef VBASIM_FILE_H
+#define VBASIM_FILE_H
+
+#include <linux/fs.h>
+#include <linux/kref.h>
+#include <linux/mm.h>
+#include <linux/xarray.h>
+
+#include "driver.h"
+
+/* A range of logical blocks. */
+struct vba_blocks {
+	u64 first;
+	u64 end;
+};
+
+#define VBA_NO_BLOCKS ((struct vba_blocks){0, 0})
+#define VBA_LAST_BYTE ((loff_t)U32_MAX << PAGE_SHIFT)
+
+/* In i_private, from the first open until the inode is evicted. */
+struct vba_file {
+	struct kref references; /* the inode's, and one per attachment */
+	struct mutex lock;
+	struct inode *inode;
+	struct list_head openers;
+	struct list_head attachments;
+	unsigned int direct;  /* openers that are VBA_DIRECT */
+	unsigned int lenders; /* openers that have a shared page */
+	pid_t changer;	      /* who has changed the metadata while it was direct */
+
+	bool has_table;
+	u16 device;
+	struct xarray leaves;
+	struct vba_blocks stale; /* where the table may differ from the extents */
+
+	/* A change in progress, under the inode's lock. */
+	unsigned int change_depth;
+	struct vba_blocks to_fill;
+
+	struct vba_opener *appender;
+	loff_t append_limit;
+	bool overhang; /* blocks reserved for appends lie past the end */
+};
+
+enum vba_interface {
+	VBA_KERNEL,
+	VBA_UNDECIDED, /* opened with O_FMAP, and no fmap() yet */
+	VBA_DIRECT,
+	VBA_REVOKED,
+};
+
+/* An open file description, in its private_data. */
+struct vba_opener {
+	struct list_head node;
+	struct file *description;
+	enum vba_interface interface;
+	pid_t process;
+	bool memory_mapped;
+	struct vba_open_file *shared;
+	/* Our own copies of two of its fields. */
+	u32 closes;
+	u32 detaches;
+};
+
+static inline struct vba_file *vba_file_of(const struct inode *inode)
+{
+	return inode->i_private;
+}
+
+static inline struct vba_blocks vba_blocks_under(loff_t start, loff_t end)
+{
+	return (struct vba_blocks){start >> PAGE_SHIFT, DIV_ROUND_UP_ULL(end, PAGE_SIZE)};
+}
+
+/* sharing.c: who has the file open, and who may use it directly. */
+
+void vba_file_put(struct vba_file *file);
+void vba_revoke(struct vba_file *file);
+/* The current process is about to change the metadata. May revoke. */
+void vba_note_changer(struct vba_file *file);
+/* The rest need no lock held. */
+bool vba_may_overwrite(struct file *description);
+int vba_on_open(struct file *description);
+void vba_on_close(struct file *description);
+void vba_on_release(struct file *description);
+void vba_on_evict(struct inode *inode);
+void vba_on_mmap(struct file *description);
+int vba_fmap(struct file *description, u16 device, struct vba_attach *reply);
+int vba_decline(struct file *description);
+int vba_drop_table(struct file *description);
+
+/* table.c: the leaves of FTEs. */
+
+void vba_table_mark_stale(struct vba_file *file, struct vba_blocks blocks);
+/* Returns how many entries there were. */
+u64 vba_table_clear(struct vba_file *file, struct vba_blocks blocks);
+/* Makes the stale part true, and links new leaves. The caller also holds the inode's lock. */
+int vba_table_refresh(struct vba_file *file);
+/* Frees the leaves that hold nothing below `size`. None may be linked. */
+void vba_table_shrink(struct vba_file *file, loff_t size);
+
+/* attachment.c: a table's place in an address space. */
+
+/* Maps the file for the current process. The caller holds the inode's lock, and not ours. */
+int vba_attach(struct vba_opener *opener, bool writable, struct vba_attach *reply);
+void vba_link_leaf(struct vba_file *file, unsigned long index, u64 *leaf);
+/* All of these return once no command can reach what they take away. */
+void vba_invalidate_blocks(struct vba_file *file, struct vba_blocks blocks);
+void vba_detach(struct vba_file *file, struct vba_opener *opener);
+/* Detaches the openers that have a dependent write under way. */
+void vba_fail_dependent_writes(struct vba_file *file);
+/* The opener is closed in an address space or, with no `mm`, in all. */
+void vba_detach_closed(struct vba_file *file, struct vba_opener *opener, struct mm_struct *mm);
+
+/* shared_page.c: struct vba_open_file. */
+
+/* The caller also holds f_pos_lock. */
+int vba_shared_create(struct vba_file *file, struct vba_opener *opener);
+void vba_shared_free(struct vba_file *file, struct vba_opener *opener);
+void vba_publish_size(struct vba_file *file, bool resizing);
+void vba_settle_times(struct vba_file *file);
+
+/* append.c: the optimised append. */
+
+/* Takes the lock itself. */
+int vba_reserve(struct file *description, loff_t limit);
+/* Gives the inode the size that direct appends have reached. */
+void vba_settle_size(struct vba_file *file);
+void vba_end_appends(struct vba_file *file);
+
+/* change.c: the kernel's own use of a file that is, or was, direct. All take the lock. */
+
+void vba_on_settle(struct inode *inode);
+void vba_on_read(struct inode *inode, loff_t pos, size_t cached);
+bool vba_watches(struct inode *inode, bool unwritten);
+void vba_begin_write(struct kiocb *iocb, size_t count);
+void vba_begin_setattr(struct inode *inode, const struct iattr *attr);
+void vba_begin_fallocate(struct inode *inode, int mode, loff_t pos, loff_t length);
+/* Any of the blocks, or the flags, may be about to change. */
+void vba_on_upheaval(struct inode *inode);
+void vba_end_change(struct inode *inode, bool done);
+/* Gives back the blocks reserved for appends. Takes the inode's lock too. */
+void vba_trim(struct inode *inode);
+
+#endif

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The page through which processes see a description's position, flags and size. */
+
+#include "file.h"
+
+static_assert(offsetof(struct vba_open_file, position) == offsetof(struct file_lent, pos));
+static_assert(offsetof(struct vba_open_file, flags) == offsetof(struct file_lent, flags));
+
+int vba_shared_create(struct vba_file *file, struct vba_opener *opener)
+{
+	struct file *description = opener->description;
+	struct vba_open_file *shared = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
+
+	if (!shared)
+		return -ENOMEM;
+	shared->position = description->f_pos;
+	shared->size = i_size_read(file->inode);
+	shared->inode = file->inode->i_ino;
+	spin_lock(&description->f_lock);
+	shared->flags = description->f_flags;
+	smp_store_release(&description->f_lent, (struct file_lent *)shared);
+	spin_unlock(&description->f_lock);
+	opener->shared = shared;
+	file->lenders++;
+	vba_count(VBA_SHARED_PAGES, 1);
+	return 0;
+}
+
+void vba_shared_free(struct vba_file *file, struct vba_opener *opener)
+{
+	opener->description->f_lent = NULL;
+	put_page(virt_to_page(opener->shared));
+	opener->shared = NULL;
+	file->lenders--;
+	vba_count(VBA_SHARED_PAGES, -1);
+}
+
+/* Revoked openers are told too: they may not have made a request since. */
+void vba_publish_size(struct vba_file *file, bool resizing)
+{
+	struct vba_opener *opener;
+
+	list_for_each_entry(opener, &file->openers, node) {
+		if (!opener->shared)
+			continue;
+		WRITE_ONCE(opener->shared->size, i_size_read(file->inode));
+		/* A process that finds the flag clear then reads the size. */
+		smp_store_release(&opener->shared->resizing, resizing);
+	}
+}
+
+void vba_settle_times(struct vba_file *file)
+{
+	struct vba_opener *opener;
+
+	list_for_each_entry(opener, &file->openers, node) {
+		struct file *description = opener->description;
+
+		if (!opener->shared)
+			continue;
+		if (xchg(&opener->shared->accessed, 0))
+			file_accessed(description);
+		if (xchg(&opener->shared->modified, 0) && description->f_mode & FMODE_WRITE) {
+			sb_start_intwrite(file->inode->i_sb);
+			file_update_time(description);
+			sb_end_intwrite(file->inode->i_sb);
+		}
+	}
+}

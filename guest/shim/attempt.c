@@ -1,0 +1,313 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+#include "guest/shim/attempt.h"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+
+#include "guest/shim/counters.h"
+#include "guest/shim/direct.h"
+#include "guest/shim/kernel.h"
+#include "guest/shim/options.h"
+#include "guest/shim/queue.h"
+#include "guest/shim/ranges.h"
+
+// Direct I/O to an NVMe drive needs a buffer aligned to this.
+static const uintptr_t BUFFER_ALIGNMENT = 4;
+// ext4 accepts any offset up to here.
+static const int64_t SAFE_OFFSET = (int64_t)1 << 43;
+
+// The kernel and other processes change the shared page at any time.
+#define SHARED(job, field)                                                    \
+    __atomic_load_n(&(job)->shared->field, __ATOMIC_SEQ_CST)
+
+struct job
+{
+    const struct descriptor *descriptor;
+    struct vba_open_file *shared;
+    struct request *request;
+    int flags; // the description's, with those that the request adds
+    struct transfer transfer;
+};
+
+static struct attempt
+fallback(enum vba_counter reason)
+{
+    return (struct attempt){.kind = FALLBACK, .reason = reason};
+}
+
+static uint64_t
+file_size(const struct job *job)
+{
+    return SHARED(job, size) & ~VBA_SIZE_APPENDABLE;
+}
+
+static uint64_t
+offset_now(const struct job *job)
+{
+    if (!job->request->positioned)
+        return job->request->offset;
+    const int64_t position = SHARED(job, position);
+    // This waits for the system call that has the position.
+    return position >= 0 ? position
+                         : syscall(SYS_lseek, job->request->fd, 0, SEEK_CUR);
+}
+
+// Moving the position before the transfer gives concurrent requests a range
+// each, with no lock that a killed process could leave behind.
+static bool
+claim(struct job *job)
+{
+    struct request *request = job->request;
+    int64_t offset = (int64_t)job->transfer.offset;
+    if (!request->positioned)
+        return true;
+    if (!__atomic_compare_exchange_n(&job->shared->position, &offset,
+                                     offset + (int64_t)job->transfer.length,
+                                     false, __ATOMIC_SEQ_CST,
+                                     __ATOMIC_SEQ_CST))
+        return false;
+    request->positioned = false;
+    request->offset = offset;
+    request->claimed = job->transfer.length;
+    return true;
+}
+
+static bool
+is_partial(const struct job *job, uint64_t bits)
+{
+    return bits & (job->transfer.map->block_size - 1);
+}
+
+// Returns SERVED if nothing is in the way of the transfer.
+static struct attempt
+admit(struct job *job)
+{
+    const struct buffers *buffers = job->transfer.buffers;
+    if (job->flags & O_DIRECT &&
+        (is_partial(job, job->transfer.offset | buffers->length_bits) ||
+         buffers->address_bits % BUFFER_ALIGNMENT != 0))
+        return fallback(VBA_FALLBACK_UNALIGNED);
+    if (job->transfer.offset + job->transfer.length >
+        job->descriptor->mapping.room)
+        return (struct attempt){.kind = STALE, .reason = VBA_FALLBACK_NO_FTE};
+    job->transfer.ring =
+        queue_of_thread(job->request->fd, job->transfer.map->drive);
+    return job->transfer.ring ? (struct attempt){.kind = SERVED}
+                              : fallback(VBA_FALLBACK_NO_QUEUE);
+}
+
+// BypassD 3.6: a request fails because access was revoked, or else because a
+// block has no FTE.
+static struct attempt
+conclude(const struct job *job, enum outcome outcome)
+{
+    if (outcome == BAD_ADDRESS)
+        return fallback(VBA_FALLBACK_UNSUPPORTED);
+    if (outcome == REFUSED)
+        return (struct attempt){
+            .kind = descriptor_is_detached(job->descriptor) ? STALE : FALLBACK,
+            .reason = VBA_FALLBACK_NO_FTE};
+    // Not storing when it is set keeps the cache line shared among cores.
+    uint8_t *mark =
+        job->request->write ? &job->shared->modified : &job->shared->accessed;
+    if (!__atomic_load_n(mark, __ATOMIC_RELAXED))
+        __atomic_store_n(mark, true, __ATOMIC_RELAXED);
+    return (struct attempt){.kind = SERVED, .length = job->transfer.length};
+}
+
+static struct attempt
+read_file(struct job *job)
+{
+    struct transfer *transfer = &job->transfer;
+    const size_t wanted = job->request->claimed ?: transfer->buffers->length;
+    do {
+        transfer->offset = offset_now(job);
+        if (transfer->offset > (uint64_t)SAFE_OFFSET)
+            return fallback(VBA_FALLBACK_UNSUPPORTED);
+        const bool resizing = SHARED(job, resizing);
+        const uint64_t size = file_size(job);
+        if (resizing && transfer->offset + wanted > size)
+            return fallback(VBA_FALLBACK_NO_FTE);
+        if (transfer->offset >= size)
+            return (struct attempt){.kind = AT_END};
+        transfer->length = MIN(wanted, size - transfer->offset);
+        const struct attempt admitted = admit(job);
+        if (admitted.kind != SERVED)
+            return admitted;
+    } while (!claim(job));
+
+    const enum outcome outcome = direct_read(transfer);
+    // A truncation may have cut into the last block meanwhile.
+    if (outcome == DONE &&
+        transfer->offset + transfer->length > file_size(job))
+        return fallback(VBA_FALLBACK_NO_FTE);
+    return conclude(job, outcome);
+}
+
+static void
+lock_blocks(const struct job *job, struct range *range, uint64_t first,
+            uint64_t last, bool dependent)
+{
+    const int shift = __builtin_ctz(job->transfer.map->block_size);
+    *range = (struct range){.inode = job->shared->inode,
+                            .first = first >> shift,
+                            .last = last >> shift,
+                            .exclusive = dependent};
+    range_lock(range);
+    if (dependent)
+        __atomic_fetch_add(&job->shared->dependent_writes, 1,
+                           __ATOMIC_SEQ_CST);
+}
+
+static void
+unlock_blocks(const struct job *job, struct range *range)
+{
+    if (range->exclusive)
+        __atomic_fetch_sub(&job->shared->dependent_writes, 1,
+                           __ATOMIC_SEQ_CST);
+    range_unlock(range);
+}
+
+static struct attempt
+overwrite(struct job *job)
+{
+    const struct transfer *transfer = &job->transfer;
+    const uint64_t end = transfer->offset + transfer->length;
+    const bool partial = is_partial(job, transfer->offset | end);
+    struct range range;
+    lock_blocks(job, &range, transfer->offset, end - 1, partial);
+    struct attempt attempt =
+        partial && SHARED(job, many_writers)
+            ? fallback(VBA_FALLBACK_UNALIGNED)
+            : conclude(job, direct_write(transfer, UINT64_MAX));
+    unlock_blocks(job, &range);
+    // If the file was truncated meanwhile, this write must extend it again.
+    if (attempt.kind == SERVED && end > file_size(job))
+        attempt = fallback(VBA_FALLBACK_APPEND);
+    if (attempt.kind == SERVED && partial)
+        count(VBA_PARTIAL_WRITES, 1);
+    return attempt;
+}
+
+static bool
+is_reserved(const struct job *job, uint64_t end)
+{
+    return SHARED(job, size) & VBA_SIZE_APPENDABLE &&
+           end <= SHARED(job, append_limit);
+}
+
+// The caller has locked the file from `locked` on.
+static struct attempt
+append_locked(struct job *job, uint64_t locked)
+{
+    struct transfer *transfer = &job->transfer;
+    const uint64_t size = file_size(job);
+    if (job->flags & O_APPEND)
+        transfer->offset = size;
+    const uint64_t end = transfer->offset + transfer->length;
+    if (transfer->offset < locked || transfer->offset > size || end <= size ||
+        SHARED(job, many_writers))
+        return fallback(VBA_FALLBACK_APPEND);
+    const struct attempt admitted = admit(job);
+    if (admitted.kind != SERVED)
+        return admitted;
+    if (!is_reserved(job, end))
+        ioctl(job->request->fd, VBA_IOC_RESERVE, end + append_reserve);
+    if (!is_reserved(job, end) || file_size(job) != size ||
+        !(job->flags & O_APPEND || claim(job)))
+        return fallback(VBA_FALLBACK_APPEND);
+
+    const enum outcome outcome = direct_write(transfer, size);
+    uint64_t word = size | VBA_SIZE_APPENDABLE;
+    if (outcome == DONE &&
+        !__atomic_compare_exchange_n(&job->shared->size, &word,
+                                     end | VBA_SIZE_APPENDABLE, false,
+                                     __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+        return fallback(VBA_FALLBACK_APPEND);
+    return conclude(job, outcome);
+}
+
+// BypassD 5.1: an overwrite of reserved blocks, after which the size is
+// raised.
+static struct attempt
+append(struct job *job)
+{
+    if (!append_reserve)
+        return fallback(VBA_FALLBACK_APPEND);
+    const uint64_t locked = MIN(job->transfer.offset, file_size(job));
+    struct range range;
+    lock_blocks(job, &range, locked, UINT64_MAX, true);
+    struct attempt attempt = append_locked(job, locked);
+    if (attempt.kind == SERVED && job->request->positioned)
+        __atomic_store_n(&job->shared->position,
+                         job->transfer.offset + job->transfer.length,
+                         __ATOMIC_SEQ_CST);
+    unlock_blocks(job, &range);
+    if (attempt.kind == SERVED) {
+        count(VBA_OPTIMISED_APPENDS, 1);
+        attempt.sync = job->flags & O_DSYNC ? SYS_fdatasync : 0;
+    }
+    return attempt;
+}
+
+static struct attempt
+write_file(struct job *job)
+{
+    struct transfer *transfer = &job->transfer;
+    transfer->length = transfer->buffers->length;
+    if (!job->descriptor->mapping.writable)
+        return fallback(VBA_FALLBACK_REFUSED);
+    do {
+        transfer->offset =
+            job->flags & O_APPEND ? file_size(job) : offset_now(job);
+        if (transfer->offset > (uint64_t)SAFE_OFFSET)
+            return fallback(VBA_FALLBACK_UNSUPPORTED);
+        const uint64_t end = transfer->offset + transfer->length;
+        if (job->flags & O_APPEND || end > file_size(job))
+            return append(job);
+        if (is_partial(job, transfer->offset | end) &&
+            SHARED(job, many_writers))
+            return fallback(VBA_FALLBACK_UNALIGNED);
+        const struct attempt admitted = admit(job);
+        if (admitted.kind != SERVED)
+            return admitted;
+    } while (!claim(job));
+    return overwrite(job);
+}
+
+static int
+flags_of(int options)
+{
+    return (options & RWF_APPEND ? O_APPEND : 0) |
+           (options & RWF_DSYNC ? O_DSYNC : 0) |
+           (options & RWF_SYNC ? O_SYNC : 0);
+}
+
+struct attempt
+attempt_request(const struct descriptor *descriptor, struct request *request)
+{
+    struct job job = {
+        descriptor,
+        descriptor->shared,
+        request,
+        0,
+        {.map = &descriptor->mapping.map, .buffers = &request->buffers}};
+    job.flags = (int)SHARED(&job, flags) | flags_of(request->options);
+    const int mode = job.flags & O_ACCMODE;
+    if (mode != O_RDWR && mode != (request->write ? O_WRONLY : O_RDONLY))
+        return (struct attempt){.kind = INVALID};
+    if (request->options & ~(RWF_HIPRI | RWF_APPEND | RWF_DSYNC | RWF_SYNC))
+        return fallback(VBA_FALLBACK_UNSUPPORTED);
+    if (!request->write)
+        return read_file(&job);
+
+    struct attempt attempt = write_file(&job);
+    if (attempt.kind == SERVED && job.flags & O_DSYNC) {
+        const bool flushed = direct_flush(job.transfer.ring) == DONE;
+        if (!flushed || (job.flags & O_SYNC) == O_SYNC)
+            attempt.sync = SYS_fsync;
+    }
+    return attempt;
+}

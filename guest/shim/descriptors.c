@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+#include "guest/shim/descriptors.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/single_threaded.h>
+
+#include "guest/shim/counters.h"
+#include "guest/shim/options.h"
+#include "guest/shim/unforked.h"
+
+enum
+{
+    MOST_DESCRIPTORS = 1 << 16,
+};
+
+static struct
+{
+    unsigned end; // of those ever used
+    struct descriptor entries[MOST_DESCRIPTORS];
+} * table;
+
+bool
+descriptors_start(void)
+{
+    table = unforked_memory(sizeof *table);
+    return table;
+}
+
+static enum interface
+interface_of(const struct descriptor *descriptor)
+{
+    return __atomic_load_n(&descriptor->interface, __ATOMIC_RELAXED);
+}
+
+struct descriptor *
+descriptor_find(int fd)
+{
+    if ((unsigned)fd >= MOST_DESCRIPTORS)
+        return NULL;
+    struct descriptor *descriptor = &table->entries[fd];
+    return interface_of(descriptor) == FOREIGN ? NULL : descriptor;
+}
+
+static enum interface
+ask_kernel(struct descriptor *descriptor, int fd)
+{
+    const bool chosen = options_select(fd);
+    struct vba_attach *mapping = &descriptor->mapping;
+    descriptor->reason = chosen ? VBA_FALLBACK_REFUSED : VBA_FALLBACK_EXCLUDED;
+    if (ioctl(fd, chosen ? VBA_IOC_ATTACH : VBA_IOC_DECLINE, mapping) != 0) {
+        if (errno == EBADF || errno == EBUSY)
+            return UNKNOWN;
+        return errno == ENOMEM ? KERNEL : FOREIGN;
+    }
+    if (!chosen)
+        return KERNEL;
+    count(VBA_FMAPS, 1);
+    if (mapping->revoked)
+        descriptor->reason = VBA_FALLBACK_REVOKED;
+    descriptor->shared = (void *)(mapping->map.vba + mapping->room);
+    return mapping->map.vba ? DIRECT : KERNEL;
+}
+
+// The caller holds the lock for writing. The old mapping goes last, so that
+// the kernel never stops counting this process among the file's writers.
+static void
+replace(struct descriptor *descriptor, int fd, bool ask)
+{
+    const struct vba_fmap old = descriptor->mapping.map;
+    const bool was_direct = descriptor->interface == DIRECT;
+    unsigned end = __atomic_load_n(&table->end, __ATOMIC_RELAXED);
+    while (end <= (unsigned)fd &&
+           !__atomic_compare_exchange_n(&table->end, &end, fd + 1, true,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+    __atomic_store_n(&descriptor->interface,
+                     ask ? ask_kernel(descriptor, fd) : UNKNOWN,
+                     __ATOMIC_RELAXED);
+    ++descriptor->serial;
+    if (was_direct)
+        munmap((void *)old.vba, old.length);
+}
+
+void
+descriptor_remap(struct descriptor *descriptor, int fd, uint64_t serial)
+{
+    pthread_rwlock_wrlock(&descriptor->lock);
+    if (descriptor->serial == serial)
+        replace(descriptor, fd, true);
+    pthread_rwlock_unlock(&descriptor->lock);
+}
+
+// After a close that the shim did not see, the number may name another file.
+static bool
+may_be_closed(const struct descriptor *descriptor)
+{
+    return __atomic_load_n(&descriptor->shared->closes, __ATOMIC_RELAXED) !=
+           descriptor->mapping.closes;
+}
+
+bool
+descriptor_is_detached(const struct descriptor *descriptor)
+{
+    return may_be_closed(descriptor) ||
+           __atomic_load_n(&descriptor->shared->detaches, __ATOMIC_RELAXED) !=
+               descriptor->mapping.detaches;
+}
+
+// A thread cannot start another while it uses a descriptor.
+static void
+lock_for_use(struct descriptor *descriptor)
+{
+    if (!__libc_single_threaded)
+        pthread_rwlock_rdlock(&descriptor->lock);
+}
+
+void
+descriptor_use(struct descriptor *descriptor, int fd)
+{
+    lock_for_use(descriptor);
+    if (descriptor->interface == UNKNOWN ||
+        (descriptor->interface == DIRECT && may_be_closed(descriptor))) {
+        const uint64_t serial = descriptor->serial;
+        descriptor_done(descriptor);
+        descriptor_remap(descriptor, fd, serial);
+        lock_for_use(descriptor);
+    }
+}
+
+void
+descriptor_done(struct descriptor *descriptor)
+{
+    if (!__libc_single_threaded)
+        pthread_rwlock_unlock(&descriptor->lock);
+}
+
+static void
+reset(unsigned fd, bool ask)
+{
+    struct descriptor *descriptor = &table->entries[fd];
+    pthread_rwlock_wrlock(&descriptor->lock);
+    replace(descriptor, (int)fd, ask);
+    pthread_rwlock_unlock(&descriptor->lock);
+}
+
+void
+descriptor_opened(int fd)
+{
+    if ((unsigned)fd < MOST_DESCRIPTORS)
+        reset(fd, true);
+}
+
+void
+descriptors_forget(unsigned first, unsigned last)
+{
+    const unsigned end = __atomic_load_n(&table->end, __ATOMIC_RELAXED);
+    for (unsigned fd = first; fd <= last && fd < end; ++fd) {
+        if (interface_of(&table->entries[fd]) != UNKNOWN)
+            reset(fd, false);
+    }
+}

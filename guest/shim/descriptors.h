@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include <pthread.h>
+
+#include "guest/abi/counters.h"
+#include "guest/abi/driver.h"
+
+// What the shim knows of each descriptor. All of it can be asked of the kernel
+// again, so a descriptor that was duplicated, inherited or passed is simply
+// looked at when it is first used.
+
+enum interface
+{
+    UNKNOWN,
+    FOREIGN, // not a regular file on the drive
+    DIRECT,
+    KERNEL,
+};
+
+struct descriptor
+{
+    pthread_rwlock_t lock; // read-locked by requests
+    enum interface interface;
+    enum vba_counter reason; // for KERNEL
+    uint64_t serial;         // counts changes to the mapping
+    struct vba_attach mapping;
+    struct vba_open_file *shared;
+};
+
+bool descriptors_start(void);
+
+// Returns NULL if the shim is known to have nothing to do with the descriptor.
+struct descriptor *descriptor_find(int fd);
+
+// The caller of the rest holds back signals, and restores errno.
+
+// Read-locks a descriptor, having brought it up to date.
+void descriptor_use(struct descriptor *descriptor, int fd);
+void descriptor_done(struct descriptor *descriptor);
+
+// Whether the kernel has taken the mapping away.
+bool descriptor_is_detached(const struct descriptor *descriptor);
+
+// Calls fmap() again, unless another thread has since `serial` was read.
+void descriptor_remap(struct descriptor *descriptor, int fd, uint64_t serial);
+
+void descriptor_opened(int fd);
+// The descriptors from `first` to `last` are about to be closed.
+void descriptors_forget(unsigned first, unsigned last);

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+#include "guest/shim/queue.h"
+
+#include <pthread.h>
+
+#include "guest/shim/unforked.h"
+
+enum
+{
+    // Requests that a thread leaves to the kernel before it asks again.
+    PATIENCE = 256,
+};
+
+static __thread struct
+{
+    struct ring ring;
+    uint64_t process;
+    uint32_t drive;
+    unsigned wait;
+} own;
+
+static pthread_key_t exit_key;
+// Differs from that of every ancestor, whose queues are not mapped here.
+static uint64_t *process;
+static uint64_t processes;
+
+static bool
+has_ring(void)
+{
+    return own.ring.base &&
+           own.process == __atomic_load_n(process, __ATOMIC_RELAXED);
+}
+
+static void
+thread_exits(void *ring)
+{
+    if (has_ring())
+        ring_close(ring);
+}
+
+bool
+queue_start(void)
+{
+    process = unforked_memory(sizeof *process);
+    return process && pthread_key_create(&exit_key, thread_exits) == 0;
+}
+
+static bool
+open_ring(int fd, uint32_t drive)
+{
+    if (own.wait > 0) {
+        --own.wait;
+        return false;
+    }
+    if (!ring_open(&own.ring, fd)) {
+        own.wait = PATIENCE;
+        return false;
+    }
+    uint64_t unset = 0;
+    __atomic_compare_exchange_n(
+        process, &unset, __atomic_add_fetch(&processes, 1, __ATOMIC_RELAXED),
+        false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    own.process = *process;
+    own.drive = drive;
+    pthread_setspecific(exit_key, &own.ring);
+    return true;
+}
+
+struct ring *
+queue_of_thread(int fd, uint32_t drive)
+{
+    return (has_ring() || open_ring(fd, drive)) && own.drive == drive
+               ? &own.ring
+               : NULL;
+}
