@@ -2,7 +2,10 @@
 import subprocess
 import sys
 
+import vbasim
 from vbasim._build import tool
+
+_KERNEL_TROUBLE = "WARNING|BUG|INFO:|Call Trace|bad pmd|EXT4-fs (error|warning)|I.O error"
 
 
 def cli(*arguments, cwd=None, env=None):
@@ -18,3 +21,26 @@ def assert_clean(image):
 def debugfs(image, request):
     command = [tool("debugfs"), "-R", request, image]
     return subprocess.run(command, capture_output=True, check=True).stdout
+
+
+def assert_counts_match(stats):
+    """The drive and the IOMMU saw what the shim says that it sent."""
+    assert stats["ssd.user.commands"] == stats["shim.commands"]
+    assert stats["iommu.vba_translations"] == stats["shim.commands"] - stats["shim.flushes"]
+    assert stats["ssd.errors"] == stats["iommu.faults"]
+
+
+def in_guest(programs, script, settings, *names, save_image=None):
+    """Run a script that must succeed, and leave no warning and nothing held in the kernel."""
+    checked = f"set -e\n{script}\ndmesg > /tmp/log\n! grep -E '{_KERNEL_TROUBLE}' /tmp/log >&2"
+    if settings.get("guest.kernel") == "debug":
+        checked += " && grep -q 'KernelAddressSanitizer initialized' /tmp/log"
+        checked += " && grep -q 'debug_locks: *1' /proc/lockdep_stats"
+    put = [programs / name for name in names]
+    done = vbasim.execute(["sh", "-c", checked], settings, put=put, save_image=save_image)
+    assert (done.status, done.stderr.decode()) == (0, "")
+    for held in ("pasids", "queues", "attachments", "shared_pages"):
+        assert done.stats[f"driver.{held}"] == 0, held
+    if save_image:
+        assert_clean(save_image)
+    return done

@@ -48,28 +48,44 @@ ring_transfer(const struct ring *ring, uint8_t opcode, uint64_t vba,
     };
 }
 
-uint16_t
-ring_execute(struct ring *ring, const struct vba_nvme_command *command)
+static uint32_t
+next_slot(const struct ring *ring)
+{
+    return ring->slot + 1 == ring->layout.entries ? 0 : ring->slot + 1;
+}
+
+static uint32_t *
+doorbell(const struct ring *ring, bool completions)
+{
+    return (void *)(ring->base + VBA_QUEUE_DOORBELL +
+                    (completions ? VBA_NVME_DOORBELL_STRIDE : 0));
+}
+
+void
+ring_submit(const struct ring *ring, const struct vba_nvme_command *command)
 {
     struct vba_nvme_command *sq = (void *)(ring->base + VBA_QUEUE_SQ);
-    struct vba_nvme_completion *cq = (void *)(ring->base + VBA_QUEUE_CQ);
-    uint32_t *sq_tail = (void *)(ring->base + VBA_QUEUE_DOORBELL);
-    uint32_t *cq_head = sq_tail + VBA_NVME_DOORBELL_STRIDE / sizeof *sq_tail;
-    const uint32_t slot = ring->slot;
-    const uint32_t next = slot + 1 == ring->layout.entries ? 0 : slot + 1;
-
     // Release: the entry and the buffer are written before the drive looks.
-    sq[slot] = *command;
-    __atomic_store_n(sq_tail, next, __ATOMIC_RELEASE);
+    sq[ring->slot] = *command;
+    __atomic_store_n(doorbell(ring, false), next_slot(ring), __ATOMIC_RELEASE);
+}
+
+uint16_t
+ring_wait(struct ring *ring)
+{
+    const struct vba_nvme_completion *cq = (void *)(ring->base + VBA_QUEUE_CQ);
+    const uint16_t *field = &cq[ring->slot].status;
+    const uint16_t phase = ring->phase;
+    const uint32_t next = next_slot(ring);
 
     // Acquire: the buffer is read only after the entry shows that it is full.
     // There is no pause instruction here, as it would blur the latency.
     uint16_t status = 0;
     do {
-        status = __atomic_load_n(&cq[slot].status, __ATOMIC_ACQUIRE);
-    } while ((status & 1) != ring->phase);
+        status = __atomic_load_n(field, __ATOMIC_ACQUIRE);
+    } while ((status & 1) != phase);
 
-    __atomic_store_n(cq_head, next, __ATOMIC_RELAXED);
+    __atomic_store_n(doorbell(ring, true), next, __ATOMIC_RELAXED);
     ring->slot = next;
     ring->phase ^= next == 0;
     return vba_nvme_status_of(status);

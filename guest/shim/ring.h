@@ -31,6 +31,16 @@ struct vba_nvme_command ring_transfer(const struct ring *ring, uint8_t opcode,
                                       uint64_t vba, size_t length,
                                       uint32_t block_size);
 
-// Submits a command, polls for its completion and returns its status.
-uint16_t ring_execute(struct ring *ring,
-                      const struct vba_nvme_command *command);
+void ring_submit(const struct ring *ring,
+                 const struct vba_nvme_command *command);
+
+// Polls for the completion of the command last submitted, and returns its
+// status.
+uint16_t ring_wait(struct ring *ring);
+
+static inline uint16_t
+ring_execute(struct ring *ring, const struct vba_nvme_command *command)
+{
+    ring_submit(ring, command);
+    return ring_wait(ring);
+}

@@ -2,7 +2,13 @@
 #pragma once
 
 #include <err.h>
+#include <errno.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "workloads/pattern.h"
 
@@ -12,7 +18,7 @@
             err(1, "line %d: %s", __LINE__, #condition);                      \
     } while (0)
 
-static struct pattern generator;
+static __thread struct pattern generator;
 
 static inline uint64_t
 below(uint64_t limit)
@@ -29,4 +35,51 @@ fill_randomly(char *data, size_t length)
         memcpy(data + done, &word,
                length - done < sizeof word ? length - done : sizeof word);
     }
+}
+
+static inline void *
+shared_memory(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    CHECK(memory != MAP_FAILED);
+    return memory;
+}
+
+// As fork(), with nothing left in stdout's buffer.
+static inline pid_t
+start_child(void)
+{
+    fflush(stdout);
+    const pid_t child = fork();
+    CHECK(child >= 0);
+    return child;
+}
+
+// Returns the status as a shell would.
+static inline int
+status_of(pid_t child)
+{
+    int status = 0;
+    CHECK(TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+// The number that follows `name` in a file of /proc or /sys.
+static inline long
+number_in(const char *path, const char *name)
+{
+    char text[4096] = "";
+    FILE *file = fopen(path, "r");
+    CHECK(file && fread(text, 1, sizeof text - 1, file) > 0 &&
+          fclose(file) == 0);
+    const char *found = strstr(text, name);
+    CHECK(found);
+    return strtol(found + strlen(name), NULL, 10);
+}
+
+static inline long
+driver_count(const char *name)
+{
+    return number_in("/run/usage", name);
 }

@@ -1,151 +1,129 @@
 // SPDX-License-Identifier: BSD-3-Clause
 
-// posix_trace SEED STEPS: prints the outcome of random file operations, which
-// must be the same with and without the shim.
+// posix_trace SEED ROUNDS STEPS PROCESSES THREADS: prints the outcomes of
+// random file operations, which must be the same with and without the shim.
+//
+// In each round, every thread of every process takes STEPS turns on the file
+// "shared". Between turns, and so at the same time as the others, it works on
+// a file of its own. The rounds differ in who may change the shared file's
+// extents: none, the first process, or all. In the last kind, workers also use
+// calls that end direct access.
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <sys/uio.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <pthread.h>
+#include <semaphore.h>
 
-#include "tests/guest/check.h"
+#include "tests/guest/operations.h"
 
 enum
 {
-    SLOTS = 3,
-    SPAN = 1 << 18,
+    MOST_WORKERS = 16,
+    SLOTS = 2,
 };
 
-static _Alignas(4096) char data[SPAN];
+static long seed, round_number, steps, processes, threads;
+static sem_t *turns;
+// All workers share one description, and those of a process another.
+static int inherited;
+static int of_process = -1;
 
-static long
-amount(long limit)
+static FILE *
+open_log(long worker, const char *mode)
 {
-    const long any = (long)below(limit);
-    return below(4) ? any / 4096 * 4096 : below(2) ? any / 512 * 512 : any;
+    char path[32];
+    snprintf(path, sizeof path, "/tmp/log%ld", worker);
+    FILE *log = fopen(path, mode);
+    CHECK(log);
+    return log;
 }
 
-static long
-digest(long length)
-{
-    unsigned long sum = length;
-    for (long i = 0; i < length; ++i)
-        sum = sum * 31 + data[i];
-    return length < 0 ? length : (long)(sum >> 1);
-}
-
+// The file has no hole.
 static int
-open_one(void)
+open_full(const char *path)
 {
-    const int modes[] = {O_RDWR, O_RDWR, O_RDWR, O_RDONLY, O_WRONLY};
-    const int extras[] = {0,        0,        0,        0,      0,
-                          O_DIRECT, O_DIRECT, O_APPEND, O_SYNC, O_TRUNC};
-    const int flags = modes[below(5)];
-    const int extra = extras[below(10)];
-    return open(below(3) ? "a" : "b", O_CREAT | flags | extra, 0644);
+    static const char zeros[SPAN];
+    int fd = open(path, O_RDWR | O_CREAT | O_TRUNC, 0644);
+    CHECK(write(fd, zeros, SPAN) == SPAN && close(fd) == 0);
+    return open(path, O_RDWR);
 }
 
-static long
-read_in_child(int fd)
+static void *
+work(void *argument)
 {
-    fflush(stdout);
-    if (fork() == 0)
-        _exit(digest(read(fd, data, 4096)) & 0x7F);
-    int status = 0;
-    wait(&status);
-    return status;
-}
+    const long worker = (long)argument;
+    generator.state = (seed * 1000 + round_number) * MOST_WORKERS + worker;
+    generator.state = pattern_random(&generator);
+    FILE *log = open_log(worker, "w");
+    char own_path[32];
+    snprintf(own_path, sizeof own_path, "own%ld", worker);
+    int own[SLOTS] = {-1, -1};
+    int of_thread = -1;
+    int *const shared[] = {&inherited, &of_process, &of_thread};
+    const bool wild = round_number % 3 == 2;
+    enum rights rights = wild || worker < threads ? RESHAPE : READ;
+    rights = round_number % 3 == 0 ? OVERWRITE : rights;
+    CHECK(close(open_full(own_path)) == 0);
+    char *data = aligned_alloc(PAGE, SPAN);
 
-static long
-through_mmap(int fd)
-{
-    struct stat status;
-    fstat(fd, &status);
-    char *page = status.st_size
-                     ? mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
-                     : MAP_FAILED;
-    if (page == MAP_FAILED)
-        return 0;
-    const long before = (unsigned char)page[0]++;
-    const long after = digest(pread(fd, data, 4096, 0));
-    munmap(page, 1);
-    return before ^ after;
-}
-
-// Operations that the shim leaves to the kernel.
-static long
-rare_step(int *fd, long length, long offset)
-{
-    const int old = *fd;
-    switch (below(7)) {
-    case 0:
-        return ftruncate(old, offset);
-    case 1:
-        return fallocate(
-            old, below(2) ? 0 : FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-            offset, length);
-    case 2:
-        *fd = dup(old);
-        return close(old);
-    case 3:
-        return digest(readv(old, &(struct iovec){data, length}, 1));
-    case 4:
-        return read_in_child(old);
-    case 5:
-        return through_mmap(old);
-    default:
-        return digest(pread(old, data, length, -offset));
+    for (long i = 0; i < steps; ++i) {
+        take_step((struct step){&own[below(SLOTS)], own_path, RESHAPE, wild,
+                                data, 0, 0},
+                  log);
+        CHECK(sem_wait(&turns[worker]) == 0);
+        take_step((struct step){shared[below(3)], "shared", rights, wild, data,
+                                0, 0},
+                  log);
+        CHECK(sem_post(&turns[(worker + 1) % (processes * threads)]) == 0);
     }
+    free(data);
+    CHECK(fclose(log) == 0);
+    return NULL;
 }
 
-static long
-step(int *fd, unsigned kind)
+static void
+run_round(void)
 {
-    const long length = amount(below(10) ? 20000 : SPAN);
-    const long offset = amount(SPAN);
-    fill_randomly(data, length);
-    switch (kind) {
-    case 0:
-        close(*fd);
-        return *fd = open_one();
-    case 1:
-        return below(2) ? fsync(*fd) : rare_step(fd, length, offset);
-    case 2:
-        return lseek(*fd, offset, SEEK_SET);
-    case 3:
-        return lseek(*fd, offset - SPAN / 2, below(2) ? SEEK_CUR : SEEK_END);
-    case 4:
-        return write(*fd, data, length);
-    case 5:
-        return pwrite(*fd, data, length, offset);
-    case 6:
-    case 7:
-        return digest(read(*fd, data, length));
-    default:
-        return digest(pread(*fd, data, length, offset));
+    for (long worker = 0; worker < MOST_WORKERS; ++worker)
+        CHECK(sem_init(&turns[worker], true, worker == 0) == 0);
+    inherited = open_full("shared");
+    for (long process = 0; process < processes; ++process) {
+        if (start_child() != 0)
+            continue;
+        pthread_t others[MOST_WORKERS];
+        for (long i = 1; i < threads; ++i)
+            CHECK(pthread_create(&others[i], NULL, work,
+                                 (void *)(process * threads + i)) == 0);
+        work((void *)(process * threads));
+        for (long i = 1; i < threads; ++i)
+            pthread_join(others[i], NULL);
+        _exit(0);
+    }
+    CHECK(close(inherited) == 0);
+    for (int status = 0; wait(&status) > 0;)
+        CHECK(status == 0);
+
+    for (long worker = 0; worker < processes * threads; ++worker) {
+        FILE *log = open_log(worker, "r");
+        for (char line[256]; fgets(line, sizeof line, log);)
+            printf("%ld.%ld %s", round_number, worker, line);
+        fclose(log);
     }
 }
 
 int
 main(int argc, char **argv)
 {
-    CHECK(argc == 3);
-    generator.state = strtoul(argv[1], NULL, 10);
-    int fds[SLOTS];
-    for (int i = 0; i < SLOTS; ++i)
-        fds[i] = open_one();
-    for (long steps = strtol(argv[2], NULL, 10); steps > 0; --steps) {
-        int *fd = &fds[below(SLOTS)];
-        const unsigned kind = below(10);
-        const long outcome = step(fd, kind);
-        const int error = outcome < 0 ? errno : 0;
-        printf("%u: %ld %d at %ld\n", kind, outcome, error,
-               lseek(*fd, 0, SEEK_CUR));
+    if (argc == 2) {
+        char data[1000];
+        return (int)digest(data, read(STDIN_FILENO, data, sizeof data)) & 0x7F;
     }
+    CHECK(argc == 6);
+    long rounds = 0;
+    long *const numbers[] = {&seed, &rounds, &steps, &processes, &threads};
+    for (int i = 1; i < argc; ++i)
+        *numbers[i - 1] = strtol(argv[i], NULL, 10);
+    CHECK(processes * threads <= MOST_WORKERS);
+    turns = shared_memory(MOST_WORKERS * sizeof *turns);
+    for (; round_number < rounds; ++round_number)
+        run_round();
     return 0;
 }

@@ -14,6 +14,7 @@ SHIM = "/lib/libvbashim.so"
 LOAD_GENERATOR = "/bin/loadgen"
 OPEN_TIMER = "/bin/opentimer"
 
+_UNWINDER = "libgcc_s.so.1"
 _DIRECTORIES = ("/dev", "/proc", "/sys", "/run", "/opt", "/mnt/ssd")
 
 
@@ -35,7 +36,9 @@ def files(*, debug: bool = False) -> dict[str, Path]:
     found = {"/lib/vbasim.ko": kernel_directory(debug=debug) / "vbasim.ko", **programs}
     for program in programs.values():
         found.update(libraries.needed_by(program))
-    return found
+    # The C library loads this one by itself, to end a thread.
+    unwinder = found[f"{libraries.DIRECTORY}/libc.so.6"].with_name(_UNWINDER)
+    return {**found, f"{libraries.DIRECTORY}/{_UNWINDER}": unwinder}
 
 
 def ensure(*, debug: bool = False) -> Path:

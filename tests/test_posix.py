@@ -1,0 +1,157 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Under the shim, files behave as they do without it."""
+
+import pytest
+
+from support import assert_counts_match, debugfs, in_guest
+
+SMALL = {"workload.file_size": "1M", "ssd.free_space": 0}
+OPTIMISED = {"shim.optimised_append": True, "shim.append_reserve": "16k"}
+CACHED = {"iommu.cache_ftes": True, "ssd.atc_entries": 16}
+DEBUG = {"guest.kernel": "debug"}
+RACES = ("cells", "resized", "revoked", "position", "growth", "appends")
+
+
+def compare_traces(programs, tmp_path, arguments, settings, shim_only):
+    def trace(path, more):
+        everything = {**SMALL, **settings, **more, "path": path}
+        script = f"posix_trace {arguments}"
+        return in_guest(programs, script, everything, "posix_trace", save_image=tmp_path / path)
+
+    kernel, shim = trace("sync", {}), trace("bypassd", shim_only)
+    assert shim.stdout.splitlines() == kernel.stdout.splitlines()
+    for name in ("shared", "own0", "own1"):
+        expected = debugfs(tmp_path / "sync", f"cat {name}")
+        assert debugfs(tmp_path / "bypassd", f"cat {name}") == expected
+    assert_counts_match(shim.stats)
+    return shim.stats
+
+
+@pytest.mark.parametrize(
+    ("arguments", "settings", "shim_only"),
+    [
+        ("1 3 150 2 2", {"cpu.cores": 2}, {}),
+        ("2 3 200 1 3", {"cpu.cores": 3, "ssd.max_transfer": "16k"}, OPTIMISED),
+        ("3 3 200 3 1", {"ssd.block_size": "4k"}, CACHED),
+        ("4 3 60 2 2", {"cpu.cores": 2}, DEBUG | OPTIMISED | CACHED),
+    ],
+)
+def test_random_operations_end_as_without_the_shim(
+    programs, tmp_path, arguments, settings, shim_only
+):
+    stats = compare_traces(programs, tmp_path, arguments, settings, shim_only)
+    for name in ("direct.reads", "direct.writes", "partial_writes", "flushes"):
+        assert stats[f"shim.{name}"] > 20, name
+    for reason in ("append", "no_fte", "revoked", "refused", "unsupported"):
+        assert stats[f"shim.fallback.{reason}"] > 0, reason
+    assert (stats["shim.optimised_appends"] > 0) == ("shim.optimised_append" in shim_only)
+
+
+@pytest.mark.gem5
+def test_random_operations_on_gem5(programs, tmp_path):
+    stats = compare_traces(programs, tmp_path, "5 3 6 2 1", {"host": "gem5"}, CACHED)
+    assert stats["shim.direct"] > 5
+
+
+@pytest.mark.parametrize(
+    "settings", [{"path": "sync"}, {}, OPTIMISED | CACHED, DEBUG | OPTIMISED], ids=str
+)
+def test_workers_race_on_one_file(programs, tmp_path, settings):
+    rounds = 40 if "guest.kernel" in settings else 150
+    script = "\n".join(f"races {case} {who} {rounds}" for case in RACES for who in ("1 3", "2 2"))
+    settings = {**SMALL, **settings, "cpu.cores": 3}
+    done = in_guest(programs, script, settings, "races", save_image=tmp_path / "image")
+    assert_counts_match(done.stats)
+    assert (done.stats["shim.partial_writes"] > rounds) == ("path" not in settings)
+
+
+@pytest.mark.gem5
+def test_workers_race_on_two_gem5_cores(programs, tmp_path):
+    script = "races resized 1 2 24; races revoked 2 1 24; races appends 1 2 8"
+    settings = {**SMALL, **OPTIMISED, "host": "gem5", "cpu.cores": 2}
+    stats = in_guest(programs, script, settings, "races", save_image=tmp_path / "image").stats
+    assert_counts_match(stats)
+    assert stats["shim.partial_writes"] > 20
+    assert (stats["shim.optimised_appends"], stats["driver.revocations"]) == (16, 1)
+
+
+def test_threads_serialise_their_partial_writes_without_the_kernel(programs):
+    stats = in_guest(programs, "races cells 1 3 300", {"cpu.cores": 3}, "races").stats
+    assert (stats["shim.partial_writes"], stats["shim.fallback"]) == (900, 0)
+
+
+def test_processes_share_a_position_without_the_kernel(programs):
+    script = "seq 1000 > f; { read a; sh -c 'read b; echo $b'; (read c); read d; } < f; echo $a $d"
+    done = in_guest(programs, script, {})
+    assert done.stdout == b"2\n1 4\n"
+    assert (done.stats["shim.direct.reads"], done.stats["shim.kernel_reads"]) == (8, 0)
+
+
+@pytest.mark.parametrize("path", ["sync", "bypassd"])
+def test_signals_faults_and_cancellation(programs, path):
+    stats = in_guest(programs, "signals", {"path": path}, "signals").stats
+    assert_counts_match(stats)
+    # Handlers' own requests go direct. The three are those with a bad address.
+    assert stats["shim.fallback"] == (3 if path == "bypassd" else 0)
+
+
+def test_synchronous_writes_and_fsync_send_flush(programs):
+    script = "dd if=/dev/zero of=workload.dat bs=4k count=5 conv=notrunc,fsync status=none"
+    stats = in_guest(programs, script, {}).stats
+    assert (stats["shim.direct.writes"], stats["shim.flushes"]) == (5, 1)
+    script = script.replace("dd", "/opt/dd") + " oflag=dsync"
+    stats = in_guest(programs, script, {}, "/usr/bin/dd").stats
+    assert (stats["shim.direct.writes"], stats["shim.flushes"]) == (5, 6)
+
+
+@pytest.mark.parametrize(
+    ("patterns", "direct"),
+    [
+        ("*.db", 2),
+        ("?.db", 1),
+        ("!*.db", 1),
+        ("*:!b*", 2),
+        ("/mnt/ssd/d/*", 1),
+        ("!*", 0),
+        ("$(x) 'a';*", 0),
+    ],
+)
+def test_the_user_chooses_the_files(programs, patterns, direct):
+    script = "mkdir d; for f in a.db d/bb.db log; do echo > $f; read x < $f; done"
+    stats = in_guest(programs, script, {"shim.files": patterns}).stats
+    assert (stats["shim.direct"], stats["shim.fallback.append"]) == (direct, direct)
+    assert stats["shim.fallback.excluded"] == 2 * (3 - direct)
+    assert stats["driver.cold_fmaps"] == direct
+
+
+@pytest.mark.parametrize(("mebibytes", "fmaps"), [(60, 1), (150, 2)])
+def test_a_file_is_mapped_again_only_when_it_outgrows_its_room(programs, mebibytes, fmaps):
+    stats = in_guest(programs, f"grow {mebibytes}", {}, "grow").stats
+    assert (stats["shim.fmaps"], stats["iommu.faults"]) == (fmaps, 0)
+    assert stats["shim.direct.reads"] == stats["shim.fallback.append"] == stats["shim.fallback"]
+
+
+@pytest.mark.parametrize("ending", ["", "kill -9 $$"])
+def test_the_optimised_append_leaves_only_what_was_written(programs, tmp_path, ending):
+    writer = f"exec 3>>f; for i in $(seq 3000); do echo line $i >&3; done; stat -c %s f; {ending}"
+    script = f"(sh -c '{writer}'; true) 2>/dev/null; stat -c '%s %b' f"
+    image = tmp_path / "image"
+    done = in_guest(programs, script, SMALL | OPTIMISED, save_image=image)
+    expected = b"".join(b"line %d\n" % i for i in range(1, 3001))
+    size = len(expected)
+    assert done.stdout.split() == [b"%d" % n for n in (size, size, -(-size // 4096) * 8)]
+    assert debugfs(image, "cat f") == expected
+    assert (done.stats["shim.optimised_appends"], done.stats["shim.fallback"]) == (3000, 0)
+
+
+def test_the_optimised_append_finds_a_full_drive(programs, tmp_path):
+    script = """
+        fallocate -l $(( ($(stat -f -c %a .) - 25) * 4096 )) big
+        dd if=/dev/zero of=f bs=4k 2>&1 | grep -c 'No space left'; stat -c %s f
+    """
+    sizes = [
+        in_guest(programs, script, SMALL | more, save_image=tmp_path / str(len(more))).stdout
+        for more in ({"path": "sync"}, OPTIMISED)
+    ]
+    assert sizes[0] == sizes[1]
+    assert sizes[0].startswith(b"1\n")
