@@ -6,6 +6,8 @@ import pytest
 from vbasim._build import build
 from vbasim._places import build_directory
 
+pytest.register_assert_rewrite("support")
+
 needs_gem5 = pytest.mark.skipif(
     not os.environ.get("VBASIM_GEM5"), reason="VBASIM_GEM5 does not name a gem5 binary"
 )

@@ -126,7 +126,8 @@ def test_the_crossover_is_measured_beyond_a_knee(sync, crossover):
 def test_format_1_opens_whole():
     saved = json.loads((FIXTURES / "format-1/result.json").read_text())
     del saved["format"]
-    assert dataclasses.asdict(vbasim.load(FIXTURES / "format-1/result.json")) == saved
+    loaded = dataclasses.asdict(vbasim.load(FIXTURES / "format-1/result.json"))
+    assert loaded == {**saved, "timeline_iops": None}
     table = vbasim.load(FIXTURES / "format-1/sweep.json")
     assert list(table[LATENCY]) == [550, "modelled"]
     assert table["latency_mean_ns"][0] == pytest.approx(4573.6, abs=0.1)

@@ -42,7 +42,7 @@ def test_random_operations_end_as_without_the_shim(
     stats = compare_traces(programs, tmp_path, arguments, settings, shim_only)
     for name in ("direct.reads", "direct.writes", "partial_writes", "flushes"):
         assert stats[f"shim.{name}"] > 20, name
-    for reason in ("append", "no_fte", "revoked", "refused", "unsupported"):
+    for reason in ("append", "asynchronous", "no_fte", "revoked", "refused", "unsupported"):
         assert stats[f"shim.fallback.{reason}"] > 0, reason
     assert (stats["shim.optimised_appends"] > 0) == ("shim.optimised_append" in shim_only)
 
@@ -124,6 +124,19 @@ def test_the_user_chooses_the_files(programs, patterns, direct):
     assert stats["driver.cold_fmaps"] == direct
 
 
+@pytest.mark.parametrize("direct", [0, 1])
+def test_io_uring_sees_direct_writes_and_is_counted(programs, direct):
+    job = "fio --name=a --filename=workload.dat --size=256k --rw=randwrite --verify=crc32c"
+    script = f"""
+        exec 3<workload.dat; cat workload.dat >/dev/null
+        {job} --ioengine=psync --do_verify=0 >/dev/null
+        {job} --ioengine=io_uring --direct={direct} --verify_only >/dev/null
+    """
+    stats = in_guest(programs, script, SMALL).stats
+    assert (stats["shim.direct.writes"], stats["shim.fallback.asynchronous"]) == (64, 64)
+    assert (stats["driver.revocations"] == 0) == bool(direct)
+
+
 @pytest.mark.parametrize(("mebibytes", "fmaps"), [(60, 1), (150, 2)])
 def test_a_file_is_mapped_again_only_when_it_outgrows_its_room(programs, mebibytes, fmaps):
     stats = in_guest(programs, f"grow {mebibytes}", {}, "grow").stats
@@ -134,7 +147,7 @@ def test_a_file_is_mapped_again_only_when_it_outgrows_its_room(programs, mebibyt
 @pytest.mark.parametrize("ending", ["", "kill -9 $$"])
 def test_the_optimised_append_leaves_only_what_was_written(programs, tmp_path, ending):
     writer = f"exec 3>>f; for i in $(seq 3000); do echo line $i >&3; done; stat -c %s f; {ending}"
-    script = f"(sh -c '{writer}'; true) 2>/dev/null; stat -c '%s %b' f"
+    script = f"(sh -c '{writer}' || true) 2>/dev/null; stat -c '%s %b' f"
     image = tmp_path / "image"
     done = in_guest(programs, script, SMALL | OPTIMISED, save_image=image)
     expected = b"".join(b"line %d\n" % i for i in range(1, 3001))
@@ -149,9 +162,12 @@ def test_the_optimised_append_finds_a_full_drive(programs, tmp_path):
         fallocate -l $(( ($(stat -f -c %a .) - 25) * 4096 )) big
         dd if=/dev/zero of=f bs=4k 2>&1 | grep -c 'No space left'; stat -c %s f
     """
-    sizes = [
-        in_guest(programs, script, SMALL | more, save_image=tmp_path / str(len(more))).stdout
+    kernel, shim = (
+        in_guest(
+            programs, script, SMALL | more, save_image=tmp_path / str(len(more))
+        ).stdout.split()
         for more in ({"path": "sync"}, OPTIMISED)
-    ]
-    assert sizes[0] == sizes[1]
-    assert sizes[0].startswith(b"1\n")
+    )
+    assert kernel[0] == shim[0] == b"1"
+    # The extent tree may take a block more.
+    assert int(kernel[1]) - 4096 <= int(shim[1]) <= int(kernel[1]) + 4096

@@ -111,9 +111,9 @@ def test_nothing_leaks(programs, machine, cycles, exits):
 @pytest.mark.parametrize("opener", ["LD_PRELOAD=", "VBASIM_SHIM_FILES=other"])
 def test_an_open_through_the_kernel_revokes_with_no_error(programs, opener):
     script = f"""
-        printf 'a\\nb\\nc\\n' > f; exec 3<f; read a <&3
+        printf 'a\\nb\\nc\\n' > f; exec <f; read a
         {opener} sh -c 'printf "a\\nB" 1<>f'
-        read b <&3; read c <&3; exec 3<&-; read again < f; echo $a $b $c $again
+        read b; read c; exec </dev/null; read again < f; echo $a $b $c $again
     """
     done = in_guest(programs, script, {})
     stats = done.stats

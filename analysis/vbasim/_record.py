@@ -9,6 +9,8 @@ from pathlib import Path
 
 from ._errors import RunError
 
+# The shim never sees these requests, so the driver counts them.
+_RENAMED = {"driver.async_requests": "shim.fallback.asynchronous"}
 # Each is the sum of the counters below its name.
 _TOTALS = ("shim.direct", "shim.fallback")
 
@@ -50,7 +52,7 @@ def _guest_counters(path: Path) -> dict[str, int]:
     readings: dict[str, list[int]] = {}
     for line in path.read_text().splitlines():
         name, value = line.split()
-        readings.setdefault(name, []).append(int(value))
+        readings.setdefault(_RENAMED.get(name, name), []).append(int(value))
     counters = {name: values[-1] - values[0] for name, values in readings.items()}
     for total in _TOTALS if counters else ():
         counters[total] = sum(n for name, n in counters.items() if name.startswith(f"{total}."))

@@ -9,7 +9,6 @@
 
 #include <linux/anon_inodes.h>
 #include <linux/file.h>
-#include <linux/io.h>
 #include <linux/mman.h>
 #include <linux/sizes.h>
 
@@ -36,64 +35,66 @@ struct attachment {
 };
 
 /* Returns NULL if there is no PMD table and none is to be made, or none can be. */
-static pmd_t *entry_for(const struct attachment *attachment, unsigned long index, bool make)
+static pmd_t *pmd_table(struct mm_struct *mm, unsigned long address, bool make)
 {
-	unsigned long address = attachment->vba + index * PMD_SIZE;
-	p4d_t *p4d = p4d_offset(pgd_offset(attachment->mm, address), address);
+	p4d_t *p4d = p4d_offset(pgd_offset(mm, address), address);
 	pud_t *pud;
 
 	if (p4d_none(*p4d) && !make)
 		return NULL;
-	pud = pud_alloc(attachment->mm, p4d, address);
+	pud = pud_alloc(mm, p4d, address);
 	if (!pud || (pud_none(*pud) && !make))
 		return NULL;
-	return pmd_alloc(attachment->mm, pud, address);
+	return pmd_alloc(mm, pud, address & PUD_MASK);
 }
 
-/* If memory is short, requests for the leaf's blocks fault and the kernel serves them. */
-static void link_leaf(const struct attachment *attachment, unsigned long index, u64 *leaf)
+/*
+ * Links or unlinks the leaves from `first` to `last`. If memory is short, requests for a leaf's
+ * blocks fault and the kernel serves them.
+ */
+static void set_entries(const struct attachment *attachment, unsigned long first,
+			unsigned long last, bool link)
 {
 	pmdval_t rights = attachment->writable ? _PAGE_TABLE : _PAGE_TABLE & ~_PAGE_RW;
-	pmd_t *entry = entry_for(attachment, index, true);
+	XA_STATE(cursor, &attachment->file->leaves, first);
+	unsigned long covered = ULONG_MAX;
+	pmd_t *table = NULL;
+	u64 *leaf;
 
-	if (entry)
-		set_pmd(entry, __pmd(virt_to_phys(leaf) | rights));
+	last = min(last, attachment->room / PMD_SIZE - 1);
+	if (first > last)
+		return;
+	rcu_read_lock();
+	xas_for_each(&cursor, leaf, last) {
+		unsigned long address = attachment->vba + cursor.xa_index * PMD_SIZE;
+
+		if ((address & PUD_MASK) != covered) {
+			xas_pause(&cursor);
+			rcu_read_unlock();
+			covered = address & PUD_MASK;
+			table = pmd_table(attachment->mm, address, link);
+			rcu_read_lock();
+		}
+		if (table)
+			set_pmd(table + pmd_index(address), __pmd(link ? __pa(leaf) | rights : 0));
+	}
+	rcu_read_unlock();
 }
 
-void vba_link_leaf(struct vba_file *file, unsigned long index, u64 *leaf)
+void vba_link_leaf(struct vba_file *file, unsigned long index)
 {
 	struct attachment *attachment;
 
 	list_for_each_entry(attachment, &file->attachments, node)
-		if (attachment->linked && index < attachment->room / PMD_SIZE)
-			link_leaf(attachment, index, leaf);
-}
-
-static void link_all(struct attachment *attachment)
-{
-	unsigned long index;
-	u64 *leaf;
-
-	xa_for_each_range(&attachment->file->leaves, index, leaf, 0,
-			  attachment->room / PMD_SIZE - 1)
-		link_leaf(attachment, index, leaf);
-	attachment->linked = true;
+		if (attachment->linked)
+			set_entries(attachment, index, index, true);
 }
 
 static void unlink_all(struct attachment *attachment)
 {
-	unsigned long index;
-	u64 *leaf;
-
 	if (!attachment->linked)
 		return;
-	xa_for_each_range(&attachment->file->leaves, index, leaf, 0,
-			  attachment->room / PMD_SIZE - 1) {
-		pmd_t *entry = entry_for(attachment, index, false);
-
-		if (entry)
-			pmd_clear(entry);
-	}
+	set_entries(attachment, 0, ULONG_MAX, false);
 	/* CPUs cache PMD entries too. This also invalidates the IOMMU and waits for the drive. */
 	flush_tlb_mm_range(attachment->mm, attachment->vba, attachment->vba + attachment->room,
 			   PAGE_SHIFT, true);
@@ -231,8 +232,9 @@ static int attachment_mmap(struct file *handle, struct vm_area_struct *vma)
 		publish_writers(file);
 	reply->closes = opener->closes;
 	reply->detaches = opener->detaches - (opener->interface != VBA_DIRECT);
-	if (opener->interface == VBA_DIRECT)
-		link_all(attachment);
+	attachment->linked = opener->interface == VBA_DIRECT;
+	if (attachment->linked)
+		set_entries(attachment, 0, ULONG_MAX, true);
 	mutex_unlock(&file->lock);
 	return 0;
 }

@@ -117,8 +117,8 @@ void vba_begin_write(struct kiocb *iocb, size_t count)
 		return;
 	pos = iocb->ki_flags & IOCB_APPEND ? i_size_read(inode) : iocb->ki_pos;
 	end = end_of(pos, count);
-	/* An asynchronous direct write would outlast the change. */
-	if (!is_sync_kiocb(iocb) && iocb->ki_flags & IOCB_DIRECT)
+	/* The file may have become direct again since vba_on_async(). */
+	if (!is_sync_kiocb(iocb))
 		vba_revoke(file);
 	if (count && (!withdraw_with_tail(file, pos, end) || end > i_size_read(inode)))
 		vba_note_changer(file);

@@ -65,6 +65,7 @@ struct vba_opener {
 	struct file *description;
 	enum vba_interface interface;
 	pid_t process;
+	bool asked; /* it was opened with O_FMAP, or has been given to fmap() */
 	bool memory_mapped;
 	struct vba_open_file *shared;
 	/* Our own copies of two of its fields. */
@@ -95,6 +96,7 @@ void vba_on_close(struct file *description);
 void vba_on_release(struct file *description);
 void vba_on_evict(struct inode *inode);
 void vba_on_mmap(struct file *description);
+void vba_on_async(struct kiocb *iocb, bool write);
 int vba_fmap(struct file *description, u16 device, struct vba_attach *reply);
 int vba_decline(struct file *description);
 int vba_drop_table(struct file *description);
@@ -113,7 +115,7 @@ void vba_table_shrink(struct vba_file *file, loff_t size);
 
 /* Maps the file for the current process. The caller holds the inode's lock, and not ours. */
 int vba_attach(struct vba_opener *opener, bool writable, struct vba_attach *reply);
-void vba_link_leaf(struct vba_file *file, unsigned long index, u64 *leaf);
+void vba_link_leaf(struct vba_file *file, unsigned long index);
 /* All of these return once no command can reach what they take away. */
 void vba_invalidate_blocks(struct vba_file *file, struct vba_blocks blocks);
 void vba_detach(struct vba_file *file, struct vba_opener *opener);

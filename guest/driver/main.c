@@ -66,6 +66,7 @@ static const struct ext4_direct_ops vba_ext4_ops = {
 	.release = vba_on_release,
 	.evict = vba_on_evict,
 	.settle = vba_on_settle,
+	.async = vba_on_async,
 	.read = vba_on_read,
 	.mmap = vba_on_mmap,
 	.revoke = vba_on_upheaval,

@@ -105,10 +105,11 @@ int vba_on_open(struct file *description)
 	opener->description = description;
 	opener->interface = VBA_UNDECIDED;
 	opener->process = current->tgid;
+	opener->asked = description->f_flags & O_FMAP;
 	description->private_data = opener;
 	mutex_lock(&file->lock);
 	list_add(&opener->node, &file->openers);
-	if (!(description->f_flags & O_FMAP))
+	if (!opener->asked)
 		use_kernel(file, opener);
 	mutex_unlock(&file->lock);
 	return 0;
@@ -133,6 +134,24 @@ void vba_on_mmap(struct file *description)
 
 	mutex_lock(&file->lock);
 	opener->memory_mapped = true;
+	vba_revoke(file);
+	mutex_unlock(&file->lock);
+}
+
+/* Only an O_DIRECT read neither needs the page cache nor outlasts a change. */
+void vba_on_async(struct kiocb *iocb, bool write)
+{
+	struct vba_file *file = vba_file_of(file_inode(iocb->ki_filp));
+	const struct vba_opener *opener = iocb->ki_filp->private_data;
+	/* io_uring tries a cached read again once it has waited for the page. */
+	bool again = !write && iocb->ki_flags & (IOCB_WAITQ | IOCB_NOWAIT) &&
+		     !(iocb->ki_flags & IOCB_DIRECT) && iocb->ki_waitq;
+
+	if (opener->asked && !again)
+		vba_count(VBA_ASYNC_REQUESTS, 1);
+	if (!READ_ONCE(file->direct) || (!write && iocb->ki_flags & IOCB_DIRECT))
+		return;
+	mutex_lock(&file->lock);
 	vba_revoke(file);
 	mutex_unlock(&file->lock);
 }
@@ -224,7 +243,7 @@ static int begin_direct(struct vba_file *file, struct vba_opener *opener, u16 de
 		err = filemap_write_and_wait(cache) ?: invalidate_inode_pages2(cache);
 	}
 	if (!file->has_table) {
-		vba_table_mark_stale(file, vba_blocks_under(0, VBA_LAST_BYTE));
+		file->stale = vba_blocks_under(0, i_size_read(file->inode));
 		file->device = device;
 		WRITE_ONCE(file->has_table, true);
 		vba_count(VBA_COLD_FMAPS, 1);
@@ -248,6 +267,7 @@ int vba_fmap(struct file *description, u16 device, struct vba_attach *reply)
 	mutex_lock(&description->f_pos_lock);
 	inode_lock(inode);
 	mutex_lock(&file->lock);
+	opener->asked = true;
 	reply->revoked = opener->interface == VBA_REVOKED;
 	direct = !reply->revoked && may_use_directly(file, opener);
 	if (direct && opener->interface != VBA_DIRECT)

@@ -55,7 +55,7 @@ static u64 *find_or_add_leaf(struct vba_file *file, unsigned long index)
 		return NULL;
 	}
 	vba_count(VBA_TABLE_PAGES, 1);
-	vba_link_leaf(file, index, leaf);
+	vba_link_leaf(file, index);
 	return leaf;
 }
 

@@ -18,7 +18,7 @@ static ssize_t usage_show(struct device *dev, struct device_attribute *attr, cha
 		[VBA_PASIDS] = "pasids",	   [VBA_QUEUES] = "queues",
 		[VBA_ATTACHMENTS] = "attachments", [VBA_SHARED_PAGES] = "shared_pages",
 		[VBA_TABLE_PAGES] = "table_pages", [VBA_COLD_FMAPS] = "cold_fmaps",
-		[VBA_REVOCATIONS] = "revocations",
+		[VBA_REVOCATIONS] = "revocations", [VBA_ASYNC_REQUESTS] = "async_requests",
 	};
 	int length = 0;
 

@@ -369,7 +369,9 @@ asynchronously(struct step *s)
         owner = getpid();
         CHECK(syscall(SYS_io_setup, 1, &context) == 0);
     }
-    const bool writes = s->may_leave && s->rights == RESHAPE && below(2);
+    if (!s->may_leave && !(fcntl(*s->fd, F_GETFL) & O_DIRECT))
+        return 0;
+    const bool writes = s->may_leave && below(2);
     fill_randomly(s->data, PAGE);
     struct iocb request = {.aio_lio_opcode =
                                writes ? IOCB_CMD_PWRITE : IOCB_CMD_PREAD,

@@ -124,6 +124,16 @@ try_ftes_as_memory(int fd)
     CHECK(mremap(file, map.length, map.length, MREMAP_MAYMOVE | MREMAP_FIXED,
                  elsewhere) == MAP_FAILED);
     CHECK(number_in("/proc/self/smaps_rollup", "Rss:") > 0);
+    uint64_t entry = 1;
+    const int pages = open("/proc/self/pagemap", O_RDONLY);
+    CHECK(pread(pages, &entry, sizeof entry, (off_t)map.vba / BLOCK * 8) ==
+              8 &&
+          entry == 0);
+    CHECK(write(open("/proc/self/clear_refs", O_WRONLY), "1", 1) == 1);
+    CHECK(mincore(file, BLOCK, (unsigned char *)&byte) == 0);
+    CHECK(madvise(file, BLOCK, MADV_POPULATE_READ) != 0);
+    CHECK(madvise(file, BLOCK, MADV_PAGEOUT) != 0);
+    mlock(file, BLOCK);
     attempt("after all that", VBA_NVME_READ, map.vba, 0);
 
     // A child cannot inherit the mapping, so it makes its own.

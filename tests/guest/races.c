@@ -220,7 +220,7 @@ main(int argc, char **argv)
     long process = processes - 1;
     while (process > 0 && start_child() != 0)
         --process;
-    pthread_t others[MOST_WORKERS];
+    pthread_t others[MOST_WORKERS] = {0};
     for (long i = 1; i < threads; ++i)
         CHECK(pthread_create(&others[i], NULL, work,
                              (void *)(process * threads + i)) == 0);

@@ -36,7 +36,8 @@ garbage(std::mt19937_64 &random)
 TEST(Garbage, OnABoundQueueHarmsNothingOutsideTheProcess)
 {
     for (unsigned seed = 0; seed < 4; ++seed) {
-        Rig rig({{"iommu.cache_ftes", seed % 2}});
+        Rig rig({{"iommu.cache_ftes", seed % 2},
+                 {"ssd.atc_entries", seed / 2 * 8}});
         std::mt19937_64 random(seed);
         const Data data = randomData(PageSize, seed);
         const std::uint64_t before = (Rig::FirstBlock - 1) * PageSize;
