@@ -3,6 +3,7 @@
 
 import json
 import shutil
+import subprocess
 
 import pytest
 
@@ -28,6 +29,14 @@ def test_put_brings_a_program_with_its_libraries(tmp_path):
         ["sh", "-c", "/opt/xz -0 < '/opt/some data' | /opt/xz -d"], put=[program, data]
     )
     assert (done.status, done.stdout) == (0, data.read_bytes())
+
+
+def test_a_static_program_is_said_to_miss_the_shim(tmp_path):
+    compiler = ["gcc", "-static", "-xc", "-", "-o", tmp_path / "alone"]
+    subprocess.run(compiler, input=b"int main(void) { return 3; }", check=True)
+    done = cli("exec", "--put", tmp_path / "alone", "--put", shutil.which("xz"), "--", "alone")
+    assert done.returncode == 3
+    assert done.stderr.count("statically linked, so it runs without the shim") == 1
 
 
 @pytest.mark.parametrize(

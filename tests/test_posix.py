@@ -137,6 +137,15 @@ def test_io_uring_sees_direct_writes_and_is_counted(programs, direct):
     assert (stats["driver.revocations"] == 0) == bool(direct)
 
 
+@pytest.mark.parametrize(
+    ("limit", "direct", "refused"), [("ulimit -v 100000", 0, 2), ("ulimit -f 1000", 1, 1)]
+)
+def test_what_a_limit_keeps_from_the_direct_path_is_counted(programs, limit, direct, refused):
+    script = f"{limit}; dd if=workload.dat of=workload.dat count=1 conv=notrunc status=none"
+    stats = in_guest(programs, script, {}).stats
+    assert (stats["shim.direct"], stats["shim.fallback.refused"]) == (direct, refused)
+
+
 @pytest.mark.parametrize(("mebibytes", "fmaps"), [(60, 1), (150, 2)])
 def test_a_file_is_mapped_again_only_when_it_outgrows_its_room(programs, mebibytes, fmaps):
     stats = in_guest(programs, f"grow {mebibytes}", {}, "grow").stats

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from pathlib import Path
 from . import _rules
 from ._config import Config
 from ._errors import InputError
+from ._guest import libraries
 from ._guest.job import Job
 from ._hosts import Hosts
 from ._hosts.base import Simulation
@@ -54,6 +56,9 @@ def execute(
     saved = None if save_image is None else Path(save_image).absolute()
     if saved and (os.path.lexists(saved) or not os.access(saved.parent, os.W_OK)):
         raise InputError(f"--save-image {save_image}: must be a new file in a writable directory")
+
+    for file in filter(libraries.is_static, files if config["path"] == "bypassd" else ()):
+        print(f"vbasim: {file} is statically linked, so it runs without the shim", file=sys.stderr)
 
     uses_fio = any(re.search(r"\bfio\b", word) for word in arguments)
     hosts = Hosts([config], fio=uses_fio)

@@ -267,7 +267,7 @@ static const struct file_operations attachment_ops = {
 	.release = attachment_release,
 };
 
-int vba_attach(struct vba_opener *opener, bool writable, struct vba_attach *reply)
+void vba_attach(struct vba_opener *opener, bool writable, struct vba_attach *reply)
 {
 	struct attachment *attachment = kmalloc(sizeof(*attachment), GFP_KERNEL_ACCOUNT);
 	unsigned long room = ALIGN(2 * reply->map.file_size + SPARE_ROOM, PMD_SIZE);
@@ -275,11 +275,11 @@ int vba_attach(struct vba_opener *opener, bool writable, struct vba_attach *repl
 	unsigned long vba;
 
 	if (!attachment)
-		return -ENOMEM;
+		return;
 	handle = anon_inode_getfile("[fmap]", &attachment_ops, attachment, O_RDONLY);
 	if (IS_ERR(handle)) {
 		kfree(attachment);
-		return (int)PTR_ERR(handle);
+		return;
 	}
 	*attachment = (struct attachment){
 		.node = LIST_HEAD_INIT(attachment->node),
@@ -297,10 +297,9 @@ int vba_attach(struct vba_opener *opener, bool writable, struct vba_attach *repl
 	vba = vm_mmap(handle, 0, room + PAGE_SIZE, PROT_NONE, MAP_SHARED, 0);
 	fput(handle);
 	if (IS_ERR_VALUE(vba))
-		return (int)vba;
+		return;
 	reply->map.vba = vba;
 	reply->map.length = room + PAGE_SIZE;
 	reply->room = room;
 	reply->writable = writable;
-	return 0;
 }

@@ -97,7 +97,8 @@ void vba_on_release(struct file *description);
 void vba_on_evict(struct inode *inode);
 void vba_on_mmap(struct file *description);
 void vba_on_async(struct kiocb *iocb, bool write);
-int vba_fmap(struct file *description, u16 device, struct vba_attach *reply);
+/* Whatever stands in the way, the answer is a VBA of 0. */
+void vba_fmap(struct file *description, u16 device, struct vba_attach *reply);
 int vba_decline(struct file *description);
 int vba_drop_table(struct file *description);
 
@@ -113,8 +114,8 @@ void vba_table_shrink(struct vba_file *file, loff_t size);
 
 /* attachment.c: a table's place in an address space. */
 
-/* Maps the file for the current process. The caller holds the inode's lock, and not ours. */
-int vba_attach(struct vba_opener *opener, bool writable, struct vba_attach *reply);
+/* Maps the file for this process, if it can. The caller holds the inode's lock, and not ours. */
+void vba_attach(struct vba_opener *opener, bool writable, struct vba_attach *reply);
 void vba_link_leaf(struct vba_file *file, unsigned long index);
 /* All of these return once no command can reach what they take away. */
 void vba_invalidate_blocks(struct vba_file *file, struct vba_blocks blocks);

@@ -16,7 +16,7 @@ static long map_and_reply(struct file *file, struct vba_drive drive, unsigned in
 		struct vba_attach attach;
 		struct vba_queue queue;
 	} reply;
-	int err;
+	int err = 0;
 
 	/* A reply that could not be delivered would strand its mapping. */
 	if (clear_user(to, _IOC_SIZE(cmd)))
@@ -25,7 +25,7 @@ static long map_and_reply(struct file *file, struct vba_drive drive, unsigned in
 	if (cmd == VBA_IOC_QUEUE)
 		err = vba_queue_create(drive, &reply.queue);
 	else
-		err = vba_fmap(file, pci_dev_id(drive.pci), &reply.attach);
+		vba_fmap(file, pci_dev_id(drive.pci), &reply.attach);
 	if (err)
 		return err;
 	return copy_to_user(to, &reply, _IOC_SIZE(cmd)) ? -EFAULT : 0;

@@ -238,10 +238,8 @@ static int begin_direct(struct vba_file *file, struct vba_opener *opener, u16 de
 	int err = 0;
 
 	vba_end_appends(file);
-	if (!file->direct) {
-		inode_dio_wait(file->inode);
+	if (!file->direct)
 		err = filemap_write_and_wait(cache) ?: invalidate_inode_pages2(cache);
-	}
 	if (!file->has_table) {
 		file->stale = vba_blocks_under(0, i_size_read(file->inode));
 		file->device = device;
@@ -256,16 +254,16 @@ static int begin_direct(struct vba_file *file, struct vba_opener *opener, u16 de
 	return 0;
 }
 
-int vba_fmap(struct file *description, u16 device, struct vba_attach *reply)
+void vba_fmap(struct file *description, u16 device, struct vba_attach *reply)
 {
 	struct inode *inode = file_inode(description);
 	struct vba_opener *opener = description->private_data;
 	struct vba_file *file = vba_file_of(inode);
 	bool direct;
-	int err = 0;
 
 	mutex_lock(&description->f_pos_lock);
 	inode_lock(inode);
+	inode_dio_wait(inode);
 	mutex_lock(&file->lock);
 	opener->asked = true;
 	reply->revoked = opener->interface == VBA_REVOKED;
@@ -283,10 +281,9 @@ int vba_fmap(struct file *description, u16 device, struct vba_attach *reply)
 	reply->map.block_size = bdev_logical_block_size(inode->i_sb->s_bdev);
 	reply->map.drive = device;
 	if (direct)
-		err = vba_attach(opener, vba_may_overwrite(description), reply);
+		vba_attach(opener, vba_may_overwrite(description), reply);
 	inode_unlock(inode);
 	mutex_unlock(&description->f_pos_lock);
-	return err;
 }
 
 int vba_drop_table(struct file *description)

@@ -49,11 +49,8 @@ ask_kernel(struct descriptor *descriptor, int fd)
     const bool chosen = options_select(fd);
     struct vba_attach *mapping = &descriptor->mapping;
     descriptor->reason = chosen ? VBA_FALLBACK_REFUSED : VBA_FALLBACK_EXCLUDED;
-    if (ioctl(fd, chosen ? VBA_IOC_ATTACH : VBA_IOC_DECLINE, mapping) != 0) {
-        if (errno == EBADF || errno == EBUSY)
-            return UNKNOWN;
-        return errno == ENOMEM ? KERNEL : FOREIGN;
-    }
+    if (ioctl(fd, chosen ? VBA_IOC_ATTACH : VBA_IOC_DECLINE, mapping) != 0)
+        return errno == EBADF || errno == EBUSY ? UNKNOWN : FOREIGN;
     if (!chosen)
         return KERNEL;
     count(VBA_FMAPS, 1);

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The shared libraries that a program needs."""
 
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -15,11 +16,20 @@ _NAMED = re.compile(r"^\s*(\S+) => (.+?)(?: \(0x\w+\))?$", re.MULTILINE)
 _ABSOLUTE = re.compile(r"^\s*(/.+?) \(0x\w+\)$", re.MULTILINE)
 
 
+def _is_elf(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == b"\x7fELF"
+
+
+def is_static(program: Path) -> bool:
+    """Say whether a file is a program that no library can be preloaded into."""
+    return _is_elf(program) and os.access(program, os.X_OK) and not needed_by(program)
+
+
 def needed_by(program: Path) -> dict[str, Path]:
     """Map the guest's paths to this machine's, for each library and the loader."""
-    with program.open("rb") as file:
-        if file.read(4) != b"\x7fELF":
-            return {}
+    if not _is_elf(program):
+        return {}
     listing = subprocess.run(
         [tool("ldd"), program.absolute()], capture_output=True, text=True, check=False
     ).stdout
