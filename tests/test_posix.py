@@ -9,7 +9,7 @@ SMALL = {"workload.file_size": "1M", "ssd.free_space": 0}
 OPTIMISED = {"shim.optimised_append": True, "shim.append_reserve": "16k"}
 CACHED = {"iommu.cache_ftes": True, "ssd.atc_entries": 16}
 DEBUG = {"guest.kernel": "debug"}
-RACES = ("cells", "resized", "revoked", "position", "growth", "appends")
+RACES = ("cells", "mixed", "resized", "revoked", "position", "growth", "appends")
 
 
 def compare_traces(programs, tmp_path, arguments, settings, shim_only):

@@ -150,6 +150,23 @@ a_second_process_changing_metadata_revokes(void)
 }
 
 static void
+a_change_by_the_kernel_fails_a_dependent_write(void)
+{
+    const int fd = create("d", contents, O_RDWR);
+    struct vba_attach mapping;
+    CHECK(ioctl(fd, VBA_IOC_ATTACH, &mapping) == 0);
+    volatile struct vba_open_file *shared =
+        (void *)(mapping.map.vba + mapping.room);
+    for (uint32_t under_way = 0; under_way < 2; ++under_way) {
+        shared->dependent_writes = under_way;
+        CHECK(pwrite(fd, contents, 1, 0) == 1);
+        CHECK(maps(mapping.map.vba, contents) == !under_way);
+        CHECK(shared->detaches == mapping.detaches + under_way);
+    }
+    CHECK(maps(fmap(fd).vba, contents) && close(fd) == 0);
+}
+
+static void
 a_block_is_freed_only_after_its_requests(void)
 {
     for (int how = 0; how < 3; ++how) {
@@ -181,6 +198,7 @@ main(void)
     a_table_outlives_its_users_and_stays_true();
     processes_share_leaves_but_not_rights();
     a_second_process_changing_metadata_revokes();
+    a_change_by_the_kernel_fails_a_dependent_write();
     a_block_is_freed_only_after_its_requests();
     return 0;
 }

@@ -20,6 +20,7 @@ enum
 };
 
 static long workers, threads, rounds;
+static __thread bool around_shim;
 static int fd;
 static pthread_barrier_t *barrier;
 static uint8_t *seen;
@@ -57,7 +58,9 @@ write_cells(long worker, void (*disturb)(long worker, long round))
         fill_randomly(mine[cell], CELL);
         if (disturb && round % 8 == 0)
             disturb(worker, round);
-        CHECK(pwrite(fd, mine[cell], CELL, offset) == CELL);
+        CHECK((around_shim
+                   ? syscall(SYS_pwrite64, fd, mine[cell], CELL, offset)
+                   : pwrite(fd, mine[cell], CELL, offset)) == CELL);
     }
     pthread_barrier_wait(barrier);
     for (long cell = 0; cell < CELLS; ++cell) {
@@ -70,6 +73,14 @@ write_cells(long worker, void (*disturb)(long worker, long round))
 static void
 cells(long worker)
 {
+    write_cells(worker, NULL);
+}
+
+// The kernel writes one worker's cells, in the midst of the others' writes.
+static void
+mixed(long worker)
+{
+    around_shim = worker == 0;
     write_cells(worker, NULL);
 }
 
@@ -182,6 +193,7 @@ choose(const char *name)
         int flags;
     } cases[] = {
         {"cells", cells, CELLS * workers * CELL, 0},
+        {"mixed", mixed, CELLS * workers * CELL, 0},
         {"resized", resized, CELLS * workers * CELL, 0},
         {"revoked", revoked, CELLS * workers * CELL, 0},
         {"position", records, workers * rounds * RECORD, 0},
