@@ -47,6 +47,16 @@ def test_statuses(arguments, status):
     assert vbasim.execute(arguments).status == status
 
 
+def test_random_bytes_come_at_once_and_repeat():
+    script = (
+        "cut -d' ' -f1 /proc/uptime; head -c 16 /dev/random | md5sum; cut -d' ' -f1 /proc/uptime"
+    )
+    first, second = (vbasim.execute(["sh", "-c", script]).stdout for _ in range(2))
+    before, *_, after = first.split()
+    assert float(after) - float(before) < 0.03
+    assert first == second
+
+
 def test_several_cores_each_get_their_interrupts():
     script = """
         for core in 0 1 2; do

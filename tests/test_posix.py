@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Under the shim, files behave as they do without it."""
 
+import subprocess
+
 import pytest
 
 from support import assert_counts_match, debugfs, in_guest
@@ -78,6 +80,27 @@ def test_workers_race_on_two_gem5_cores(programs, tmp_path):
 def test_threads_serialise_their_partial_writes_without_the_kernel(programs):
     stats = in_guest(programs, "races cells 1 3 300", {"cpu.cores": 3}, "races").stats
     assert (stats["shim.partial_writes"], stats["shim.fallback"]) == (900, 0)
+
+
+def test_threads_long_writes_do_not_interleave(programs):
+    stats = in_guest(programs, "races whole 1 3 300", {"cpu.cores": 3}, "races").stats
+    assert (stats["shim.direct.writes"], stats["shim.fallback"]) == (30, 0)
+
+
+def test_another_library_may_replace_the_same_functions(programs, tmp_path):
+    source = """
+        #include <dlfcn.h>
+        long read(int fd, char *data, long size) {
+            long got = ((long (*)(int, char *, long))dlsym(RTLD_NEXT, "read"))(fd, data, size);
+            if (got > 0 && *data == 'a') *data = 'b';
+            return got;
+        }
+    """
+    compiler = ["gcc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-xc", "-", "-o", tmp_path / "lib.so"]
+    subprocess.run(compiler, input=source.encode(), check=True)
+    script = "echo a > f; LD_PRELOAD=$LD_PRELOAD:/opt/lib.so sh -c 'read x; echo $x' < f"
+    done = in_guest(programs, script, {}, tmp_path / "lib.so")
+    assert (done.stdout, done.stats["shim.direct.reads"]) == (b"b\n", 2)
 
 
 def test_processes_share_a_position_without_the_kernel(programs):

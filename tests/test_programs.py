@@ -81,6 +81,20 @@ def test_results_are_the_same_and_the_manual_has_the_share(programs, image, tmp_
     assert f"| {row} |" in (ROOT / "docs/figures.md").read_text().splitlines()
 
 
+@pytest.mark.parametrize("journal", ["delete", "wal"])
+def test_several_processes_update_one_database(programs, tmp_path, journal):
+    inserts = "insert into t values (randomblob(3000));" * 15
+    script = f"""
+        /opt/sqlite3 db 'pragma journal_mode={journal}; create table t(v)'
+        for i in 1 2 3; do /opt/sqlite3 -cmd '.timeout 60000' db '{inserts}' & done; wait
+        /opt/sqlite3 db 'pragma integrity_check; select count(*) from t'
+    """
+    settings = {"cpu.cores": 2, "shim.optimised_append": True}
+    (output, _), stats = outcome(programs, script, settings, tmp_path / "image")
+    assert output.split() == [journal.encode(), b"ok", b"45"]
+    assert stats["shim.direct"] > 45
+
+
 @pytest.mark.gem5
 def test_on_gem5(programs, image, tmp_path):
     script = f"""/opt/sqlite3 out "{SQL.format(rows=60)}"; /opt/sqlite3 out '{QUERY}'

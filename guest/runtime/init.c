@@ -6,7 +6,9 @@
 #include <glob.h>
 #include <libgen.h>
 #include <limits.h>
+#include <linux/random.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -73,6 +75,22 @@ open_control_port(void)
     require(control_open(), "opening the control port");
 }
 
+// A simulated machine has no entropy. Without this, the first program to ask
+// for random bytes would spin for seconds while the kernel looks for some.
+static void
+seed_random_numbers(void)
+{
+    const struct
+    {
+        int bits;
+        int size;
+        char bytes[32];
+    } seed = {256, 32, ""};
+    const int fd = open("/dev/random", O_WRONLY);
+    require(ioctl(fd, RNDADDENTROPY, &seed) == 0, "seeding /dev/random");
+    close(fd);
+}
+
 static void
 boot(void)
 {
@@ -80,6 +98,7 @@ boot(void)
     require(mount("sysfs", "/sys", "sysfs", 0, NULL) == 0, "mounting /sys");
     require(mount("dev", "/dev", "devtmpfs", 0, NULL) == 0, "mounting /dev");
     open_control_port();
+    seed_random_numbers();
 
     // The host names the number on the kernel's command line.
     const char *cores = getenv("vbasim_cores");

@@ -176,8 +176,11 @@ overwrite(struct job *job)
     const struct transfer *transfer = &job->transfer;
     const uint64_t end = transfer->offset + transfer->length;
     const bool partial = is_partial(job, transfer->offset | end);
+    // ext4 keeps a buffered write whole, and the drive only a command.
+    const bool split = !(job->flags & O_DIRECT) &&
+                       transfer->length > transfer->ring->layout.max_transfer;
     struct range range;
-    lock_blocks(job, &range, transfer->offset, end - 1, partial);
+    lock_blocks(job, &range, transfer->offset, end - 1, partial || split);
     struct attempt attempt =
         partial && SHARED(job, many_writers)
             ? fallback(VBA_FALLBACK_UNALIGNED)

@@ -9,12 +9,11 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <gnu/libc-version.h>
+#include <link.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 enum
 {
@@ -30,18 +29,42 @@ struct __attribute__((packed)) jump
     uint8_t go[3];
 };
 
-// dlopen() would start the C library too early, without the environment. So
-// this fails if a library that is searched before it defines the function too.
+static const void *
+dynamic_table(const struct link_map *library, Elf64_Sxword tag)
+{
+    const Elf64_Dyn *entry = library->l_ld;
+    while (entry->d_tag != tag && entry->d_tag != DT_NULL)
+        ++entry;
+    return (const void *)entry->d_un.d_ptr;
+}
+
+// dlsym() might find another library's function of the same name, and dlopen()
+// would start the C library too early. So this reads its GNU hash table: four
+// words of sizes, a Bloom filter, the buckets, and the chains.
 void *
 hooks_find(const char *name)
 {
-    struct dl_find_object library;
-    void *function = dlsym(RTLD_NEXT, name);
-    if (_dl_find_object(gnu_get_libc_version, &library) == 0 &&
-        function >= library.dlfo_map_start && function < library.dlfo_map_end)
-        return function;
-    dprintf(STDERR_FILENO, "vbasim: %s() is not the C library's\n", name);
-    errno = ENOTSUP;
+    errno = ENOSYS;
+    struct dl_find_object found;
+    if (_dl_find_object(gnu_get_libc_version, &found) != 0)
+        return NULL;
+    const struct link_map *library = found.dlfo_link_map;
+    const uint32_t *sizes = dynamic_table(library, DT_GNU_HASH);
+    const Elf64_Sym *symbols = dynamic_table(library, DT_SYMTAB);
+    const char *names = dynamic_table(library, DT_STRTAB);
+    if (!sizes)
+        return NULL;
+    const uint32_t *buckets = sizes + 4 + 2 * (size_t)sizes[2];
+    const uint32_t *chains = buckets + sizes[0] - sizes[1];
+
+    uint32_t hash = 5381;
+    for (const char *letter = name; *letter; ++letter)
+        hash = hash * 33 + (uint8_t)*letter;
+    for (uint32_t i = buckets[hash % sizes[0]]; i != 0;
+         i = chains[i] & 1 ? 0 : i + 1) {
+        if (strcmp(names + symbols[i].st_name, name) == 0)
+            return (void *)(library->l_addr + symbols[i].st_value);
+    }
     return NULL;
 }
 

@@ -36,4 +36,5 @@ start(int argc, char **argv, char **environment)
                 argv[0], strerrordesc_np(errno));
         _exit(NOT_EXECUTABLE);
     }
+    errno = 0;
 }

@@ -17,6 +17,7 @@ enum
     CELL = 24, // so that workers share blocks, and cells straddle them
     CELLS = 40,
     RECORD = 700,
+    LARGE = 1 << 20,
 };
 
 static long workers, threads, rounds;
@@ -171,6 +172,21 @@ appends(long worker)
     }
 }
 
+// Writes that take several commands do not interleave.
+static void
+whole(long worker)
+{
+    static __thread char data[LARGE];
+    for (long round = 0; round < rounds / 30; ++round) {
+        memset(data, (int)worker, LARGE);
+        CHECK(pwrite(fd, data, LARGE, 0) == LARGE);
+        pthread_barrier_wait(barrier);
+        CHECK(pread(fd, data, LARGE, 0) == LARGE &&
+              memcmp(data, data + 1, LARGE - 1) == 0);
+        pthread_barrier_wait(barrier);
+    }
+}
+
 static void (*scenario)(long worker);
 
 static void *
@@ -198,6 +214,7 @@ choose(const char *name)
         {"revoked", revoked, CELLS * workers * CELL, 0},
         {"position", records, workers * rounds * RECORD, 0},
         {"growth", records, 0, 0},
+        {"whole", whole, LARGE, 0},
         {"appends", appends, 0, O_APPEND},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; ++i) {
