@@ -133,7 +133,7 @@ def test_synchronous_writes_and_fsync_send_flush(programs):
         ("*.db", 2),
         ("?.db", 1),
         ("!*.db", 1),
-        ("*:!b*", 2),
+        ("* : !b*", 2),
         ("/mnt/ssd/d/*", 1),
         ("!*", 0),
         ("$(x) 'a';*", 0),

@@ -5,49 +5,14 @@ from __future__ import annotations
 
 import difflib
 from dataclasses import dataclass
-from pathlib import Path
 
 from vbasim_parameters import hardware
-from vbasim_parameters.kinds import COUNT, FLAG, FREQUENCY, SIZE, TIME, Choice, Kind
+from vbasim_parameters.kinds import COUNT, FLAG, FREQUENCY, SIZE, TIME, Choice
 from vbasim_parameters.parameter import Parameter
 
 from ._errors import InputError
+from ._kinds import FILE, PATTERNS
 
-
-class _File(Kind):
-    """The absolute path of an existing file, or nothing."""
-
-    name = "file"
-
-    def parse(self, given: object) -> str:
-        if given == "":
-            return ""
-        path = Path(str(given)).expanduser().absolute()
-        if not path.is_file():
-            raise ValueError(f"{path} is not a file")
-        return str(path)
-
-
-class _Patterns(Kind):
-    """Patterns for the guest's paths, as guest/shim/options.c takes them."""
-
-    name = "patterns"
-
-    def parse(self, given: object) -> str:
-        if not isinstance(given, str):
-            raise ValueError(f"{given!r} is not text; separate patterns with colons")
-        if len(given.encode(errors="replace")) > _LONGEST_PATTERNS or not given.isprintable():
-            raise ValueError(f"must be printable, and at most {_LONGEST_PATTERNS} bytes")
-        for pattern in (word.removeprefix("!") for word in given.split(":")):
-            if not pattern:
-                raise ValueError(f"{given!r} has an empty pattern; '!*' chooses no file")
-            if "/" in pattern and not pattern.startswith("/"):
-                raise ValueError(f"{pattern!r} has a slash, so it must start with /mnt/ssd/")
-        return given
-
-
-FILE = _File()
-_LONGEST_PATTERNS = 4000
 _BYPASSD = ("bypassd",)
 _GUESTS = ("qemu", "gem5")
 
@@ -134,7 +99,7 @@ _RUN_PARAMETERS = (
     ),
     Parameter(
         "shim.files",
-        _Patterns(),
+        PATTERNS,
         "*",
         "Files that take the direct path: patterns with * and ?, separated by colons, for a "
         "name or a whole path; ! excludes, and the last match decides",

@@ -16,7 +16,8 @@ from vbasim_parameters.kinds import Value
 from . import _rules
 from ._config import Config, parse
 from ._errors import InputError
-from ._keys import FILE, PARAMETERS, parameter
+from ._keys import PARAMETERS, parameter
+from ._kinds import FILE
 from ._places import ROOT
 
 SpecName = str | os.PathLike[str] | None

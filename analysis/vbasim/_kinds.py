@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The kinds of value that only a run's keys have."""
+
+from pathlib import Path
+
+from vbasim_parameters.kinds import Kind
+
+_LONGEST_PATTERNS = 4000
+
+
+class _File(Kind):
+    """The absolute path of an existing file, or nothing."""
+
+    name = "file"
+
+    def parse(self, given: object) -> str:
+        if given == "":
+            return ""
+        path = Path(str(given)).expanduser().absolute()
+        if not path.is_file():
+            raise ValueError(f"{path} is not a file")
+        return str(path)
+
+
+class _Patterns(Kind):
+    """Patterns for the guest's paths, as guest/shim/options.c takes them."""
+
+    name = "patterns"
+
+    def parse(self, given: object) -> str:
+        if not isinstance(given, str):
+            raise ValueError(f"{given!r} is not text; separate patterns with colons")
+        if len(given.encode(errors="replace")) > _LONGEST_PATTERNS or not given.isprintable():
+            raise ValueError(f"must be printable, and at most {_LONGEST_PATTERNS} bytes")
+        words = [word.strip() for word in given.split(":")]
+        for pattern in (word.removeprefix("!") for word in words):
+            if not pattern:
+                raise ValueError(f"{given!r} has an empty pattern; '!*' chooses no file")
+            if "/" in pattern and not pattern.startswith("/"):
+                raise ValueError(f"{pattern!r} has a slash, so it must start with /mnt/ssd/")
+        return ":".join(words)
+
+
+FILE = _File()
+PATTERNS = _Patterns()
