@@ -2,7 +2,6 @@
 """Debian's own programs, unmodified, with and without the shim."""
 
 import re
-import shutil
 
 import pytest
 
@@ -33,7 +32,7 @@ COMMANDS = {
 
 
 def binaries(script):
-    return [shutil.which(name) for name in sorted(set(re.findall(r"/opt/(\w+)", script)))]
+    return [f"/usr/bin/{name}" for name in sorted(set(re.findall(r"/opt/(\w+)", script)))]
 
 
 @pytest.fixture(scope="module")
