@@ -5,6 +5,8 @@ import sys
 import vbasim
 from vbasim._build import tool
 
+SMALL = {"workload.file_size": "1M", "ssd.free_space": 0}
+
 _KERNEL_TROUBLE = "WARNING|BUG|INFO:|Call Trace|bad pmd|EXT4-fs (error|warning)|I.O error"
 
 

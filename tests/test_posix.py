@@ -5,9 +5,8 @@ import subprocess
 
 import pytest
 
-from support import assert_counts_match, debugfs, in_guest
+from support import SMALL, assert_counts_match, debugfs, in_guest
 
-SMALL = {"workload.file_size": "1M", "ssd.free_space": 0}
 OPTIMISED = {"shim.optimised_append": True, "shim.append_reserve": "16k"}
 CACHED = {"iommu.cache_ftes": True, "ssd.atc_entries": 16}
 DEBUG = {"guest.kernel": "debug"}

@@ -3,9 +3,8 @@
 
 import pytest
 
-from support import assert_counts_match, in_guest
+from support import SMALL, assert_counts_match, in_guest
 
-SMALL = {"workload.file_size": "1M", "ssd.free_space": 0}
 CACHED = {"iommu.cache_ftes": True, "ssd.atc_entries": 64}
 DEBUG = {"guest.kernel": "debug", "cpu.cores": 2}
 MACHINES = [

@@ -9,14 +9,13 @@
 // extents: none, the first process, or all. In the last kind, workers also use
 // calls that end direct access.
 
-#include <pthread.h>
 #include <semaphore.h>
 
 #include "tests/guest/operations.h"
+#include "tests/guest/workers.h"
 
 enum
 {
-    MOST_WORKERS = 16,
     SLOTS = 2,
 };
 
@@ -88,18 +87,11 @@ run_round(void)
     for (long process = 0; process < processes; ++process) {
         if (start_child() != 0)
             continue;
-        pthread_t others[MOST_WORKERS];
-        for (long i = 1; i < threads; ++i)
-            CHECK(pthread_create(&others[i], NULL, work,
-                                 (void *)(process * threads + i)) == 0);
-        work((void *)(process * threads));
-        for (long i = 1; i < threads; ++i)
-            pthread_join(others[i], NULL);
+        run_workers(work, process, threads);
         _exit(0);
     }
     CHECK(close(inherited) == 0);
-    for (int status = 0; wait(&status) > 0;)
-        CHECK(status == 0);
+    expect_children_to_succeed();
 
     for (long worker = 0; worker < processes * threads; ++worker) {
         FILE *log = open_log(worker, "r");

@@ -8,11 +8,10 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "tests/guest/check.h"
+#include "tests/guest/workers.h"
 
 enum
 {
-    MOST_WORKERS = 16,
     PAGE = 4096,
     CELL = 24, // so that workers share blocks, and cells straddle them
     CELLS = 40,
@@ -249,14 +248,7 @@ main(int argc, char **argv)
     long process = processes - 1;
     while (process > 0 && start_child() != 0)
         --process;
-    pthread_t others[MOST_WORKERS] = {0};
-    for (long i = 1; i < threads; ++i)
-        CHECK(pthread_create(&others[i], NULL, work,
-                             (void *)(process * threads + i)) == 0);
-    work((void *)(process * threads));
-    for (long i = 1; i < threads; ++i)
-        pthread_join(others[i], NULL);
-    for (int status = 0; wait(&status) > 0;)
-        CHECK(status == 0);
+    run_workers(work, process, threads);
+    expect_children_to_succeed();
     return 0;
 }
