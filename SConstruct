@@ -81,6 +81,8 @@ MODELS = found(
 )
 BENCH_MAIN = ROOT / "src/hosts/bench/main.cc"
 BENCH = [source for source in found("src/hosts/bench/*.cc") if source != BENCH_MAIN]
+# With no guest, it still keeps the trees and hands out tags as the guest does.
+BENCH += found("guest/driver/records.c", "guest/driver/trees.c", "guest/shim/channel.c")
 
 library = base.StaticLibrary(
     str(BUILD / "vbasim"), objects(base, "host", MODELS + found("src/hosts/qemu/*.cc"))
@@ -142,10 +144,11 @@ Alias(
         kernel(GUEST, debug=False),
         base.Program(str(GUEST / "init"), objects(base, "guest", runtime) + control),
         *(
-            base.Program(
-                str(GUEST / name), objects(base, "guest", found(f"workloads/{name}.c")) + timing
+            base.Program(str(GUEST / name), objects(base, "guest", found(*sources)) + timing)
+            for name, sources in (
+                ("loadgen", ["workloads/loadgen.c", "workloads/requests.c"]),
+                ("opentimer", ["workloads/opentimer.c"]),
             )
-            for name in ("loadgen", "opentimer")
         ),
         base.Program(
             str(GUEST / "libvbashim.so"),
@@ -176,9 +179,9 @@ for name, env, parts in (
     ),
 ):
     Alias("tests", env.Program(str(BUILD / "tests" / name), parts, LIBS=["gtest_main", "gtest"]))
-ring = objects(base, "guest", found("guest/shim/ring.c"))
+own_access = objects(base, "guest", found("guest/shim/ring.c", "guest/shim/channel.c"))
 for source in found("tests/guest/*.c"):
     program = str(BUILD / "tests" / source.stem)
-    Alias("tests", base.Program(program, objects(base, "guest", [source]) + ring))
+    Alias("tests", base.Program(program, objects(base, "guest", [source]) + own_access))
 
 Default("bench", "guest", "qemu")

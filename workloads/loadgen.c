@@ -1,86 +1,109 @@
 // SPDX-License-Identifier: BSD-3-Clause
 
-// The load generator: threads that each issue one pread() or pwrite() at a
-// time to a file opened with O_DIRECT, and time every call.
+// The load generator: jobs that issue pread() and pwrite() to a file opened
+// with O_DIRECT, and time every call.
 
 #include <err.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/timerfd.h>
-#include <unistd.h>
 
 #include "guest/runtime/control.h"
-#include "workloads/pattern.h"
+#include "workloads/arguments.h"
+#include "workloads/requests.h"
 #include "workloads/timing.h"
 
-enum
-{
-    PAGE = 4096,
-};
+#define CHANGES "workload.changes"
 
 struct job
 {
     pthread_t thread;
     uint64_t index;
-    struct pattern pattern;
-    char *buffer;
     uint64_t *samples;
     uint64_t *ends; // only for a timeline
-    uint64_t last_end;
     uint64_t started;
     uint64_t finished;
 };
 
 static struct workload workload;
-static int fd;
+static const char *path;
+static int threads_fd;
 static cpu_set_t cores;
-static pthread_barrier_t barrier;
-static bool has_timeline;
-static uint64_t revoke_at; // nanoseconds into the measurement, or 0
 static int timer;
 
-// Filled, so that no page fault falls in the measurement.
-static void *
-allocate(size_t size)
+static struct
 {
-    void *memory = NULL;
-    if (posix_memalign(&memory, PAGE, size) != 0)
+    pthread_barrier_t barrier;
+    uint64_t finished_jobs;
+    uint64_t changes;
+} * shared;
+
+static void *
+allocate_shared(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
         errx(1, "out of memory; raise guest.memory");
-    return memset(memory, 0xA5, size);
+    return memory;
 }
 
-static uint64_t
-timed_request(struct job *job)
+static int
+open_file(bool writes)
 {
-    const struct access access = pattern_next(&job->pattern);
-    const off_t offset = (off_t)access.offset;
-    const uint64_t start = now();
-    const ssize_t moved = access.write
-                              ? pwrite(fd, job->buffer, workload.bs, offset)
-                              : pread(fd, job->buffer, workload.bs, offset);
-    job->last_end = now();
-    if (moved < 0)
-        err(1, "request at offset %ld", offset);
-    if ((size_t)moved != workload.bs)
-        errx(1, "the file ends at offset %ld, before workload.file_size",
-             offset + moved);
-    return (job->last_end - start) * PS_PER_NS;
+    const int fd = open(path, O_DIRECT | (writes ? O_RDWR : O_RDONLY));
+    if (fd < 0)
+        err(1, "%s", path);
+    return fd;
+}
+
+// The others would wait for it for ever. It has said what went wrong.
+static void
+child_ended(int number, siginfo_t *info, void *context)
+{
+    (void)number;
+    (void)context;
+    _exit(info->si_code == CLD_EXITED ? 1 : 128 + info->si_status);
+}
+
+// Returns true in the child, which must never end by itself unless it fails.
+static bool
+start_process(void)
+{
+    sigaction(SIGCHLD,
+              &(struct sigaction){.sa_sigaction = child_ended,
+                                  .sa_flags = SA_SIGINFO | SA_NOCLDSTOP},
+              NULL);
+    const pid_t child = fork();
+    if (child < 0)
+        err(1, "starting a process");
+    if (child == 0)
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    return child == 0;
+}
+
+static _Noreturn void
+idle(void)
+{
+    for (;;)
+        pause();
 }
 
 // Another process waits for a timer, and then opens the file through the
 // kernel, as in BypassD Figure 12.
 static void
-start_intruder(const char *path)
+start_intruder(void)
 {
     timer = timerfd_create(CLOCK_MONOTONIC, 0);
-    const pid_t child = fork();
-    if (timer < 0 || child < 0)
-        err(1, "starting a second process");
-    if (child > 0)
+    if (timer < 0)
+        err(1, "making a timer");
+    if (!start_process())
         return;
     // It must not wait for a polling job to give up the core.
     uint64_t expiries = 0;
@@ -88,54 +111,113 @@ start_intruder(const char *path)
         read(timer, &expiries, sizeof expiries) < 0 ||
         syscall(SYS_open, path, O_RDONLY) < 0)
         err(1, "opening %s through the kernel", path);
-    for (;;)
-        pause();
+    idle();
 }
 
 static void
 begin(void)
 {
+    if (workload.change_ns)
+        control_count(CHANGES, 0);
     control_begin();
     const struct itimerspec delay = {
-        .it_value = {(time_t)(revoke_at / NS_PER_S),
-                     (long)(revoke_at % NS_PER_S)}};
-    if (revoke_at && timerfd_settime(timer, 0, &delay, NULL) != 0)
+        .it_value = {(time_t)(workload.revoke_ns / NS_PER_S),
+                     (long)(workload.revoke_ns % NS_PER_S)}};
+    if (workload.revoke_ns && timerfd_settime(timer, 0, &delay, NULL) != 0)
         err(1, "setting a timer");
 }
 
 // The first job takes a step while all the others wait.
 static void
-between_phases(const struct job *job, void (*step)(void))
+between_phases(uint64_t index, void (*step)(void))
 {
-    pthread_barrier_wait(&barrier);
-    if (job->index == 0)
+    pthread_barrier_wait(&shared->barrier);
+    if (index == 0)
         step();
-    pthread_barrier_wait(&barrier);
+    pthread_barrier_wait(&shared->barrier);
+}
+
+static void
+pin(uint64_t index)
+{
+    cpu_set_t core;
+    CPU_ZERO(&core);
+    CPU_SET(index % CPU_COUNT(&cores), &core);
+    if (sched_setaffinity(0, sizeof core, &core) != 0)
+        err(1, "pinning job %lu", index);
+}
+
+static void
+visit_file(char *block)
+{
+    const int fd = open_file(false);
+    if (pread(fd, block, PATTERN_BLOCK, 0) != PATTERN_BLOCK || close(fd) != 0)
+        err(1, "visiting %s", path);
+}
+
+// A process on a core of its own gains rights to the file and loses them, over
+// and over. It spins in between, so that it ends as soon as the jobs do.
+static _Noreturn void
+change_permissions(void)
+{
+    char *block = allocate(PATTERN_BLOCK);
+    pin(workload.jobs);
+    visit_file(block);
+    between_phases(workload.jobs, NULL);
+    visit_file(block);
+    between_phases(workload.jobs, NULL);
+    for (uint64_t due = 0;
+         __atomic_load_n(&shared->finished_jobs, __ATOMIC_RELAXED) <
+         workload.jobs;) {
+        const uint64_t time = now();
+        if (time >= due) {
+            due = time + workload.change_ns;
+            visit_file(block);
+            ++shared->changes;
+        }
+    }
+    between_phases(workload.jobs, NULL);
+    idle();
 }
 
 static void *
 run_job(void *argument)
 {
     struct job *job = argument;
-    cpu_set_t core;
-    CPU_ZERO(&core);
-    CPU_SET(job->index % CPU_COUNT(&cores), &core);
-    if (sched_setaffinity(0, sizeof core, &core) != 0)
-        err(1, "pinning job %lu", job->index);
+    const size_t size = workload.ios * sizeof *job->samples;
+    pin(job->index);
+    memset(job->samples, 0, size);
+    if (job->ends)
+        memset(job->ends, 0, size);
+    struct requester requester = requester_start(
+        &workload,
+        workload.processes ? open_file(pattern_start(&workload, 0).writes)
+                           : threads_fd,
+        job->index);
+    if (workload.primes && (workload.processes || job->index == 0))
+        requests_prime(&requester);
 
-    between_phases(job, timing_start);
-    for (uint64_t i = 0; i < workload.warmup_ios; ++i)
-        timed_request(job);
-    between_phases(job, begin);
+    between_phases(job->index, timing_start);
+    requests_run(&requester, workload.warmup_ios, NULL, NULL);
+    between_phases(job->index, begin);
     job->started = now();
-    for (uint64_t i = 0; i < workload.ios; ++i) {
-        job->samples[i] = timed_request(job);
-        if (has_timeline)
-            job->ends[i] = job->last_end;
-    }
+    requests_run(&requester, workload.ios, job->samples, job->ends);
     job->finished = now();
-    between_phases(job, control_end);
+    __atomic_fetch_add(&shared->finished_jobs, 1, __ATOMIC_RELAXED);
+    between_phases(job->index, control_end);
     return NULL;
+}
+
+static void
+start_job(struct job *job)
+{
+    if (!workload.processes) {
+        if (pthread_create(&job->thread, NULL, run_job, job) != 0)
+            errx(1, "cannot start job %lu", job->index);
+    } else if (start_process()) {
+        run_job(job);
+        idle();
+    }
 }
 
 static void
@@ -155,13 +237,15 @@ report(const struct job *jobs)
         control_send(VBA_STREAM_SAMPLES, job->samples,
                      workload.ios * sizeof *job->samples);
     for (const struct job *job = jobs;
-         has_timeline && job < jobs + workload.jobs; ++job) {
+         workload.has_timeline && job < jobs + workload.jobs; ++job) {
         for (uint64_t i = 0; i < workload.ios; ++i)
             job->ends[i] = (job->ends[i] - first) * PS_PER_NS;
         control_send(VBA_STREAM_SAMPLES, job->ends,
                      workload.ios * sizeof *job->ends);
     }
 
+    if (workload.change_ns)
+        control_count(CHANGES, shared->changes);
     const uint64_t requests = workload.jobs * workload.ios;
     printf("%lu requests, mean latency %lu ns\n", requests,
            total / requests / PS_PER_NS);
@@ -170,55 +254,43 @@ report(const struct job *jobs)
 int
 main(int argc, char **argv)
 {
-    int option = 0;
-    while ((option = getopt(argc, argv, "+tr:")) != -1 && option != '?') {
-        if (option == 't')
-            has_timeline = true;
-        else
-            revoke_at = strtoull(optarg, NULL, 10);
-    }
-    if (option == '?' || argc - optind != 8)
-        errx(
-            2,
-            "usage: loadgen [-t] [-r REVOKE_NS] FILE RW BS FILE_SIZE JOBS IOS "
-            "WARMUP_IOS SEED");
-    argv += optind - 1;
-    workload.rw = argv[2];
-    uint64_t *const numbers[] = {&workload.bs,         &workload.file_size,
-                                 &workload.jobs,       &workload.ios,
-                                 &workload.warmup_ios, &workload.seed};
-    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; ++i)
-        *numbers[i] = strtoull(argv[3 + i], NULL, 10);
+    const int first = workload_parse(&workload, argc, argv);
+    if (first == 0 || argc != first + WORKLOAD_OPERANDS)
+        errx(2, "usage: loadgen " WORKLOAD_USAGE);
     if (!workload.bs || workload.bs > workload.file_size || !workload.jobs ||
-        !workload.ios)
-        errx(2, "BS, JOBS and IOS must be positive, and BS at most FILE_SIZE");
+        !workload.ios || !workload.iodepth)
+        errx(2, "BS, JOBS, IOS and DEPTH must be positive, and BS at most "
+                "FILE_SIZE");
+    path = argv[first];
     if (!control_open())
         err(1, "opening the control port");
-    if (revoke_at)
-        start_intruder(argv[1]);
-    fd = open(argv[1],
-              O_DIRECT |
-                  (pattern_start(&workload, 0).writes ? O_RDWR : O_RDONLY));
-    if (fd < 0)
-        err(1, "%s", argv[1]);
-
     sched_getaffinity(0, sizeof cores, &cores);
-    pthread_barrier_init(&barrier, NULL, workload.jobs);
-    struct job *jobs = allocate(workload.jobs * sizeof *jobs);
+
+    shared = allocate_shared(sizeof *shared);
+    pthread_barrierattr_t attributes;
+    pthread_barrierattr_init(&attributes);
+    pthread_barrierattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    pthread_barrier_init(&shared->barrier, &attributes,
+                         workload.jobs + (workload.change_ns ? 1 : 0));
+    if (workload.revoke_ns)
+        start_intruder();
+    if (workload.change_ns && start_process())
+        change_permissions();
+    if (!workload.processes)
+        threads_fd = open_file(pattern_start(&workload, 0).writes);
+
+    struct job *jobs = allocate_shared(workload.jobs * sizeof *jobs);
+    const size_t size = workload.ios * sizeof *jobs->samples;
     for (uint64_t i = 0; i < workload.jobs; ++i) {
-        jobs[i] =
-            (struct job){.index = i,
-                         .pattern = pattern_start(&workload, i),
-                         .buffer = allocate(workload.bs),
-                         .samples = allocate(workload.ios * sizeof(uint64_t))};
-        if (has_timeline)
-            jobs[i].ends = allocate(workload.ios * sizeof(uint64_t));
-        if (i > 0 &&
-            pthread_create(&jobs[i].thread, NULL, run_job, &jobs[i]) != 0)
-            errx(1, "cannot start job %lu", i);
+        jobs[i] = (struct job){
+            .index = i,
+            .samples = allocate_shared(size),
+            .ends = workload.has_timeline ? allocate_shared(size) : NULL};
+        if (i > 0)
+            start_job(&jobs[i]);
     }
     run_job(&jobs[0]);
-    for (uint64_t i = 1; i < workload.jobs; ++i)
+    for (uint64_t i = 1; !workload.processes && i < workload.jobs; ++i)
         pthread_join(jobs[i].thread, NULL);
     report(jobs);
     return 0;

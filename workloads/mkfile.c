@@ -45,8 +45,10 @@ create_inode(ext2_filsys fs, const char *name, uint64_t size)
 
 // The file lies at the end of the file system.
 static void
-lay_out(ext2_filsys fs, ext2_ino_t number, uint64_t blocks, uint64_t count)
+lay_out(ext2_filsys fs, ext2_ino_t number, const struct workload *file)
 {
+    const uint64_t blocks = pattern_blocks(file);
+    const uint64_t count = file->extents;
     const blk64_t first = ext2fs_blocks_count(fs->super) - blocks - count;
     if (!ext2fs_test_block_bitmap_range2(fs->block_map, first, blocks + count))
         errx(1, "the end of the file system is not free");
@@ -57,7 +59,7 @@ lay_out(ext2_filsys fs, ext2_ino_t number, uint64_t blocks, uint64_t count)
     if (!extents)
         errx(1, "out of memory");
     for (uint64_t i = 0; i < count; ++i) {
-        const struct file_extent extent = pattern_extent(blocks, count, i);
+        const struct file_extent extent = pattern_extent(file, i);
         extents[i] = (struct ext2fs_extent){.e_lblk = extent.logical,
                                             .e_pblk = first + extent.physical,
                                             .e_len = extent.length};
@@ -87,8 +89,8 @@ lay_out(ext2_filsys fs, ext2_ino_t number, uint64_t blocks, uint64_t count)
 int
 main(int argc, char **argv)
 {
-    if (argc != 5)
-        errx(2, "usage: mkfile IMAGE NAME SIZE EXTENTS");
+    if (argc != 6)
+        errx(2, "usage: mkfile IMAGE NAME SIZE EXTENTS scattered|adjacent");
     const uint64_t size = strtoull(argv[3], NULL, 10);
     const uint64_t count = strtoull(argv[4], NULL, 10);
 
@@ -102,7 +104,10 @@ main(int argc, char **argv)
     if (count == 0 || count > blocks ||
         howmany(blocks, count) > EXT_INIT_MAX_LEN)
         errx(2, "%lu blocks cannot lie in %lu extents", blocks, count);
-    lay_out(fs, create_inode(fs, argv[2], size), blocks, count);
+    lay_out(fs, create_inode(fs, argv[2], size),
+            &(struct workload){.file_size = size,
+                               .extents = count,
+                               .adjacent = strcmp(argv[5], "adjacent") == 0});
     check(ext2fs_close_free(&fs), "closing the image");
     return 0;
 }

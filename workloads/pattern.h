@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#define PATTERN_BLOCK 4096U
+
 struct workload
 {
     const char *rw; // as in fio
@@ -15,6 +17,14 @@ struct workload
     uint64_t ios;
     uint64_t warmup_ios;
     uint64_t seed;
+    uint64_t iodepth;
+    uint64_t extents;
+    uint64_t revoke_ns; // into the measurement, or 0
+    uint64_t change_ns; // between another process's visits to the file, or 0
+    bool adjacent;
+    bool processes; // the jobs are not threads
+    bool primes;
+    bool has_timeline;
 };
 
 struct pattern
@@ -34,7 +44,7 @@ struct access
     bool write;
 };
 
-// In 4 KiB blocks. `physical` counts from the file's first block.
+// In blocks. `physical` counts from the lowest that the file has.
 struct file_extent
 {
     uint64_t logical;
@@ -42,14 +52,30 @@ struct file_extent
     uint64_t length;
 };
 
-// A file's extents are of equal size, and a block apart so that none merge.
-static inline struct file_extent
-pattern_extent(uint64_t blocks, uint64_t extents, uint64_t index)
+static inline uint64_t
+pattern_blocks(const struct workload *workload)
 {
-    const uint64_t start = index * blocks / extents;
-    const struct file_extent extent = {start, start + index,
-                                       (index + 1) * blocks / extents - start};
+    return (workload->file_size + PATTERN_BLOCK - 1) / PATTERN_BLOCK;
+}
+
+// A file's extents are of equal size. Scattered ones are a block apart.
+// Adjacent ones are in reverse order, so that ext4 cannot join them.
+static inline struct file_extent
+pattern_extent(const struct workload *workload, uint64_t index)
+{
+    const uint64_t blocks = pattern_blocks(workload);
+    const uint64_t start = index * blocks / workload->extents;
+    const uint64_t end = (index + 1) * blocks / workload->extents;
+    const struct file_extent extent = {
+        start, workload->adjacent ? blocks - end : start + index, end - start};
     return extent;
+}
+
+static inline uint64_t
+pattern_extent_under(const struct workload *workload, uint64_t offset)
+{
+    return ((offset / PATTERN_BLOCK + 1) * workload->extents - 1) /
+           pattern_blocks(workload);
 }
 
 // SplitMix64 (Steele, Lea and Flood, 2014).

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Simulate BypassD under a real Linux guest.
+"""Simulate BypassD and Moneta-D under a real Linux guest.
 
 The names in `__all__` are the whole public interface.
 """

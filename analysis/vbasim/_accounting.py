@@ -10,6 +10,7 @@ from ._errors import RunError
 from ._timings import Timings
 
 _DEVICE_STAGES = ("submit", "translate", "media", "transfer", "complete")
+STAGES = ("software", "copy", *_DEVICE_STAGES)
 _NS_PER_SECOND = 10**9
 # The share of fio's commands that may be other than its requests, such as reads of metadata.
 _FIO_OTHER_COMMANDS = 0.01
@@ -31,25 +32,32 @@ def check(config: Config, timings: Timings, stats: Mapping[str, int]) -> None:
     stats = {**stats, "ssd.bytes": stats["ssd.bytes_read"] + stats["ssd.bytes_written"]}
     # fio also lays out files, and may do requests that it does not count.
     exactly = not config["workload.fio"]
-    failed = 0
+    moneta = config["path"] == "moneta"
+    # A hard miss is a command that fails, and is sent again.
+    failed = stats["moneta.denials"]
+    requests = timings.ios + stats.get("workload.changes", 0)
     if config["path"] == "sync":
         expect("ssd.user.commands", 0)
         expect("ssd.kernel.commands", timings.ios, exactly=False)
-    elif config["host"] == "bench":
-        expect("ssd.user.commands", timings.ios)
-        expect("iommu.vba_translations", timings.ios)
     else:
-        revoked = _revoked_requests(config, stats)
-        # A job finds out by one request that fails, unless another job has found out first.
-        failed = min(stats["ssd.errors"], config.number("workload.jobs")) if revoked else 0
-        expect("shim.direct", timings.ios - revoked, exactly=exactly)
-        expect("ssd.kernel.commands", revoked, exactly=False)
-        if config["workload.measure"] == "open":
-            cold = config["workload.file_table"] == "cold"
-            expect("shim.fmaps", timings.ios)
-            expect("driver.cold_fmaps", timings.ios if cold else 0)
-        expect("ssd.user.commands", stats["shim.commands"])
-        expect("iommu.vba_translations", stats["shim.commands"] - stats["shim.flushes"])
+        if config["host"] == "bench":
+            expect("ssd.user.commands", requests + failed, exactly=not moneta)
+        else:
+            revoked = _revoked_requests(config, stats)
+            if revoked and not moneta:
+                # A job finds out by one request that fails, unless another job has first.
+                failed = min(stats["ssd.errors"], config.number("workload.jobs"))
+            expect("shim.direct", requests - revoked, exactly=exactly)
+            expect("ssd.kernel.commands", revoked, exactly=False)
+            if config["workload.measure"] == "open":
+                cold = config["workload.file_table"] == "cold"
+                expect("shim.fmaps", timings.ios)
+                expect("driver.cold_fmaps", timings.ios if cold else 0)
+            expect("ssd.user.commands", stats["shim.commands"])
+            expect("moneta.denials", stats["shim.hard_misses"])
+        transfers = stats["ssd.user.commands"] - stats.get("shim.flushes", 0)
+        expect("iommu.vba_translations", 0 if moneta else transfers)
+        expect("moneta.checks", transfers if moneta and config["moneta.checking"] else 0)
     expect("ssd.bytes", timings.bytes, exactly=False)
     if exactly:
         expect("ssd.errors", failed)
@@ -71,7 +79,7 @@ def breakdown(
     config: Config, timings: Timings, stats: Mapping[str, int], tsc_hertz: float
 ) -> dict[str, float] | None:
     """Return nanoseconds per stage that add up to the mean, if they can be told apart."""
-    if config["workload.revoke_at"] != "never":
+    if config["workload.revoke_at"] != "never" or config.visitors():
         return None
     if config["workload.measure"] == "open":
         return {"software": timings.latency_ns["mean"]} | dict.fromkeys(
@@ -84,11 +92,11 @@ def breakdown(
         if commands > timings.ios * (1 + _FIO_OTHER_COMMANDS):
             return None
         device_ps = total / commands
-    elif commands == timings.ios:
+    elif commands - stats["moneta.denials"] == timings.ios:
         device_ps = total / timings.ios
-    elif config.number("workload.jobs") <= config.number("cpu.cores"):
-        # The kernel split requests into commands that overlap. Each job has a queue of
-        # its own, so a queue's busy time counts the overlap once.
+    elif _has_a_queue_each(config):
+        # Requests were split into commands that overlap. A queue's or a channel's busy
+        # time counts the overlap once.
         device_ps = stats[f"{queues}.busy_ps"] / timings.ios
     else:
         return None
@@ -97,3 +105,38 @@ def breakdown(
     device = {stage: ps / total * device_ps / PS_PER_NS for stage, ps in stages.items()}
     software = timings.latency_ns["mean"] - copy - device_ps / PS_PER_NS
     return {"software": software, "copy": copy, **device}
+
+
+def _has_a_queue_each(config: Config) -> bool:
+    """Say whether a queue or a channel has only one request's commands at a time."""
+    jobs = config.number("workload.jobs")
+    if config["path"] != "moneta":
+        return jobs <= config.number("cpu.cores")
+    return config["workload.iodepth"] == 1 and (jobs == 1 or bool(config["workload.processes"]))
+
+
+def permissions(
+    config: Config, stats: Mapping[str, int], tsc_hertz: float
+) -> dict[str, float] | None:
+    """Return the mean time of each of Moneta-D's steps that the run had (its Figure 3)."""
+    if config["path"] != "moneta":
+        return None
+    ns_per_tick = _NS_PER_SECOND / tsc_hertz
+    steps = (
+        ("lookup", "shim.lookup_ticks", "shim.lookups", ns_per_tick),
+        ("check", "moneta.check_ps", "moneta.checks", 1 / PS_PER_NS),
+        ("soft_miss", "shim.soft_miss_ticks", "shim.soft_misses", ns_per_tick),
+        ("hard_miss", "shim.hard_miss_ticks", "shim.hard_misses", ns_per_tick),
+        ("update", "driver.update_ticks", "moneta.updates", ns_per_tick),
+    )
+    return {
+        name: stats[total] * scale / stats[count]
+        for name, total, count, scale in steps
+        if total in stats and stats[count]
+    }
+
+
+def busy_cores(stats: Mapping[str, int]) -> float | None:
+    """Return how many of the guest's cores were not idle, on average."""
+    elapsed = stats.get("cpu.elapsed_us")
+    return round(stats["cpu.busy_us"] / elapsed, 3) if elapsed else None

@@ -51,10 +51,13 @@ def _sweep(options: argparse.Namespace) -> int:
     out = _out(options)
     vary = {key: values.split(",") for key, values in _pairs(options.vary, "--vary").items()}
     spec = resolve(options.spec, _pairs(options.set, "--set"), vary)
-    document = run_sweep(spec, out, force=options.force, workers=options.workers, progress=True)
+    document = run_sweep(
+        spec, out, force=options.force, workers=options.workers, progress=True, names=options.part
+    )
     print(_text.sweep(document), flush=True)
     timeline = "timeline.csv, timeline.png, " if (out / "timeline.csv").exists() else ""
-    print(f"Wrote {timeline}results.csv, latency.png and report.html in {out}", file=sys.stderr)
+    plot = "parts.png" if "parts" in document else "latency.png"
+    print(f"Wrote {timeline}results.csv, {plot} and report.html in {out}", file=sys.stderr)
     return 0 if all(point["status"] == "ok" for point in document["points"]) else _FAILED
 
 
@@ -93,7 +96,9 @@ def _doctor(_: argparse.Namespace) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="vbasim", description="Simulate BypassD under a real Linux guest.", allow_abbrev=False
+        prog="vbasim",
+        description="Simulate BypassD and Moneta-D under a real Linux guest.",
+        allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"vbasim {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -123,6 +128,7 @@ def _parser() -> argparse.ArgumentParser:
 
     option = made["sweep"].add_argument
     option("--vary", action="append", default=[], metavar="KEY=A,B,C", help="an axis of the grid")
+    option("--part", action="append", default=[], metavar="NAME", help="only this part of the spec")
     option("--workers", type=int, metavar="N", help="points at once; default: one per core")
     option = made["exec"].add_argument
     option("--put", action="append", default=[], metavar="FILE", help="copy to the guest's /opt")

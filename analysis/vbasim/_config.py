@@ -11,8 +11,9 @@ from pathlib import Path
 from vbasim_parameters import hardware
 from vbasim_parameters.kinds import TIME, Value
 
+from . import _profiles
 from ._errors import InputError
-from ._keys import PARAMETERS, parameter
+from ._keys import PARAMETERS, SHIM_PATHS, parameter
 
 Exported = bool | int | float | str
 
@@ -45,7 +46,8 @@ class Config:
     """An immutable, complete set of canonical values: picoseconds, bytes and hertz."""
 
     def __init__(self, values: Mapping[str, Value] | None = None) -> None:
-        self._values = {**_DEFAULTS, **(values or {})}
+        given = values or {}
+        self._values = {**_DEFAULTS, **_profiles.defaults(given.get("ssd.profile", "")), **given}
 
     def __getitem__(self, key: str) -> Value:
         return self._values[key]
@@ -81,6 +83,18 @@ class Config:
     def hardware(self) -> dict[str, int]:
         """Return the models' parameters as the models take them."""
         return {p.key: hardware.as_number(self[p.key]) for p in hardware.PARAMETERS}
+
+    def has_shim(self) -> bool:
+        return self["path"] in SHIM_PATHS
+
+    def polls(self) -> bool:
+        """Say whether a job keeps its core busy while it waits for the drive."""
+        sleeps = self["path"] == "moneta" and self["moneta.completion"] == "sleep"
+        return self.has_shim() and not sleeps
+
+    def visitors(self) -> int:
+        """Return how many processes the generator has beside its jobs, to change permissions."""
+        return 0 if self["workload.change_interval"] == "never" else 1
 
     def file_blocks(self) -> int:
         return -(-self.number("workload.file_size") // FS_BLOCK)

@@ -57,7 +57,7 @@ def execute(
     if saved and (os.path.lexists(saved) or not os.access(saved.parent, os.W_OK)):
         raise InputError(f"--save-image {save_image}: must be a new file in a writable directory")
 
-    for file in filter(libraries.is_static, files if config["path"] == "bypassd" else ()):
+    for file in filter(libraries.is_static, files if config.has_shim() else ()):
         print(f"vbasim: {file} is statically linked, so it runs without the shim", file=sys.stderr)
 
     uses_fio = any(re.search(r"\bfio\b", word) for word in arguments)

@@ -12,17 +12,22 @@ from vbasim_parameters.parameter import Parameter
 
 from ._errors import InputError
 from ._kinds import FILE, PATTERNS
+from ._places import ROOT
+
+SHIM_PATHS = ("bypassd", "moneta")
+PROFILES = {path.stem: path for path in sorted((ROOT / "configs/profiles").glob("*.toml"))}
 
 _BYPASSD = ("bypassd",)
+_MONETA = ("moneta",)
 _GUESTS = ("qemu", "gem5")
 
 _RUN_PARAMETERS = (
     Parameter("host", Choice(("qemu", "gem5", "bench")), "qemu", "The simulator"),
     Parameter(
         "path",
-        Choice(("bypassd", "sync")),
+        Choice((*SHIM_PATHS, "sync")),
         "bypassd",
-        "How requests reach the drive: through the shim, or through the kernel",
+        "How requests reach the drive: through the shim, by either design, or through the kernel",
     ),
     Parameter("seed", COUNT, "1", "Seeds the workload's offsets", limits=("0", "4294967295")),
     Parameter(
@@ -32,8 +37,20 @@ _RUN_PARAMETERS = (
         "The pattern, as in fio; the mixed ones are half reads",
     ),
     Parameter("workload.bs", SIZE, "4KiB", "Bytes per request", limits=("512", "2MiB")),
-    Parameter("workload.jobs", COUNT, "1", "Threads, sharing one file", limits=("1", "256")),
-    Parameter("workload.iodepth", COUNT, "1", "Requests in flight per job", limits=("1", "65536")),
+    Parameter("workload.jobs", COUNT, "1", "Jobs, sharing one file", limits=("1", "256")),
+    Parameter(
+        "workload.processes",
+        FLAG,
+        "false",
+        "Each job is a process that opens the file, and not a thread",
+    ),
+    Parameter(
+        "workload.iodepth",
+        COUNT,
+        "1",
+        "Requests in flight per job; more than one uses path=moneta's asynchronous calls",
+        limits=("1", "65536"),
+    ),
     Parameter(
         "workload.ios", COUNT, "1000", "Measured requests per job", limits=("1", "100000000")
     ),
@@ -56,9 +73,30 @@ _RUN_PARAMETERS = (
         "workload.extents",
         COUNT,
         "fewest",
-        "Extents of workload.dat, equal and not adjacent; ext4 needs one per 128 MiB",
+        "Extents of workload.dat, all equal; ext4 needs one per 128 MiB",
         limits=("1", "1048576"),
         keyword="fewest",
+    ),
+    Parameter(
+        "workload.extent_layout",
+        Choice(("scattered", "adjacent")),
+        "scattered",
+        "The extents lie a block apart, or side by side in reverse order",
+    ),
+    Parameter(
+        "workload.prime",
+        FLAG,
+        "false",
+        "Before the warm-up, each process reads from every extent",
+    ),
+    Parameter(
+        "workload.change_interval",
+        TIME,
+        "never",
+        "This often, a further process opens the file, reads a block and closes it",
+        limits=("1us", "1000s"),
+        keyword="never",
+        paths=SHIM_PATHS,
     ),
     Parameter(
         "workload.measure",
@@ -83,7 +121,7 @@ _RUN_PARAMETERS = (
         limits=("1us", "1000s"),
         keyword="never",
         hosts=_GUESTS,
-        paths=_BYPASSD,
+        paths=SHIM_PATHS,
     ),
     Parameter(
         "workload.interval",
@@ -104,7 +142,7 @@ _RUN_PARAMETERS = (
         "Files that take the direct path: patterns with * and ?, separated by colons, for a "
         "name or a whole path; ! excludes, and the last match decides",
         hosts=_GUESTS,
-        paths=_BYPASSD,
+        paths=SHIM_PATHS,
     ),
     Parameter(
         "shim.optimised_append",
@@ -123,6 +161,34 @@ _RUN_PARAMETERS = (
         limits=("4KiB", "1GiB"),
         hosts=_GUESTS,
         paths=_BYPASSD,
+    ),
+    Parameter(
+        "moneta.completion",
+        Choice(("dma", "forward", "sleep")),
+        "dma",
+        "How a thread learns that its command has ended: DMA to the tag status table, "
+        "a forwarded interrupt, or issue-sleep",
+        "Moneta-D section 4.4",
+        paths=_MONETA,
+    ),
+    Parameter(
+        "moneta.merge",
+        FLAG,
+        "true",
+        "Join an open file's permission records where their blocks are adjacent",
+        "Moneta-D section 4.3",
+        paths=_MONETA,
+    ),
+    Parameter(
+        "moneta.allocation",
+        SIZE,
+        "1MiB",
+        "Bytes to allocate around a write to a hole; 0 leaves such writes to the kernel",
+        "Moneta-D section 4.3",
+        limits=("0", "1GiB"),
+        power_of_two=True,
+        hosts=_GUESTS,
+        paths=_MONETA,
     ),
     Parameter(
         "cpu.model",
@@ -177,9 +243,10 @@ _RUN_PARAMETERS = (
     ),
     Parameter(
         "ssd.profile",
-        Choice(("p5800x",)),
+        Choice(("p5800x", *PROFILES)),
         "p5800x",
-        "The drive that the defaults of pcie.*, ssd.* and media.* describe",
+        "The drive. The defaults of pcie.*, ssd.* and media.* are those of p5800x; another "
+        "takes its own from configs/profiles",
     ),
     Parameter(
         "ssd.image",

@@ -39,11 +39,15 @@ def measure(config: Config, hosts: Hosts, directory: Path, cancelled: Event) -> 
     fio = config["workload.fio"]
     timings = _fio.timings(record) if fio else _timings.from_generator(record, config)
     _accounting.check(config, timings, record.stats)
-    breakdown = _accounting.breakdown(config, timings, record.stats, host.tsc_hertz(config))
+    tsc_hertz = host.tsc_hertz(config)
+    breakdown = _accounting.breakdown(config, timings, record.stats, tsc_hertz)
+    permissions = _accounting.permissions(config, record.stats, tsc_hertz)
 
     notes = list(timings.notes)
     if config.is_idealised():
         notes.append(f"idealised: {TRANSLATION_LATENCY} is below pcie.round_trip")
+    if not config["moneta.checking"]:
+        notes.append("unprotected: moneta.checking is off")
     if config["workload.revoke_at"] != "never":
         notes.append("revoked: the figures mix direct requests with the kernel's")
     elif breakdown is None:
@@ -60,6 +64,8 @@ def measure(config: Config, hosts: Hosts, directory: Path, cancelled: Event) -> 
         notes=notes,
         host_seconds=round(time.monotonic() - started, 2),
         timeline_iops=timings.timeline_iops,
+        permissions_ns=_rounded(permissions) if permissions else None,
+        busy_cores=_accounting.busy_cores(record.stats),
     )
     _result.save(result, directory)
     return result

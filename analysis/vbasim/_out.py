@@ -25,6 +25,7 @@ _OURS = (
     "results.csv",
     "report.html",
     "latency.png",
+    "parts.png",
     "timeline.csv",
     "timeline.png",
     "points",

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import _findings
-from ._config import PS_PER_NS, export
+from ._config import PS_PER_NS, Config, export
 from ._findings import Curve
 from ._keys import PARAMETERS
 from ._points import Point, label
@@ -21,7 +21,8 @@ STYLE: dict[Any, Any] = {"text.parse_math": False}
 
 _MOST_PANELS = 6
 # Values that span more than this ratio get a logarithmic axis.
-_WIDE = 100
+_WIDE = 30
+_LONG_LABEL = 36
 MOST_LEGEND_ENTRIES = 12
 _UNITS = {"time": " (ns)", "size": " (bytes)", "frequency": " (Hz)", "bandwidth": " (bytes/s)"}
 
@@ -45,7 +46,8 @@ def draw(
             axes = figure.add_subplot(lines, columns, index + 1, sharey=first) if index else first
             _draw_curve(axes, curve)
         if not panels:
-            _draw_series(first, finished, varied)
+            means = [(point.config, point.mean()) for point in finished]
+            draw_series(first, means, _longest_axis(finished, varied), varied)
         for axes in figure.axes:
             axes.set_ylabel("Mean latency (ns)")
             axes.grid(alpha=0.3)
@@ -77,38 +79,46 @@ def _is_wide(values: Sequence[float]) -> bool:
     return bool(values) and 0 < min(values) * _WIDE < max(values)
 
 
-def _draw_series(axes: Axes, points: Sequence[Point], varied: Sequence[str]) -> None:
+def _longest_axis(points: Sequence[Point], varied: Sequence[str]) -> str:
     numeric = [key for key in varied if PARAMETERS[key].limits]
-    across = max(numeric or varied or ["path"], key=lambda k: len({p.config[k] for p in points}))
-    applicable = [point for point in points if point.config.applies(across)]
-    as_numbers = not any(isinstance(p.config[across], str | bool) for p in applicable)
-    series: dict[str, list[Point]] = {}
-    for point in points:
-        series.setdefault(label(point.config, [k for k in varied if k != across]), []).append(point)
+    return max(numeric or varied or ["path"], key=lambda k: len({p.config[k] for p in points}))
+
+
+def draw_series(
+    axes: Axes, values: Sequence[tuple[Config, float]], across: str, varied: Sequence[str]
+) -> None:
+    """Plot values against one key, with a line for each combination of the others."""
+    applicable = [config for config, _ in values if config.applies(across)]
+    as_numbers = not any(isinstance(config[across], str | bool) for config in applicable)
+    series: dict[str, list[tuple[Config, float]]] = {}
+    for member in values:
+        series.setdefault(label(member[0], [k for k in varied if k != across]), []).append(member)
 
     for index, (name, members) in enumerate(series.items()):
         colour = f"C{index}"
-        if not members[0].config.applies(across):
-            axes.axhline(members[0].mean(), color=colour, linestyle="--", label=name)
+        if not members[0][0].applies(across):
+            axes.axhline(members[0][1], color=colour, linestyle="--", label=name)
             continue
         if as_numbers:
-            members.sort(key=lambda point: point.config.number(across))
-        xs = [
-            export(across, p.config[across]) if as_numbers else p.config.text(across)
-            for p in members
-        ]
-        means = [point.mean() for point in members]
-        axes.plot(xs, means, "o-" if as_numbers else "o", color=colour, label=name)
+            members.sort(key=lambda member: member[0].number(across))
+        xs = [export(across, c[across]) if as_numbers else c.text(across) for c, _ in members]
+        style = "o-" if PARAMETERS[across].limits else "o"
+        axes.plot(xs, [value for _, value in members], style, color=colour, label=name)
     unit = _UNITS.get(PARAMETERS[across].kind.name, "") if as_numbers else ""
-    if _is_wide([point.mean() for point in points]):
+    if _is_wide([value for _, value in values]):
         axes.set_yscale("log")
         axes.yaxis.set_major_formatter("{x:,.0f}")
-    if as_numbers and _is_wide([point.config.number(across) for point in applicable]):
+    if as_numbers and _is_wide([config.number(across) for config in applicable]):
         axes.set_xscale("log")
-        ticks = {export(across, p.config[across]): p.config.text(across) for p in applicable}
+        ticks = {export(across, c[across]): c.text(across) for c in applicable}
         axes.set_xticks([float(x) for x in ticks], list(ticks.values()), fontsize="small")
         axes.xaxis.minorticks_off()
         unit = ""
     axes.set_xlabel(across + unit)
     if any(series) and len(series) <= MOST_LEGEND_ENTRIES:
-        axes.legend(fontsize="x-small", loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=2)
+        axes.legend(
+            fontsize="x-small",
+            loc="upper center",
+            bbox_to_anchor=(0.5, -0.18),
+            ncols=2 if max(map(len, series)) < _LONG_LABEL else 1,
+        )

@@ -54,6 +54,7 @@ def _guest_counters(path: Path) -> dict[str, int]:
         name, value = line.split()
         readings.setdefault(_RENAMED.get(name, name), []).append(int(value))
     counters = {name: values[-1] - values[0] for name, values in readings.items()}
-    for total in _TOTALS if counters else ():
-        counters[total] = sum(n for name, n in counters.items() if name.startswith(f"{total}."))
+    for total in _TOTALS:
+        if parts := [n for name, n in counters.items() if name.startswith(f"{total}.")]:
+            counters[total] = sum(parts)
     return counters

@@ -19,12 +19,11 @@ pre { overflow-x: auto }
 
 def write(sweep: _table.Sweep, plots: Mapping[str, Path], path: Path) -> None:
     """Write the findings, the plots, the table, any errors and the settings in common."""
-    heading, *rows = _table.cells(sweep)
     body = [
         "<h1>vbasim sweep</h1>",
         *(_element("p", _findings.describe(finding)) for finding in sweep["findings"]),
         *(_picture(title, plot) for title, plot in plots.items()),
-        _grid(heading, rows),
+        *map(_section, _table.sections(sweep)),
         *(_element("p", note) for note in _table.footnotes(sweep)),
     ]
     for point in sweep["points"]:
@@ -46,6 +45,11 @@ def write(sweep: _table.Sweep, plots: Mapping[str, Path], path: Path) -> None:
         "</body></html>",
     ]
     path.write_text("\n".join(page) + "\n", encoding="utf-8")
+
+
+def _section(section: _table.Section) -> str:
+    heading, *rows = section.cells
+    return (_element("h2", section.title) if section.title else "") + _grid(heading, rows)
 
 
 def _picture(title: str, plot: Path) -> str:

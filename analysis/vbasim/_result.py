@@ -32,6 +32,8 @@ class Result:
     notes: list[str]
     host_seconds: float
     timeline_iops: list[float] | None = None
+    permissions_ns: dict[str, float] | None = None
+    busy_cores: float | None = None
 
 
 def to_json(result: Result) -> dict[str, Any]:

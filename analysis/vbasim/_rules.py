@@ -6,6 +6,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from vbasim_parameters.kinds import SIZE
+
 from . import _fio
 from ._config import FS_BLOCK, Config
 from ._errors import InputError
@@ -20,6 +22,9 @@ _REQUEST_KEYS = (
     "workload.iodepth",
     "workload.revoke_at",
     "workload.interval",
+    "workload.processes",
+    "workload.prime",
+    "workload.change_interval",
 )
 _GENERATOR_KEYS = (
     *_REQUEST_KEYS,
@@ -28,8 +33,10 @@ _GENERATOR_KEYS = (
     "workload.measure",
     "workload.file_table",
 )
-_NEW_IMAGE_KEYS = ("workload.extents", "ssd.free_space")
+_NEW_IMAGE_KEYS = ("workload.extents", "workload.extent_layout", "workload.prime", "ssd.free_space")
 _SAMPLE_BYTES = 8
+# Of Moneta-D's command word, beside the two flags.
+_COMMAND_BITS = 62
 
 
 def _refuse(config: Config, key: str, reason: str) -> InputError:
@@ -58,14 +65,17 @@ def check_execution(config: Config) -> None:
     if config["host"] == "bench":
         raise _refuse(config, "host", "it has no guest to run a program in")
     _refuse_changed(config, (*_GENERATOR_KEYS, "workload.fio"), "has no effect on a program")
+    if config["path"] == "moneta":
+        reason = "the kernel could not take blocks back, which could damage the program's files"
+        _refuse_changed(config, ["moneta.checking"], reason)
     _check_machine(config)
 
 
 def check_measurement(config: Config) -> None:
     """Check the settings for a timed run."""
     _check_machine(config)
-    if config["host"] == "bench" and config["path"] != "bypassd":
-        raise _refuse(config, "path", "host=bench has no kernel to time; set path=bypassd")
+    if config["host"] == "bench" and not config.has_shim():
+        raise _refuse(config, "path", "host=bench has no kernel to time; use bypassd or moneta")
     if config["host"] == "qemu" and config["cpu.cores"] != 1:
         raise _refuse(config, "cpu.cores", "host=qemu can time only one core; use host=gem5")
     _refuse_changed(config, ["guest.kernel"], "its times would mean nothing; use it with exec")
@@ -82,6 +92,13 @@ def _check_machine(config: Config) -> None:
         raise _refuse(config, "guest.memory", "is not a whole number of MiB")
     if config.number("ssd.capacity") % FS_BLOCK:
         raise _refuse(config, "ssd.capacity", "is not a multiple of 4KiB")
+    largest = 2**_COMMAND_BITS // config.number("moneta.buffer_size")
+    if config["path"] == "moneta" and config.number("ssd.capacity") > largest:
+        reason = (
+            f"with moneta.buffer_size={config.text('moneta.buffer_size')}, the command word "
+            f"can address {SIZE.show(largest)}"
+        )
+        raise _refuse(config, "ssd.capacity", reason)
     if config["ssd.image"]:
         _refuse_changed(config, _NEW_IMAGE_KEYS, "has no effect with ssd.image")
         needed = Path(str(config["ssd.image"])).stat().st_size
@@ -105,30 +122,48 @@ def _check_generator(config: Config) -> None:
         _refuse_changed(config, _REQUEST_KEYS, "has no effect with workload.measure=open")
     else:
         _refuse_changed(config, ["workload.file_table"], "needs workload.measure=open")
-    if config["workload.iodepth"] != 1:
+    if config["workload.iodepth"] != 1 and config["path"] != "moneta":
         raise _refuse(config, "workload.iodepth", f"path={config['path']} is synchronous")
     size = config.number("workload.bs")
     if size % config.number("ssd.block_size"):
         reason = f"is not a multiple of ssd.block_size={config.text('ssd.block_size')}"
         raise _refuse(config, "workload.bs", reason)
-    for limit in ("ssd.max_transfer", "workload.file_size"):
+    # A channel's commands are not NVMe's, and the shim makes as many as a request needs.
+    limits = () if config["path"] == "moneta" else ("ssd.max_transfer",)
+    for limit in (*limits, "workload.file_size"):
         if size > config.number(limit):
             raise _refuse(config, "workload.bs", f"is more than {limit}={config.text(limit)}")
     samples = config.number("workload.ios") * config.number("workload.jobs") * _SAMPLE_BYTES
     samples *= 1 if config["workload.interval"] == "none" else 2
     if config["host"] != "bench" and samples > config.number("guest.memory") // 2:
         raise _refuse(config, "workload.ios", "the latencies would fill half of guest.memory")
+    buffers = size * config.number("workload.iodepth") * config.number("workload.jobs")
+    if config["workload.iodepth"] != 1 and buffers > config.number("guest.memory") // 2:
+        raise _refuse(config, "workload.iodepth", "the buffers would fill half of guest.memory")
+    if config.visitors() and config["workload.revoke_at"] != "never":
+        raise _refuse(config, "workload.change_interval", "cannot go with workload.revoke_at")
 
 
 def _check_jobs(config: Config, key: str, jobs: int) -> None:
-    if config["path"] != "bypassd":
+    if not config.has_shim():
         return
     cores = 0 if config["host"] == "bench" else config.number("cpu.cores")
-    if cores and jobs > cores:
+    if cores and config.visitors() and jobs >= cores:
+        reason = f"its process needs a core beside the jobs', but cpu.cores={cores}"
+        raise _refuse(config, "workload.change_interval", f"{reason}; use host=gem5 or bench")
+    if cores and config.polls() and jobs > cores:
         reason = f"{jobs} jobs that poll need a core each, but cpu.cores={cores}"
         raise _refuse(config, key, f"{reason}; host=gem5 can time several")
+
+    processes = (jobs if config["workload.processes"] else 1) + config.visitors()
+    if config["path"] == "moneta":
+        if processes > config.number("moneta.channels"):
+            raise _refuse(config, "moneta.channels", f"{processes} processes need one each")
+        return
+    if processes >= config.number("iommu.pasids"):
+        raise _refuse(config, "iommu.pasids", f"{processes} processes need one each, beside 0")
     kernel = cores + 1 if cores else 0
-    if jobs + kernel > config.number("ssd.queues"):
+    if (queues := jobs + config.visitors()) + kernel > config.number("ssd.queues"):
         raise _refuse(
-            config, "ssd.queues", f"Linux takes {kernel}, and {jobs} jobs need a queue each"
+            config, "ssd.queues", f"Linux takes {kernel}, and {queues} jobs need a queue each"
         )

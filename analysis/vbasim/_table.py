@@ -5,11 +5,14 @@ from __future__ import annotations
 
 import csv
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from . import _result
+from . import _metrics, _result
 from ._config import TRANSLATION_LATENCY, export
+from ._keys import PARAMETERS
+from ._parts import Part
 from ._points import Point
 from ._timings import PERCENTILES
 
@@ -48,6 +51,25 @@ def document(
     }
 
 
+def document_of_parts(parts: Sequence[tuple[Part, Sequence[Point]]]) -> dict[str, Any]:
+    """Return sweep.json for a spec with parts. Every key in which points differ is a column."""
+    points = [point for _, members in parts for point in members]
+    differing = [key for key in PARAMETERS if len({p.config[key] for p in points}) > 1]
+    varied = list(dict.fromkeys([*(key for part, _ in parts for key in part.axes), *differing]))
+    whole = document(points, varied, [])
+    extras = [
+        {"part": part.name, "metrics": metrics}
+        for part, members in parts
+        for metrics in _metrics.evaluate(members, part.y)
+    ]
+    whole["points"] = [entry | extra for entry, extra in zip(whole["points"], extras, strict=True)]
+    whole["parts"] = [
+        {"name": part.name, "axes": list(part.axes), "metrics": _metrics.columns(part.y)}
+        for part, _ in parts
+    ]
+    return whole
+
+
 def timeline_rows(sweep: Sweep) -> list[dict[str, Any]]:
     """Return the rows of timeline.csv: one for each interval of each point that has them."""
     table = []
@@ -62,11 +84,14 @@ def timeline_rows(sweep: Sweep) -> list[dict[str, Any]]:
 def rows(sweep: Sweep) -> list[dict[str, Any]]:
     """Return the rows of results.csv."""
     table = []
+    metrics = [name for part in sweep.get("parts", ()) for name in part["metrics"]]
     for point in sweep["points"]:
         result = point["result"] or {"latency_ns": {}}
         totals = {name: result.get(name) for name in ("ios", "iops")}
         latencies = {column: result["latency_ns"].get(name) for column, name in LATENCIES.items()}
-        table.append({**point["values"], "status": point["status"], **totals, **latencies})
+        part = {"part": point["part"]} if "part" in point else {}
+        row = {**part, **point["values"], "status": point["status"], **totals, **latencies}
+        table.append(row | {m: point["metrics"].get(m) for m in metrics if m not in row})
     return table
 
 
@@ -93,18 +118,49 @@ def _csv_cell(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
 
 
-def cells(sweep: Sweep) -> list[list[str]]:
-    """Return the table for people to read, with its heading first."""
-    heading = [*sweep["varied"], "status", "IOPS", *(f"{name} ns" for name in LATENCIES.values())]
-    table = [heading]
-    for point, row in zip(sweep["points"], rows(sweep), strict=True):
-        values = {key: "" if v is None else str(_csv_cell(v)) for key, v in point["values"].items()}
+@dataclass(frozen=True)
+class Section:
+    """A table for people to read."""
+
+    title: str
+    cells: list[list[str]]  # with the heading first
+    words: int  # how many columns come before the figures
+
+
+def sections(sweep: Sweep) -> list[Section]:
+    """Return a table for each part, or one for the whole sweep."""
+    pairs = list(zip(sweep["points"], rows(sweep), strict=True))
+    if "parts" not in sweep:
+        figures = {"iops": "IOPS", **{column: f"{name} ns" for column, name in LATENCIES.items()}}
+        return [_section("", sweep["varied"], figures, pairs)]
+    found = []
+    for part in sweep["parts"]:
+        members = [pair for pair in pairs if pair[0]["part"] == part["name"]]
+        hosts = {point["result"]["config"]["host"] for point, _ in members if point["result"]}
+        title = f"{part['name']}, on {', '.join(sorted(hosts)) or 'no host'}"
+        found.append(_section(title, part["axes"], {m: m for m in part["metrics"]}, members))
+    return found
+
+
+def _section(
+    title: str,
+    keys: Sequence[str],
+    figures: Mapping[str, str],
+    pairs: Sequence[tuple[Mapping[str, Any], Mapping[str, Any]]],
+) -> Section:
+    table = [[*keys, "status", *figures.values()]]
+    for point, row in pairs:
+        values = {key: "" if row[key] is None else str(_csv_cell(row[key])) for key in keys}
         if TRANSLATION_LATENCY in values and _is_idealised(point):
             values[TRANSLATION_LATENCY] += "*"
-        figures = [row[column] for column in ("iops", *LATENCIES)]
-        shown = ["" if figure is None else f"{figure:,.0f}" for figure in figures]
-        table.append([*values.values(), point["status"], *shown])
-    return table
+        table.append([*values.values(), point["status"], *(_figure(row[c]) for c in figures)])
+    return Section(title, table, len(keys) + 1)
+
+
+def _figure(value: float | None) -> str:
+    if value is None:
+        return ""
+    return f"{value:.2f}" if 0 < abs(value) < 1 else f"{value:,.0f}"
 
 
 def footnotes(sweep: Sweep) -> list[str]:

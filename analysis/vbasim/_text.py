@@ -35,13 +35,18 @@ def result(run: Result) -> str:
     ]
     if run.breakdown_ns:
         rows.append(("stages, ns", listed(run.breakdown_ns)))
+    if run.permissions_ns:
+        rows.append(("permissions, ns", listed(run.permissions_ns)))
     return "\n".join(_columns([*rows, *(("note", note) for note in run.notes)], left=2))
 
 
 def sweep(document: _table.Sweep) -> str:
-    table = _columns(_table.cells(document), left=len(document["varied"]) + 1)
+    tables = [
+        [*filter(None, [section.title]), *_columns(section.cells, left=section.words)]
+        for section in _table.sections(document)
+    ]
     findings = [_findings.describe(finding) for finding in document["findings"]]
-    parts = (table, _table.footnotes(document), findings)
+    parts = (*tables, _table.footnotes(document), findings)
     return "\n\n".join("\n".join(part) for part in parts if part)
 
 

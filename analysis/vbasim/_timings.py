@@ -48,7 +48,7 @@ def from_generator(record: Record, config: Config) -> Timings:
 
     lead = record.elapsed_ps - elapsed_ps
     tolerance = elapsed_ps * _CLOCK_TOLERANCE
-    if not -tolerance <= lead <= tolerance + _MARK_SLACK_PS * jobs:
+    if not -tolerance <= lead <= tolerance + _MARK_SLACK_PS * (jobs + 2 * config.visitors()):
         raise RunError(
             f"the guest's clock is wrong: it measured {elapsed_ps} ps "
             f"where the simulator ran for {record.elapsed_ps}"

@@ -19,6 +19,13 @@
     X(FLUSHES, "shim.flushes")                                                \
     X(FMAPS, "shim.fmaps")                                                    \
     X(COPY_TICKS, "shim.copy_ticks")                                          \
+    X(LOOKUPS, "shim.lookups")                                                \
+    X(LOOKUP_TICKS, "shim.lookup_ticks")                                      \
+    X(SOFT_MISSES, "shim.soft_misses")                                        \
+    X(SOFT_MISS_TICKS, "shim.soft_miss_ticks")                                \
+    X(HARD_MISSES, "shim.hard_misses")                                        \
+    X(HARD_MISS_TICKS, "shim.hard_miss_ticks")                                \
+    X(ALLOCATIONS, "shim.allocations")                                        \
     X(FALLBACK_APPEND, "shim.fallback.append")                                \
     X(FALLBACK_UNALIGNED, "shim.fallback.unaligned")                          \
     X(FALLBACK_NO_FTE, "shim.fallback.no_fte")                                \

@@ -54,6 +54,9 @@ struct vba_open_file
     /* The kernel turns these into timestamps. */
     uint8_t modified;
     uint8_t accessed;
+
+    /* The kernel raises this before it moves or frees any of the blocks. */
+    uint32_t layout;
 };
 
 struct vba_attach
@@ -90,6 +93,43 @@ enum vba_queue_offset
     VBA_QUEUE_BUFFER = 0x4000,
 };
 
+/* The interrupt handler ends the tags, and VBA_IOC_SLEEP waits for it. */
+#define VBA_CHANNEL_SLEEPS 1U
+/* Records of one open file are joined if their blocks are adjacent. */
+#define VBA_CHANNEL_MERGES 2U
+
+/* A new Moneta-D channel (guest/abi/moneta.h). The caller sets `flags`. */
+struct vba_channel_layout
+{
+    uint64_t address;
+    uint64_t length;
+    uint64_t serial; /* no other channel has ever had it */
+    uint32_t id;
+    uint32_t flags;
+    uint32_t tags;
+    uint32_t length_bits;
+};
+
+/* Offsets into a channel's mapping. The buffer takes the rest of it. */
+enum vba_channel_offset
+{
+    VBA_CHANNEL_REGISTERS = 0x0000,
+    VBA_CHANNEL_COMPLETION_COUNT = 0x1000, /* 32 bits */
+    VBA_CHANNEL_STATUSES = 0x2000,
+    VBA_CHANNEL_BUFFER = 0x3000,
+};
+
+/* The caller sets the first three fields, and the kernel the last four. */
+struct vba_extent
+{
+    uint64_t mapping; /* the address from VBA_IOC_SHARE */
+    uint64_t channel;
+    uint64_t offset; /* any byte of the extent, and then its first */
+    uint64_t length;
+    uint64_t address; /* on the drive, in bytes */
+    uint64_t layout;  /* it holds while vba_open_file.layout is this */
+};
+
 /*
  * fmap() of BypassD section 3.2. The mapping has the rights that the
  * descriptor has. munmap() undoes this call and the next two.
@@ -108,5 +148,23 @@ enum vba_queue_offset
 /* Frees the table of a file that none uses directly: the next fmap() is cold.
  */
 #define VBA_IOC_DROP_TABLE _IO(0xBD, 6)
+
+/* As VBA_IOC_ATTACH, but with no file table: the mapping has no room. */
+#define VBA_IOC_SHARE _IOR(0xBD, 7, struct vba_attach)
+#define VBA_IOC_CHANNEL _IOWR(0xBD, 8, struct vba_channel_layout)
+
+/*
+ * The extent call of Moneta-D section 2.1. The channel gets a record with the
+ * mapping's rights, for no longer than the mapping lasts. Fails with ENODATA
+ * in a hole or an unwritten extent, ENXIO past the end of the file, and ESTALE
+ * if the mapping has ended.
+ */
+#define VBA_IOC_EXTENT _IOWR(0xBD, 9, struct vba_extent)
+
+/*
+ * Sleeps until a tag's status is not pending. The argument is the channel's id
+ * times 256, plus the tag. Only a fatal signal ends it early.
+ */
+#define VBA_IOC_SLEEP _IO(0xBD, 10)
 
 #endif

@@ -49,7 +49,7 @@ static int reserve(struct vba_file *file, struct vba_opener *opener, loff_t limi
 	struct vba_blocks blocks;
 	int err;
 
-	if (opener->interface != VBA_DIRECT || file->direct > 1 ||
+	if (opener->interface != VBA_DIRECT || file->direct > 1 || !file->has_table ||
 	    READ_ONCE(opener->shared->many_writers))
 		return -EBUSY;
 	vba_note_changer(file);

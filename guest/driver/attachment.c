@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * An attachment is a mapping whose PMD entries point at a file's own leaves (BypassD Figure 4).
- * The description's shared page follows them.
+ * The description's shared page follows them. For Moneta-D it has that page alone, and holds
+ * records in the process's channel.
  *
  * Other processes change those entries without the mmap lock. That is safe because an address
  * space cannot free its upper tables before attachment_unborrow() has taken the file's lock.
@@ -13,6 +14,7 @@
 #include <linux/sizes.h>
 
 #include "file.h"
+#include "moneta.h"
 
 /* The kernel patch exports it, but <asm/tlbflush.h> hides it from modules. */
 void flush_tlb_mm_range(struct mm_struct *mm, unsigned long start, unsigned long end,
@@ -32,6 +34,7 @@ struct attachment {
 	unsigned long room;
 	bool writable;
 	bool linked;
+	struct vba_holder holder;
 };
 
 /* Returns NULL if there is no PMD table and none is to be made, or none can be. */
@@ -62,7 +65,7 @@ static void set_entries(const struct attachment *attachment, unsigned long first
 	u64 *leaf;
 
 	last = min(last, attachment->room / PMD_SIZE - 1);
-	if (first > last)
+	if (first > last || !attachment->room)
 		return;
 	rcu_read_lock();
 	xas_for_each(&cursor, leaf, last) {
@@ -94,11 +97,14 @@ static void unlink_all(struct attachment *attachment)
 {
 	if (!attachment->linked)
 		return;
+	attachment->linked = false;
+	vba_rights_end(&attachment->holder);
+	if (!attachment->room)
+		return;
 	set_entries(attachment, 0, ULONG_MAX, false);
 	/* CPUs cache PMD entries too. This also invalidates the IOMMU and waits for the drive. */
 	flush_tlb_mm_range(attachment->mm, attachment->vba, attachment->vba + attachment->room,
 			   PAGE_SHIFT, true);
-	attachment->linked = false;
 }
 
 void vba_invalidate_blocks(struct vba_file *file, struct vba_blocks blocks)
@@ -113,6 +119,40 @@ void vba_invalidate_blocks(struct vba_file *file, struct vba_blocks blocks)
 			mmu_notifier_arch_invalidate_secondary_tlbs(
 				attachment->mm, attachment->vba + start, attachment->vba + end);
 	}
+}
+
+void vba_withdraw_records(struct vba_file *file, struct vba_blocks blocks)
+{
+	u64 end = min(blocks.end, vba_blocks_under(0, i_size_read(file->inode)).end);
+	struct attachment *attachment;
+
+	list_for_each_entry(attachment, &file->attachments, node)
+		vba_rights_withdraw(&attachment->holder, file->inode, blocks.first, end);
+}
+
+int vba_extent_call(struct file *description, struct pci_dev *pci, struct vba_extent *extent)
+{
+	struct vba_channel *channel = vba_channel_get(pci, min_t(u64, extent->channel, U32_MAX));
+	struct inode *inode = file_inode(description);
+	struct vba_file *file = vba_file_of(inode);
+	struct attachment *attachment;
+	int err = -ESTALE;
+
+	if (!channel)
+		return -EINVAL;
+	/* This waits for a change in progress. */
+	inode_lock_shared(inode);
+	mutex_lock(&file->lock);
+	list_for_each_entry(attachment, &file->attachments, node)
+		if (attachment->linked && attachment->opener == description->private_data &&
+		    attachment->mm == current->mm && attachment->vba == extent->mapping)
+			err = vba_rights_grant(&attachment->holder, channel, attachment->writable,
+					       inode, extent);
+	extent->layout = file->layout;
+	mutex_unlock(&file->lock);
+	inode_unlock_shared(inode);
+	vba_channel_put(channel);
+	return err;
 }
 
 void vba_detach(struct vba_file *file, struct vba_opener *opener)
@@ -246,6 +286,8 @@ static unsigned long attachment_area(struct file *handle, unsigned long hint, un
 
 	if (flags & MAP_FIXED)
 		return -EINVAL;
+	if (length == PAGE_SIZE)
+		return mm_get_unmapped_area(current->mm, handle, 0, length, pgoff, flags);
 	start = mm_get_unmapped_area(current->mm, handle, 0, length + PMD_SIZE, pgoff, flags);
 	return IS_ERR_VALUE(start) ? start : ALIGN(start, PMD_SIZE);
 }
@@ -267,10 +309,10 @@ static const struct file_operations attachment_ops = {
 	.release = attachment_release,
 };
 
-void vba_attach(struct vba_opener *opener, bool writable, struct vba_attach *reply)
+void vba_attach(struct vba_opener *opener, bool writable, bool table, struct vba_attach *reply)
 {
 	struct attachment *attachment = kmalloc(sizeof(*attachment), GFP_KERNEL_ACCOUNT);
-	unsigned long room = ALIGN(2 * reply->map.file_size + SPARE_ROOM, PMD_SIZE);
+	unsigned long room = table ? ALIGN(2 * reply->map.file_size + SPARE_ROOM, PMD_SIZE) : 0;
 	struct file *handle;
 	unsigned long vba;
 

@@ -5,7 +5,8 @@
  * Before a change, the FTEs of the blocks that it touches are withdrawn, and the requests in
  * flight end. So a block is out of every process's reach before ext4 frees it. Afterwards the
  * data is written back and the FTEs follow the new extents. Requests in between fault, and their
- * processes turn to the kernel.
+ * processes turn to the kernel. Moneta-D's records are withdrawn likewise, and come back as
+ * processes ask for them.
  */
 
 #include <linux/ext4_direct.h>
@@ -54,10 +55,23 @@ bool vba_watches(struct inode *inode, bool unwritten)
 {
 	struct vba_file *file = vba_file_of(inode);
 
-	return READ_ONCE(file->direct) || (unwritten && READ_ONCE(file->has_table));
+	return READ_ONCE(file->direct) || (unwritten && READ_ONCE(file->watched));
 }
 
-/* Returns whether every block of the range had an FTE. */
+static bool is_written(struct inode *inode, struct vba_blocks blocks)
+{
+	while (blocks.first < blocks.end) {
+		u64 most = min_t(u64, blocks.end - blocks.first, INT_MAX), block;
+		int count = ext4_direct_extent(inode, blocks.first, most, &block);
+
+		if (count < 0 || !block)
+			return false;
+		blocks.first += count;
+	}
+	return true;
+}
+
+/* Returns whether processes could have reached every block of the range. */
 static bool withdraw(struct vba_file *file, loff_t start, loff_t end)
 {
 	struct vba_blocks blocks = vba_blocks_under(start, end);
@@ -66,6 +80,7 @@ static bool withdraw(struct vba_file *file, loff_t start, loff_t end)
 	vba_table_mark_stale(file, blocks);
 	if (!file->direct || start >= end)
 		return true;
+	vba_withdraw_records(file, blocks);
 	cleared = vba_table_clear(file, blocks);
 	if (cleared) {
 		vba_invalidate_blocks(file, blocks);
@@ -73,24 +88,26 @@ static bool withdraw(struct vba_file *file, loff_t start, loff_t end)
 	}
 	if (drop_cache(file->inode, blocks))
 		vba_revoke(file);
-	return cleared == blocks.end - blocks.first;
+	return file->has_table ? cleared == blocks.end - blocks.first
+			       : is_written(file->inode, blocks);
 }
 
 /*
- * Returns the file, locked, unless it has no table. That cannot alter while the inode is locked.
+ * Returns the file, locked, unless it is not watched. That cannot alter while the inode is locked.
  * Changes nest: a write may clear the set-user-ID bit.
  */
 static struct vba_file *begin(struct inode *inode)
 {
 	struct vba_file *file = vba_file_of(inode);
 
-	if (!file->has_table)
+	if (!file->watched)
 		return NULL;
 	mutex_lock(&file->lock);
 	file->change_depth++;
 	vba_end_appends(file);
 	vba_settle_times(file);
 	if (file->overhang) {
+		vba_publish_new_layout(file);
 		withdraw(file, i_size_read(inode), VBA_LAST_BYTE);
 		file->overhang = false;
 		mapping_set_error(inode->i_mapping, ext4_direct_trim(inode));
@@ -135,6 +152,8 @@ void vba_begin_setattr(struct inode *inode, const struct iattr *attr)
 	if (attr->ia_valid & ATTR_SIZE) {
 		if (attr->ia_size != i_size_read(inode))
 			vba_note_changer(file);
+		if (attr->ia_size < i_size_read(inode))
+			vba_publish_new_layout(file);
 		withdraw_with_tail(file, attr->ia_size, VBA_LAST_BYTE);
 	}
 	/* The next fmap() gives no right to write. */
@@ -154,6 +173,8 @@ void vba_begin_fallocate(struct inode *inode, int mode, loff_t pos, loff_t lengt
 	if (!file)
 		return;
 	vba_note_changer(file);
+	if (mode & ~FALLOC_FL_KEEP_SIZE)
+		vba_publish_new_layout(file);
 	withdraw_with_tail(file, pos, shifts ? VBA_LAST_BYTE : end);
 	/* BypassD Table 3: new blocks are zeroed, so that they can have FTEs at once. */
 	if (!shifts && !(mode & FALLOC_FL_PUNCH_HOLE))
@@ -214,6 +235,7 @@ void vba_on_upheaval(struct inode *inode)
 	if (!file)
 		return;
 	vba_revoke(file);
+	vba_publish_new_layout(file);
 	withdraw(file, 0, VBA_LAST_BYTE);
 	mutex_unlock(&file->lock);
 	vba_end_change(inode, true);

@@ -38,7 +38,9 @@ struct vba_file {
 	unsigned int lenders; /* openers that have a shared page */
 	pid_t changer;	      /* who has changed the metadata while it was direct */
 
+	bool watched; /* it has been direct, so its changes are bracketed */
 	bool has_table;
+	u32 layout; /* as in the shared pages */
 	u16 device;
 	struct xarray leaves;
 	struct vba_blocks stale; /* where the table may differ from the extents */
@@ -98,7 +100,7 @@ void vba_on_evict(struct inode *inode);
 void vba_on_mmap(struct file *description);
 void vba_on_async(struct kiocb *iocb, bool write);
 /* Whatever stands in the way, the answer is a VBA of 0. */
-void vba_fmap(struct file *description, u16 device, struct vba_attach *reply);
+void vba_fmap(struct file *description, u16 device, bool table, struct vba_attach *reply);
 int vba_decline(struct file *description);
 int vba_drop_table(struct file *description);
 
@@ -112,13 +114,16 @@ int vba_table_refresh(struct vba_file *file);
 /* Frees the leaves that hold nothing below `size`. None may be linked. */
 void vba_table_shrink(struct vba_file *file, loff_t size);
 
-/* attachment.c: a table's place in an address space. */
+/* attachment.c: a file's place in an address space, and in its channel. */
 
 /* Maps the file for this process, if it can. The caller holds the inode's lock, and not ours. */
-void vba_attach(struct vba_opener *opener, bool writable, struct vba_attach *reply);
+void vba_attach(struct vba_opener *opener, bool writable, bool table, struct vba_attach *reply);
+/* The extent call. It takes both locks itself. */
+int vba_extent_call(struct file *description, struct pci_dev *pci, struct vba_extent *extent);
 void vba_link_leaf(struct vba_file *file, unsigned long index);
 /* All of these return once no command can reach what they take away. */
 void vba_invalidate_blocks(struct vba_file *file, struct vba_blocks blocks);
+void vba_withdraw_records(struct vba_file *file, struct vba_blocks blocks);
 void vba_detach(struct vba_file *file, struct vba_opener *opener);
 /* Detaches the openers that have a dependent write under way. */
 void vba_fail_dependent_writes(struct vba_file *file);
@@ -131,6 +136,8 @@ void vba_detach_closed(struct vba_file *file, struct vba_opener *opener, struct 
 int vba_shared_create(struct vba_file *file, struct vba_opener *opener);
 void vba_shared_free(struct vba_file *file, struct vba_opener *opener);
 void vba_publish_size(struct vba_file *file, bool resizing);
+/* Blocks are about to move or be freed, so processes must forget their extents. */
+void vba_publish_new_layout(struct vba_file *file);
 void vba_settle_times(struct vba_file *file);
 
 /* append.c: the optimised append. */

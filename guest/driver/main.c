@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* BypassD's kernel side: fmap() and queues for processes, as ioctls on ext4 files. */
+/* The kernel's side of BypassD and Moneta-D, as ioctls on ext4 files. */
 
 #include <linux/ext4_direct.h>
 #include <linux/module.h>
@@ -7,25 +7,34 @@
 #include <linux/uaccess.h>
 
 #include "file.h"
+#include "moneta.h"
 
-/* The calls that make a mapping. */
-static long map_and_reply(struct file *file, struct vba_drive drive, unsigned int cmd,
-			  void __user *to)
+/* The calls that fill in a structure. */
+static long call_and_reply(struct file *file, struct vba_drive drive, unsigned int cmd,
+			   void __user *to)
 {
 	union {
 		struct vba_attach attach;
 		struct vba_queue queue;
+		struct vba_channel_layout channel;
+		struct vba_extent extent;
 	} reply;
 	int err = 0;
 
-	/* A reply that could not be delivered would strand its mapping. */
-	if (clear_user(to, _IOC_SIZE(cmd)))
-		return -EFAULT;
 	memset(&reply, 0, sizeof(reply));
+	if (_IOC_DIR(cmd) & _IOC_WRITE && copy_from_user(&reply, to, _IOC_SIZE(cmd)))
+		return -EFAULT;
+	/* A reply that could not be delivered would strand its mapping. */
+	if (copy_to_user(to, &reply, _IOC_SIZE(cmd)))
+		return -EFAULT;
 	if (cmd == VBA_IOC_QUEUE)
 		err = vba_queue_create(drive, &reply.queue);
+	else if (cmd == VBA_IOC_CHANNEL)
+		err = vba_channel_create(drive.pci, reply.channel.flags, &reply.channel);
+	else if (cmd == VBA_IOC_EXTENT)
+		err = vba_extent_call(file, drive.pci, &reply.extent);
 	else
-		vba_fmap(file, pci_dev_id(drive.pci), &reply.attach);
+		vba_fmap(file, pci_dev_id(drive.pci), cmd != VBA_IOC_SHARE, &reply.attach);
 	if (err)
 		return err;
 	return copy_to_user(to, &reply, _IOC_SIZE(cmd)) ? -EFAULT : 0;
@@ -40,14 +49,20 @@ static long vba_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	if (cmd != VBA_IOC_QUEUE && !S_ISREG(file_inode(file)->i_mode))
 		return -ENOTTY;
 	/* Such a child has its parent's memory, but descriptors of its own. */
-	if ((cmd == VBA_IOC_ATTACH || cmd == VBA_IOC_DECLINE) && current->vfork_done)
+	if ((cmd == VBA_IOC_ATTACH || cmd == VBA_IOC_SHARE || cmd == VBA_IOC_DECLINE) &&
+	    current->vfork_done)
 		return -EBUSY;
 
 	switch (cmd) {
 	case VBA_IOC_FMAP:
 	case VBA_IOC_ATTACH:
 	case VBA_IOC_QUEUE:
-		return map_and_reply(file, drive, cmd, (void __user *)arg);
+	case VBA_IOC_SHARE:
+	case VBA_IOC_CHANNEL:
+	case VBA_IOC_EXTENT:
+		return call_and_reply(file, drive, cmd, (void __user *)arg);
+	case VBA_IOC_SLEEP:
+		return vba_channel_sleep(drive.pci, min_t(u64, arg >> 8, U32_MAX), (u8)arg);
 	case VBA_IOC_DECLINE:
 		return vba_decline(file);
 	case VBA_IOC_RESERVE:
@@ -87,5 +102,5 @@ static int __init vba_init(void)
 }
 module_init(vba_init);
 
-MODULE_DESCRIPTION("Direct access to files through virtual block addresses");
+MODULE_DESCRIPTION("Direct access to files through virtual block addresses or channels");
 MODULE_LICENSE("GPL");

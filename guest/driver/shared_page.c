@@ -16,6 +16,7 @@ int vba_shared_create(struct vba_file *file, struct vba_opener *opener)
 	shared->position = description->f_pos;
 	shared->size = i_size_read(file->inode);
 	shared->inode = file->inode->i_ino;
+	shared->layout = file->layout;
 	spin_lock(&description->f_lock);
 	shared->flags = description->f_flags;
 	smp_store_release(&description->f_lent, (struct file_lent *)shared);
@@ -47,6 +48,16 @@ void vba_publish_size(struct vba_file *file, bool resizing)
 		/* A process that finds the flag clear then reads the size. */
 		smp_store_release(&opener->shared->resizing, resizing);
 	}
+}
+
+void vba_publish_new_layout(struct vba_file *file)
+{
+	struct vba_opener *opener;
+
+	file->layout++;
+	list_for_each_entry(opener, &file->openers, node)
+		if (opener->shared)
+			WRITE_ONCE(opener->shared->layout, file->layout);
 }
 
 void vba_settle_times(struct vba_file *file)

@@ -231,8 +231,19 @@ bool vba_may_overwrite(struct file *description)
 	       rlimit(RLIMIT_FSIZE) == RLIM_INFINITY;
 }
 
+static int make_table(struct vba_file *file, u16 device)
+{
+	if (!file->has_table) {
+		file->stale = vba_blocks_under(0, i_size_read(file->inode));
+		file->device = device;
+		file->has_table = true;
+		vba_count(VBA_COLD_FMAPS, 1);
+	}
+	return vba_table_refresh(file);
+}
+
 /* The caller also holds the description's f_pos_lock and the inode's lock. */
-static int begin_direct(struct vba_file *file, struct vba_opener *opener, u16 device)
+static int begin_direct(struct vba_file *file, struct vba_opener *opener)
 {
 	struct address_space *cache = file->inode->i_mapping;
 	int err = 0;
@@ -240,12 +251,7 @@ static int begin_direct(struct vba_file *file, struct vba_opener *opener, u16 de
 	vba_end_appends(file);
 	if (!file->direct)
 		err = filemap_write_and_wait(cache) ?: invalidate_inode_pages2(cache);
-	if (!file->has_table) {
-		file->stale = vba_blocks_under(0, i_size_read(file->inode));
-		file->device = device;
-		WRITE_ONCE(file->has_table, true);
-		vba_count(VBA_COLD_FMAPS, 1);
-	}
+	WRITE_ONCE(file->watched, true);
 	err = err ?: vba_table_refresh(file) ?: vba_shared_create(file, opener);
 	if (err)
 		return err;
@@ -254,7 +260,7 @@ static int begin_direct(struct vba_file *file, struct vba_opener *opener, u16 de
 	return 0;
 }
 
-void vba_fmap(struct file *description, u16 device, struct vba_attach *reply)
+void vba_fmap(struct file *description, u16 device, bool table, struct vba_attach *reply)
 {
 	struct inode *inode = file_inode(description);
 	struct vba_opener *opener = description->private_data;
@@ -269,7 +275,11 @@ void vba_fmap(struct file *description, u16 device, struct vba_attach *reply)
 	reply->revoked = opener->interface == VBA_REVOKED;
 	direct = !reply->revoked && may_use_directly(file, opener);
 	if (direct && opener->interface != VBA_DIRECT)
-		direct = !begin_direct(file, opener, device);
+		direct = !begin_direct(file, opener);
+	if (direct && table && make_table(file, device)) {
+		vba_revoke(file);
+		direct = false;
+	}
 	if (direct)
 		opener->process = current->tgid;
 	else if (opener->interface == VBA_UNDECIDED)
@@ -281,7 +291,7 @@ void vba_fmap(struct file *description, u16 device, struct vba_attach *reply)
 	reply->map.block_size = bdev_logical_block_size(inode->i_sb->s_bdev);
 	reply->map.drive = device;
 	if (direct)
-		vba_attach(opener, vba_may_overwrite(description), reply);
+		vba_attach(opener, vba_may_overwrite(description), table, reply);
 	inode_unlock(inode);
 	mutex_unlock(&description->f_pos_lock);
 }
@@ -296,7 +306,8 @@ int vba_drop_table(struct file *description)
 	mutex_lock(&file->lock);
 	if (!file->lenders && !file->overhang) {
 		vba_table_shrink(file, 0);
-		WRITE_ONCE(file->has_table, false);
+		file->has_table = false;
+		WRITE_ONCE(file->watched, false);
 		err = 0;
 	}
 	mutex_unlock(&file->lock);

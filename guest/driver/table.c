@@ -86,7 +86,7 @@ int vba_table_refresh(struct vba_file *file)
 	u64 partition = get_start_sect(inode->i_sb->s_bdev) >> PAGE_SECTORS_SHIFT;
 	u64 end = vba_blocks_under(0, max(i_size_read(inode), file->append_limit)).end;
 
-	while (stale->first < min(stale->end, end)) {
+	while (file->has_table && stale->first < min(stale->end, end)) {
 		u64 most = min3(stale->end - stale->first, end - stale->first, (u64)INT_MAX);
 		u64 block;
 		int count = ext4_direct_extent(inode, stale->first, most, &block);

@@ -63,29 +63,39 @@ control_mark(enum vba_mark mark, uint64_t argument)
         registers[VBA_CONTROL_MARK / WORD] = mark | argument << 8;
 }
 
+void
+control_count(const char *name, uint64_t value)
+{
+    char line[128];
+    const int length = snprintf(line, sizeof line, "%s %lu\n", name, value);
+    control_send(VBA_STREAM_COUNTERS, line, length);
+}
+
 #define COUNTER_NAME(id, name) name,
 static void
-send_counters(void)
+send_shim_counters(void)
 {
     static const char *const names[] = {VBA_COUNTERS(COUNTER_NAME)};
-    for (int i = 0; i < VBA_COUNTER_COUNT; ++i) {
-        char line[128];
-        const int length =
-            snprintf(line, sizeof line, "%s %lu\n", names[i], counters[i]);
-        control_send(VBA_STREAM_COUNTERS, line, length);
-    }
+    for (int i = 0; i < VBA_COUNTER_COUNT; ++i)
+        control_count(names[i], counters[i]);
+}
 
-    char usage[512];
+static void
+send_usage(void)
+{
+    char usage[1024];
     const int fd = open(USAGE_PATH, O_RDONLY | O_CLOEXEC);
     const ssize_t length = read(fd, usage, sizeof usage);
     control_send(VBA_STREAM_COUNTERS, usage, MAX(length, 0));
     close(fd);
 }
 
+// The usage has the cores' busy time, so it is read next to the marks.
 void
 control_begin(void)
 {
-    send_counters();
+    send_shim_counters();
+    send_usage();
     control_mark(VBA_MARK_BEGIN, 0);
 }
 
@@ -93,5 +103,6 @@ void
 control_end(void)
 {
     control_mark(VBA_MARK_END, 0);
-    send_counters();
+    send_usage();
+    send_shim_counters();
 }

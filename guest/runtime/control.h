@@ -18,6 +18,9 @@ uint64_t control_next_job_word(void);
 void control_send(enum vba_stream stream, const void *data, size_t length);
 void control_mark(enum vba_mark mark, uint64_t argument);
 
+// Reports a counter. A result has its last reading less its first.
+void control_count(const char *name, uint64_t value);
+
 // These bracket the measured region, and report the guest's counters.
 void control_begin(void);
 void control_end(void);

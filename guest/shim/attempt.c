@@ -6,17 +6,15 @@
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
+#include "guest/shim/access.h"
 #include "guest/shim/counters.h"
 #include "guest/shim/direct.h"
 #include "guest/shim/kernel.h"
 #include "guest/shim/options.h"
-#include "guest/shim/queue.h"
 #include "guest/shim/ranges.h"
 
 // Direct I/O to an NVMe drive needs a buffer aligned to this.
 static const uintptr_t BUFFER_ALIGNMENT = 4;
-// ext4 accepts any offset up to here.
-static const int64_t SAFE_OFFSET = (int64_t)1 << 43;
 
 // The kernel and other processes change the shared page at any time.
 #define SHARED(job, field)                                                    \
@@ -40,7 +38,7 @@ fallback(enum vba_counter reason)
 static uint64_t
 file_size(const struct job *job)
 {
-    return SHARED(job, size) & ~VBA_SIZE_APPENDABLE;
+    return descriptor_file_size(job->descriptor);
 }
 
 static uint64_t
@@ -77,7 +75,7 @@ claim(struct job *job)
 static bool
 is_partial(const struct job *job, uint64_t bits)
 {
-    return bits & (job->transfer.map->block_size - 1);
+    return bits & (job->descriptor->mapping.map.block_size - 1);
 }
 
 // Returns SERVED if nothing is in the way of the transfer.
@@ -89,13 +87,20 @@ admit(struct job *job)
         (is_partial(job, job->transfer.offset | buffers->length_bits) ||
          buffers->address_bits % BUFFER_ALIGNMENT != 0))
         return fallback(VBA_FALLBACK_UNALIGNED);
-    if (job->transfer.offset + job->transfer.length >
-        job->descriptor->mapping.room)
+    if (!uses_channels && job->transfer.offset + job->transfer.length >
+                              job->descriptor->mapping.room)
         return (struct attempt){.kind = STALE, .reason = VBA_FALLBACK_NO_FTE};
-    job->transfer.ring =
-        queue_of_thread(job->request->fd, job->transfer.map->drive);
-    return job->transfer.ring ? (struct attempt){.kind = SERVED}
-                              : fallback(VBA_FALLBACK_NO_QUEUE);
+    return access_open(&job->transfer) ? (struct attempt){.kind = SERVED}
+                                       : fallback(VBA_FALLBACK_NO_QUEUE);
+}
+
+static enum outcome
+use_channel(const struct job *job)
+{
+    const struct request *request = job->request;
+    return flight_advance(request->flight ?: &(struct flight){0},
+                          &job->transfer, request->write,
+                          !request->returns_early);
 }
 
 // BypassD 3.6: a request fails because access was revoked, or else because a
@@ -103,6 +108,8 @@ admit(struct job *job)
 static struct attempt
 conclude(const struct job *job, enum outcome outcome)
 {
+    if (outcome == UNDER_WAY)
+        return (struct attempt){.kind = PENDING};
     if (outcome == BAD_ADDRESS)
         return fallback(VBA_FALLBACK_UNSUPPORTED);
     if (outcome == REFUSED)
@@ -138,7 +145,8 @@ read_file(struct job *job)
             return admitted;
     } while (!claim(job));
 
-    const enum outcome outcome = direct_read(transfer);
+    const enum outcome outcome =
+        uses_channels ? use_channel(job) : direct_read(transfer);
     // A truncation may have cut into the last block meanwhile.
     if (outcome == DONE &&
         transfer->offset + transfer->length > file_size(job))
@@ -148,26 +156,55 @@ read_file(struct job *job)
 
 static void
 lock_blocks(const struct job *job, struct range *range, uint64_t first,
-            uint64_t last, bool dependent)
+            uint64_t last, bool exclusive)
 {
-    const int shift = __builtin_ctz(job->transfer.map->block_size);
+    const int shift = __builtin_ctz(job->descriptor->mapping.map.block_size);
     *range = (struct range){.inode = job->shared->inode,
                             .first = first >> shift,
                             .last = last >> shift,
-                            .exclusive = dependent};
+                            .exclusive = exclusive};
     range_lock(range);
-    if (dependent)
-        __atomic_fetch_add(&job->shared->dependent_writes, 1,
-                           __ATOMIC_SEQ_CST);
 }
 
 static void
-unlock_blocks(const struct job *job, struct range *range)
+count_dependent_writes(const struct job *job, int change)
 {
-    if (range->exclusive)
-        __atomic_fetch_sub(&job->shared->dependent_writes, 1,
-                           __ATOMIC_SEQ_CST);
-    range_unlock(range);
+    __atomic_fetch_add(&job->shared->dependent_writes, change,
+                       __ATOMIC_SEQ_CST);
+}
+
+// Whether it must read the blocks that it writes in part. A channel never
+// does.
+static bool
+reads_first(const struct job *job, uint64_t end)
+{
+    return !uses_channels && is_partial(job, job->transfer.offset | end);
+}
+
+// ext4 keeps a buffered write whole, and the drive only a command.
+static bool
+may_be_split(const struct job *job)
+{
+    const struct transfer *transfer = &job->transfer;
+    if (job->flags & O_DIRECT)
+        return false;
+    if (!uses_channels)
+        return transfer->length > transfer->ring->layout.max_transfer;
+    return transfer->length > transfer->channel->slice ||
+           transfer->offset % VBA_MONETA_BLOCK + transfer->length >
+               VBA_MONETA_BLOCK;
+}
+
+static struct attempt
+read_and_write(const struct job *job)
+{
+    count_dependent_writes(job, 1);
+    const struct attempt attempt =
+        SHARED(job, many_writers)
+            ? fallback(VBA_FALLBACK_UNALIGNED)
+            : conclude(job, direct_write(&job->transfer, UINT64_MAX));
+    count_dependent_writes(job, -1);
+    return attempt;
 }
 
 static struct attempt
@@ -175,21 +212,21 @@ overwrite(struct job *job)
 {
     const struct transfer *transfer = &job->transfer;
     const uint64_t end = transfer->offset + transfer->length;
-    const bool partial = is_partial(job, transfer->offset | end);
-    // ext4 keeps a buffered write whole, and the drive only a command.
-    const bool split = !(job->flags & O_DIRECT) &&
-                       transfer->length > transfer->ring->layout.max_transfer;
+    const bool partial = reads_first(job, end);
     struct range range;
-    lock_blocks(job, &range, transfer->offset, end - 1, partial || split);
+    lock_blocks(job, &range, transfer->offset, end - 1,
+                partial || may_be_split(job));
     struct attempt attempt =
-        partial && SHARED(job, many_writers)
-            ? fallback(VBA_FALLBACK_UNALIGNED)
-            : conclude(job, direct_write(transfer, UINT64_MAX));
-    unlock_blocks(job, &range);
+        partial ? read_and_write(job)
+                : conclude(job, uses_channels
+                                    ? use_channel(job)
+                                    : direct_write(transfer, UINT64_MAX));
+    range_unlock(&range);
+
     // If the file was truncated meanwhile, this write must extend it again.
     if (attempt.kind == SERVED && end > file_size(job))
         attempt = fallback(VBA_FALLBACK_APPEND);
-    if (attempt.kind == SERVED && partial)
+    if (attempt.kind == SERVED && is_partial(job, transfer->offset | end))
         count(VBA_PARTIAL_WRITES, 1);
     return attempt;
 }
@@ -237,17 +274,19 @@ append_locked(struct job *job, uint64_t locked)
 static struct attempt
 append(struct job *job)
 {
-    if (!append_reserve)
+    if (!append_reserve || uses_channels)
         return fallback(VBA_FALLBACK_APPEND);
     const uint64_t locked = MIN(job->transfer.offset, file_size(job));
     struct range range;
     lock_blocks(job, &range, locked, UINT64_MAX, true);
+    count_dependent_writes(job, 1);
     struct attempt attempt = append_locked(job, locked);
     if (attempt.kind == SERVED && job->request->positioned)
         __atomic_store_n(&job->shared->position,
                          job->transfer.offset + job->transfer.length,
                          __ATOMIC_SEQ_CST);
-    unlock_blocks(job, &range);
+    count_dependent_writes(job, -1);
+    range_unlock(&range);
     if (attempt.kind == SERVED) {
         count(VBA_OPTIMISED_APPENDS, 1);
         attempt.sync = job->flags & O_DSYNC ? SYS_fdatasync : 0;
@@ -270,8 +309,7 @@ write_file(struct job *job)
         const uint64_t end = transfer->offset + transfer->length;
         if (job->flags & O_APPEND || end > file_size(job))
             return append(job);
-        if (is_partial(job, transfer->offset | end) &&
-            SHARED(job, many_writers))
+        if (reads_first(job, end) && SHARED(job, many_writers))
             return fallback(VBA_FALLBACK_UNALIGNED);
         const struct attempt admitted = admit(job);
         if (admitted.kind != SERVED)
@@ -289,14 +327,15 @@ flags_of(int options)
 }
 
 struct attempt
-attempt_request(const struct descriptor *descriptor, struct request *request)
+attempt_request(struct descriptor *descriptor, struct request *request)
 {
-    struct job job = {
-        descriptor,
-        descriptor->shared,
-        request,
-        0,
-        {.map = &descriptor->mapping.map, .buffers = &request->buffers}};
+    struct job job = {descriptor,
+                      descriptor->shared,
+                      request,
+                      0,
+                      {.fd = request->fd,
+                       .descriptor = descriptor,
+                       .buffers = &request->buffers}};
     job.flags = (int)SHARED(&job, flags) | flags_of(request->options);
     const int mode = job.flags & O_ACCMODE;
     if (mode != O_RDWR && mode != (request->write ? O_WRONLY : O_RDONLY))
@@ -308,7 +347,7 @@ attempt_request(const struct descriptor *descriptor, struct request *request)
 
     struct attempt attempt = write_file(&job);
     if (attempt.kind == SERVED && job.flags & O_DSYNC) {
-        const bool flushed = direct_flush(job.transfer.ring) == DONE;
+        const bool flushed = access_flush(&job.transfer) == DONE;
         if (!flushed || (job.flags & O_SYNC) == O_SYNC)
             attempt.sync = SYS_fsync;
     }

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include "guest/shim/buffers.h"
-#include "guest/shim/descriptors.h"
+#include "guest/shim/flight.h"
 
 // One try at serving a request without the kernel.
+
+// ext4 accepts any offset up to here.
+#define SAFE_OFFSET ((int64_t)1 << 43)
 
 struct request
 {
@@ -17,6 +19,9 @@ struct request
     // Bytes by which an attempt has moved the position on. It has then set
     // `offset`, and cleared `positioned`.
     size_t claimed;
+    // Only for an asynchronous request, which is attempted until it ends.
+    struct flight *flight;
+    bool returns_early;
 };
 
 struct attempt
@@ -24,6 +29,7 @@ struct attempt
     enum
     {
         SERVED,
+        PENDING,
         AT_END,   // a read that has nothing to return
         STALE,    // fmap() must be called again
         FALLBACK, // the kernel must serve it
@@ -35,5 +41,5 @@ struct attempt
 };
 
 // The descriptor is in use and direct, and the buffers have been measured.
-struct attempt attempt_request(const struct descriptor *descriptor,
+struct attempt attempt_request(struct descriptor *descriptor,
                                struct request *request);

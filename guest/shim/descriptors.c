@@ -49,7 +49,9 @@ ask_kernel(struct descriptor *descriptor, int fd)
     const bool chosen = options_select(fd);
     struct vba_attach *mapping = &descriptor->mapping;
     descriptor->reason = chosen ? VBA_FALLBACK_REFUSED : VBA_FALLBACK_EXCLUDED;
-    if (ioctl(fd, chosen ? VBA_IOC_ATTACH : VBA_IOC_DECLINE, mapping) != 0)
+    const unsigned long attach =
+        uses_channels ? VBA_IOC_SHARE : VBA_IOC_ATTACH;
+    if (ioctl(fd, chosen ? attach : VBA_IOC_DECLINE, mapping) != 0)
         return errno == EBADF || errno == EBUSY ? UNKNOWN : FOREIGN;
     if (!chosen)
         return KERNEL;
@@ -76,6 +78,7 @@ replace(struct descriptor *descriptor, int fd, bool ask)
                      ask ? ask_kernel(descriptor, fd) : UNKNOWN,
                      __ATOMIC_RELAXED);
     ++descriptor->serial;
+    extents_forget(&descriptor->extents);
     if (was_direct)
         munmap((void *)old.vba, old.length);
 }

@@ -5,6 +5,7 @@
 
 #include "guest/abi/counters.h"
 #include "guest/abi/driver.h"
+#include "guest/shim/extents.h"
 
 // What the shim knows of each descriptor. All of it can be asked of the kernel
 // again, so a descriptor that was duplicated, inherited or passed is simply
@@ -26,7 +27,15 @@ struct descriptor
     uint64_t serial;         // counts changes to the mapping
     struct vba_attach mapping;
     struct vba_open_file *shared;
+    struct extent_map extents;
 };
+
+static inline uint64_t
+descriptor_file_size(const struct descriptor *descriptor)
+{
+    return __atomic_load_n(&descriptor->shared->size, __ATOMIC_SEQ_CST) &
+           ~VBA_SIZE_APPENDABLE;
+}
 
 bool descriptors_start(void);
 

@@ -16,10 +16,16 @@ struct chunk
     size_t length;  // the program's
 };
 
+static const struct vba_fmap *
+map_of(const struct transfer *transfer)
+{
+    return &transfer->descriptor->mapping.map;
+}
+
 static struct chunk
 chunk_at(const struct transfer *transfer, size_t moved)
 {
-    const uint64_t partial = transfer->map->block_size - 1;
+    const uint64_t partial = map_of(transfer)->block_size - 1;
     const uint64_t offset = transfer->offset + moved;
     const size_t skip = offset & partial;
     const size_t length = MIN(transfer->length - moved,
@@ -40,8 +46,8 @@ move(const struct transfer *transfer, uint8_t opcode,
      const struct chunk *chunk)
 {
     const struct vba_nvme_command command = ring_transfer(
-        transfer->ring, opcode, transfer->map->vba + chunk->start, chunk->span,
-        transfer->map->block_size);
+        transfer->ring, opcode, map_of(transfer)->vba + chunk->start,
+        chunk->span, map_of(transfer)->block_size);
     return execute(transfer->ring, &command);
 }
 
@@ -66,14 +72,14 @@ static bool
 fetch_block(const struct transfer *transfer, uint64_t start, size_t place,
             uint64_t file_size)
 {
-    const uint32_t size = transfer->map->block_size;
+    const uint32_t size = map_of(transfer)->block_size;
     if (start + place >= file_size) {
         memset(ring_buffer(transfer->ring) + place, 0, size);
         return true;
     }
     struct vba_nvme_command command =
         ring_transfer(transfer->ring, VBA_NVME_READ,
-                      transfer->map->vba + start + place, size, size);
+                      map_of(transfer)->vba + start + place, size, size);
     command.prp1 += place;
     return execute(transfer->ring, &command);
 }
@@ -83,7 +89,7 @@ direct_write(const struct transfer *transfer, uint64_t file_size)
 {
     for (size_t moved = 0; moved < transfer->length;) {
         const struct chunk chunk = chunk_at(transfer, moved);
-        const size_t last = chunk.span - transfer->map->block_size;
+        const size_t last = chunk.span - map_of(transfer)->block_size;
         const bool head = chunk.skip > 0;
         const bool tail =
             chunk.skip + chunk.length < chunk.span && !(head && last == 0);

@@ -1,26 +1,10 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include "guest/shim/buffers.h"
 #include "guest/shim/ring.h"
+#include "guest/shim/transfer.h"
 
-// Turns requests into the drive's commands.
-
-struct transfer
-{
-    struct ring *ring;
-    const struct vba_fmap *map;
-    const struct buffers *buffers;
-    uint64_t offset;
-    size_t length;
-};
-
-enum outcome
-{
-    DONE,
-    REFUSED, // the drive reported an error
-    BAD_ADDRESS,
-};
+// Turns transfers into the commands of a queue.
 
 enum outcome direct_read(const struct transfer *transfer);
 

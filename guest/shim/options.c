@@ -8,6 +8,10 @@
 #include <unistd.h>
 
 uint64_t append_reserve;
+bool uses_channels;
+enum completion completion_mode;
+bool merges_records;
+uint64_t hole_allocation;
 // A copy, as some programs overwrite their environment. Empty means all.
 static char patterns[PATH_MAX];
 
@@ -18,6 +22,22 @@ value_of(const char *entry, const char *prefix)
                                                        : NULL;
 }
 
+static void
+read_moneta_option(const char *entry)
+{
+    const char *completion = value_of(entry, "COMPLETION=");
+    const char *merge = value_of(entry, "MERGE=");
+    const char *bytes = value_of(entry, "ALLOCATION=");
+    uses_channels = true;
+    if (completion && strcmp(completion, "dma") != 0)
+        completion_mode =
+            strcmp(completion, "sleep") == 0 ? BY_SLEEPING : BY_FORWARDING;
+    if (merge)
+        merges_records = strcmp(merge, "true") == 0;
+    if (bytes)
+        hole_allocation = strtoull(bytes, NULL, 10);
+}
+
 void
 options_read(char **environment)
 {
@@ -25,6 +45,9 @@ options_read(char **environment)
         const char *files = value_of(*environment, "VBASIM_SHIM_FILES=");
         const char *bytes =
             value_of(*environment, "VBASIM_SHIM_APPEND_RESERVE=");
+        const char *moneta = value_of(*environment, "VBASIM_MONETA_");
+        if (moneta)
+            read_moneta_option(moneta);
         if (files)
             strncpy(patterns, files, sizeof patterns - 1);
         if (bytes)

@@ -4,10 +4,19 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// The keys shim.*, which arrive in the environment.
+#include "guest/shim/channel.h"
+
+// The keys shim.* and moneta.*, which arrive in the environment.
 
 // Bytes to reserve at a time for optimised appends; 0 if they are off.
 extern uint64_t append_reserve;
+
+// Whether the path is Moneta-D's. The three that follow apply only then.
+extern bool uses_channels;
+extern enum completion completion_mode;
+extern bool merges_records;
+// Bytes to allocate around a write to a hole; 0 leaves it to the kernel.
+extern uint64_t hole_allocation;
 
 void options_read(char **environment);
 

@@ -6,12 +6,6 @@
 
 #include "guest/shim/unforked.h"
 
-enum
-{
-    // Requests that a thread leaves to the kernel before it asks again.
-    PATIENCE = 256,
-};
-
 static __thread struct
 {
     struct ring ring;
@@ -54,7 +48,7 @@ open_ring(int fd, uint32_t drive)
         return false;
     }
     if (!ring_open(&own.ring, fd)) {
-        own.wait = PATIENCE;
+        own.wait = QUEUE_PATIENCE;
         return false;
     }
     uint64_t unset = 0;

@@ -5,6 +5,13 @@
 
 // Each thread has a queue of its own, from its first request to its end.
 
+enum
+{
+    // Requests left to the kernel before asking again for a queue or a
+    // channel.
+    QUEUE_PATIENCE = 256,
+};
+
 bool queue_start(void);
 
 // Returns NULL if the drive has none to give. `fd` is a file on that drive.

@@ -6,19 +6,15 @@
 #include <sys/single_threaded.h>
 #include <sys/stat.h>
 
+#include "guest/shim/access.h"
 #include "guest/shim/counters.h"
-#include "guest/shim/direct.h"
 #include "guest/shim/options.h"
-#include "guest/shim/queue.h"
 #include "guest/shim/signals.h"
 
 enum
 {
     MOST_ATTEMPTS = 3,
 };
-
-// ext4 accepts any position up to here.
-static const off_t SAFE_POSITION = (off_t)1 << 40;
 
 // The shim's time with a descriptor. It never blocks for long, so whatever
 // might is left until after the visit.
@@ -60,6 +56,8 @@ serve(struct descriptor *descriptor, struct request *request)
         const struct attempt attempt = attempt_request(descriptor, request);
         if (attempt.kind != STALE || attempts == MOST_ATTEMPTS)
             return attempt;
+        if (request->flight)
+            flight_abandon(request->flight, access_channel(), request->fd);
         const uint64_t serial = descriptor->serial;
         descriptor_done(descriptor);
         descriptor_remap(descriptor, request->fd, serial);
@@ -81,7 +79,8 @@ count_attempt(const struct attempt *attempt, bool write)
 
 // Finishes a request that has already moved the position.
 static ssize_t
-finish_claimed(const struct request *request, const struct attempt *attempt)
+finish_claimed(const struct request *request, const struct attempt *attempt,
+               int *error)
 {
     ssize_t moved = (ssize_t)attempt->length;
     if (attempt->kind != SERVED && attempt->kind != AT_END)
@@ -89,13 +88,31 @@ finish_claimed(const struct request *request, const struct attempt *attempt)
             syscall(request->write ? SYS_pwritev2 : SYS_preadv2, request->fd,
                     request->buffers.parts, request->buffers.count,
                     request->offset, 0L, request->options);
+    if (moved < 0)
+        *error = errno;
     const off_t excess = (off_t)request->claimed - (moved < 0 ? 0 : moved);
-    if (excess != 0) {
-        const int saved_errno = errno;
+    if (excess != 0)
         syscall(SYS_lseek, request->fd, -excess, SEEK_CUR);
-        errno = saved_errno;
-    }
     return moved;
+}
+
+// Ends the visit, and leaves to the kernel what is still to do.
+static ssize_t
+finish(struct visit *visit, const struct request *request,
+       const struct attempt *attempt, const struct call *call)
+{
+    count_attempt(attempt, request->write);
+    const ssize_t moved =
+        request->claimed
+            ? finish_claimed(request, attempt, &visit->saved_errno)
+            : (ssize_t)attempt->length;
+    leave(visit);
+
+    if (attempt->kind != SERVED && attempt->kind != AT_END &&
+        !request->claimed)
+        return kernel_call(call);
+    return attempt->sync && syscall(attempt->sync, request->fd) != 0 ? -1
+                                                                     : moved;
 }
 
 ssize_t
@@ -107,19 +124,38 @@ route_transfer(struct request *request, const struct call *call)
     if (!enter(&visit, request->fd))
         return kernel_call(call);
     const struct attempt attempt = serve(visit.descriptor, request);
-    count_attempt(&attempt, request->write);
-    ssize_t moved = (ssize_t)attempt.length;
-    if (request->claimed) {
-        errno = visit.saved_errno;
-        moved = finish_claimed(request, &attempt);
-        visit.saved_errno = errno;
-    }
-    leave(&visit);
+    return finish(&visit, request, &attempt, call);
+}
 
-    if (attempt.kind != SERVED && attempt.kind != AT_END && !request->claimed)
-        return kernel_call(call);
-    return attempt.sync && syscall(attempt.sync, request->fd) != 0 ? -1
-                                                                   : moved;
+bool
+route_async(struct request *request, const struct call *call, ssize_t *result)
+{
+    struct flight *flight = request->flight;
+    struct channel *channel = access_channel();
+    if (flight->channel &&
+        (!channel || flight->channel != channel->layout.serial)) {
+        errno = ECANCELED;
+        *result = -1;
+        return true;
+    }
+
+    struct visit visit;
+    if (!enter(&visit, request->fd)) {
+        flight_abandon(flight, channel, request->fd);
+        *result = kernel_call(call);
+        return true;
+    }
+    const bool idle = flight->tags && request->returns_early &&
+                      flight_is_waiting(flight, channel);
+    const struct attempt attempt = idle ? (struct attempt){.kind = PENDING}
+                                        : serve(visit.descriptor, request);
+    if (attempt.kind == PENDING) {
+        leave(&visit);
+        return false;
+    }
+    flight_abandon(flight, access_channel(), request->fd);
+    *result = finish(&visit, request, &attempt, call);
+    return true;
 }
 
 // Returns -1 if the kernel must do it.
@@ -132,7 +168,7 @@ seek_shared(struct vba_open_file *shared, off_t offset, int whence)
         if (old < 0 ||
             __builtin_add_overflow(whence == SEEK_CUR ? old : 0, offset,
                                    &target) ||
-            target < 0 || target > SAFE_POSITION)
+            target < 0 || target > SAFE_OFFSET)
             return -1;
     } while (!__atomic_compare_exchange_n(&shared->position, &old, target,
                                           true, __ATOMIC_SEQ_CST,
@@ -160,12 +196,9 @@ route_sync(const struct call *call)
     bool failed = false;
     struct visit visit;
     if (enter(&visit, fd)) {
-        const struct descriptor *descriptor = visit.descriptor;
-        struct ring *ring =
-            descriptor->interface == DIRECT
-                ? queue_of_thread(fd, descriptor->mapping.map.drive)
-                : NULL;
-        failed = ring && direct_flush(ring) != DONE;
+        struct transfer transfer = {.fd = fd, .descriptor = visit.descriptor};
+        failed = visit.descriptor->interface == DIRECT &&
+                 access_open(&transfer) && access_flush(&transfer) != DONE;
         leave(&visit);
     }
     if (!failed)

@@ -8,6 +8,10 @@
 // and errno are those of `call`, which is the request as a system call.
 
 ssize_t route_transfer(struct request *request, const struct call *call);
+// Starts a request that has a flight, or goes on with it. Returns whether it
+// has ended, and `result` is set.
+bool route_async(struct request *request, const struct call *call,
+                 ssize_t *result);
 off_t route_seek(int fd, off_t offset, int whence);
 // fsync() or fdatasync().
 int route_sync(const struct call *call);

@@ -8,11 +8,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "guest/shim/access.h"
 #include "guest/shim/counters.h"
 #include "guest/shim/descriptors.h"
 #include "guest/shim/hooks.h"
 #include "guest/shim/options.h"
-#include "guest/shim/queue.h"
 #include "guest/shim/ranges.h"
 #include "guest/shim/signals.h"
 
@@ -30,7 +30,7 @@ start(int argc, char **argv, char **environment)
     options_read(environment);
     counters_share();
     // Going on without the shim would give figures for the wrong path.
-    if (!descriptors_start() || !queue_start() || !ranges_start() ||
+    if (!descriptors_start() || !access_start() || !ranges_start() ||
         !signals_start() || !hooks_install(hooks)) {
         dprintf(STDERR_FILENO, "vbasim: the shim cannot start under %s: %s\n",
                 argv[0], strerrordesc_np(errno));

@@ -39,6 +39,11 @@ struct MediaConfig
     VBASIM_MEDIA_PARAMETERS(VBASIM_FIELD)
 };
 
+struct MonetaConfig
+{
+    VBASIM_MONETA_PARAMETERS(VBASIM_FIELD)
+};
+
 struct MemoryConfig
 {
     VBASIM_MEMORY_PARAMETERS(VBASIM_FIELD)
@@ -52,6 +57,7 @@ struct Config
     PcieConfig pcie;
     SsdConfig ssd;
     MediaConfig media;
+    MonetaConfig moneta;
     MemoryConfig memory;
 
     /// Throws std::invalid_argument, naming the key, if it is unknown or the

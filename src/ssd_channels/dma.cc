@@ -61,6 +61,19 @@ Dma::read(AddressSpace space, std::uint64_t address, Bytes data)
     co_return true;
 }
 
+std::vector<Task<bool>>
+Dma::startReads(AddressSpace space, const std::vector<Extent> &segments,
+                Bytes data)
+{
+    std::vector<Task<bool>> reads;
+    for (const Extent &segment : segments) {
+        reads.push_back(
+            read(space, segment.start, data.first(segment.length)));
+        data = data.subspan(segment.length);
+    }
+    return reads;
+}
+
 Task<std::optional<std::vector<Extent>>>
 Dma::resolve(AddressSpace space, std::vector<Extent> buffer)
 {

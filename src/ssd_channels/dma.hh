@@ -35,6 +35,11 @@ class Dma
     /// if it is refused.
     Task<bool> read(AddressSpace space, std::uint64_t address, Bytes data);
 
+    /// Starts to fill `data` from segments that each lie within a page.
+    std::vector<Task<bool>> startReads(AddressSpace space,
+                                       const std::vector<Extent> &segments,
+                                       Bytes data);
+
     /// Returns the physical pages of a buffer that the device may write, or
     /// nothing. A posted write cannot fail, so this comes first.
     Task<std::optional<std::vector<Extent>>>

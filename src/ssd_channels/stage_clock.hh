@@ -52,7 +52,8 @@ class StageTotals
         const std::array<std::pair<const char *, const char *>, StageCount>
             stages{{
                 {"submit_ps", "Time from the doorbell to the decoded command"},
-                {"translate_ps", "Time waiting for VBAs to be translated"},
+                {"translate_ps",
+                 "Time waiting for translations or permission checks"},
                 {"media_ps", "Time waiting for the media"},
                 {"transfer_ps", "Time waiting for data to cross the link"},
                 {"complete_ps",

@@ -130,8 +130,9 @@ shareOfPeak(double formula, const char *rw, std::uint64_t bs,
             Settings settings = {})
 {
     bench::Machine machine(configWith(settings));
-    const workload spec{rw, bs, 64 << 20, 48, 60, 0, 1};
-    bench::Load load(machine, spec, 1);
+    workload spec = workloadOf(rw, bs, 48);
+    spec.ios = 60;
+    bench::Load load(machine, spec, {});
     const auto duration = [&](std::uint64_t requests) {
         const Time start = machine.clock.now();
         load.run(requests);

@@ -9,6 +9,7 @@
 #include "guest/abi/iommu.h"
 #include "hosts/bench/nvme_driver.hh"
 #include "hosts/bench/process.hh"
+#include "workloads/pattern.h"
 
 namespace vbasim::test
 {
@@ -25,6 +26,19 @@ configWith(Settings settings)
     for (const auto &[key, value] : settings)
         config.set(key, value);
     return config;
+}
+
+/// On a file of 64 MiB in one extent.
+inline workload
+workloadOf(const char *rw, std::uint64_t bs, std::uint64_t jobs)
+{
+    workload spec{};
+    spec.rw = rw;
+    spec.bs = bs;
+    spec.jobs = jobs;
+    spec.file_size = 64 << 20;
+    spec.seed = spec.iodepth = spec.extents = 1;
+    return spec;
 }
 
 inline Data

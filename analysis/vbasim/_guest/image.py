@@ -41,6 +41,7 @@ def ensure(config: Config) -> Path:
         return Path(str(config["ssd.image"]))
     mkfile = build_directory() / "mkfile"
     layout = [WORKLOAD_FILE, str(config["workload.file_size"]), str(config.extents())]
+    layout.append(str(config["workload.extent_layout"]))
 
     def make(entry: Path) -> None:
         disk = entry / "disk.img"

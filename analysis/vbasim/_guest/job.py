@@ -59,7 +59,7 @@ class Job:
                 f"{sum(sizes)} bytes, and may take a third of it"
             )
         environment = ["PATH=/opt:/bin", "HOME=/tmp"]
-        if config["path"] == "bypassd":
+        if config.has_shim():
             environment += _shim_environment(config)
 
         records = [(_Record.ARGUMENT, os.fsencode(word)) for word in self.arguments]
@@ -79,15 +79,33 @@ def _shim_environment(config: Config) -> list[str]:
     environment = [f"LD_PRELOAD={initrd.SHIM}"]
     if "shim.files" in config.changed():
         environment.append(f"VBASIM_SHIM_FILES={config['shim.files']}")
-    if config["shim.optimised_append"]:
+    if config["path"] == "moneta":
+        environment += [
+            f"VBASIM_MONETA_COMPLETION={config['moneta.completion']}",
+            f"VBASIM_MONETA_MERGE={config.text('moneta.merge')}",
+            f"VBASIM_MONETA_ALLOCATION={config['moneta.allocation']}",
+        ]
+    elif config["shim.optimised_append"]:
         environment.append(f"VBASIM_SHIM_APPEND_RESERVE={config['shim.append_reserve']}")
     return environment
 
 
-def generator_arguments(config: Config) -> list[str]:
+def generator_arguments(config: Config, place: str) -> list[str]:
     """Return the workload as the load generator and the bench host take it."""
+    flags = {
+        "-t": config["workload.interval"] != "none",
+        "-P": config["workload.processes"],
+        "-p": config["workload.prime"],
+        "-a": config["workload.extent_layout"] == "adjacent",
+    }
+    options = [flag for flag, given in flags.items() if given]
+    options += ["-d", str(config["workload.iodepth"]), "-e", str(config.extents())]
+    for option, key in (("-r", "workload.revoke_at"), ("-c", "workload.change_interval")):
+        if config[key] != "never":
+            options += [option, str(config.number(key) // PS_PER_NS)]
     names = ("rw", "bs", "file_size", "jobs", "ios", "warmup_ios")
-    return [*(str(config[f"workload.{name}"]) for name in names), str(config["seed"])]
+    operands = [*(str(config[f"workload.{name}"]) for name in names), str(config["seed"])]
+    return [*options, place, *operands]
 
 
 def generator_job(config: Config) -> Job:
@@ -96,8 +114,5 @@ def generator_job(config: Config) -> Job:
         names = ("file_table", "ios", "warmup_ios")
         arguments = [str(config[f"workload.{name}"]) for name in names]
         return Job([initrd.OPEN_TIMER, image.WORKLOAD_FILE, *arguments], self_marks=True)
-    options = [] if config["workload.interval"] == "none" else ["-t"]
-    if config["workload.revoke_at"] != "never":
-        options += ["-r", str(config.number("workload.revoke_at") // PS_PER_NS)]
-    program = [initrd.LOAD_GENERATOR, *options, image.WORKLOAD_FILE]
-    return Job([*program, *generator_arguments(config)], self_marks=True)
+    arguments = generator_arguments(config, image.WORKLOAD_FILE)
+    return Job([initrd.LOAD_GENERATOR, *arguments], self_marks=True)

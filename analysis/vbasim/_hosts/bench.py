@@ -22,10 +22,14 @@ class Bench(Host):
 
     def simulate(self, simulation: Simulation) -> None:
         config = simulation.config
-        workload = [*generator_arguments(config), str(config.extents())]
-        settings = [f"{key}={value}" for key, value in config.hardware().items()]
+        software = {
+            "channels": config["path"] == "moneta",
+            "interrupts": config["moneta.completion"] != "dma",
+            "merges": config["moneta.merge"],
+        }
+        settings = [f"{key}={int(value)}" for key, value in (config.hardware() | software).items()]
         supervisor = Supervisor(simulation.directory, None, None, simulation.cancelled)
-        supervisor.run([self._binary, ".", *workload, *settings])
+        supervisor.run([self._binary, *generator_arguments(config, "."), *settings])
 
     def tsc_hertz(self, config: Config) -> float:
         return float("inf")

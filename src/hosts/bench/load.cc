@@ -2,75 +2,130 @@
 
 #include "hosts/bench/load.hh"
 
-#include <stdexcept>
+#include "hosts/bench/channel_client.hh"
+#include "hosts/bench/queue_client.hh"
 
 namespace vbasim::bench
 {
 namespace
 {
 
-constexpr VirtAddr FileVba = VirtAddr{1} << 46;
-constexpr VirtAddr Buffers = VirtAddr{1} << 45;
+/// How soon the visitor notices that the jobs have ended.
+constexpr Time LongestNap = 10'000 * Nanosecond;
 
 } // namespace
 
-Load::Load(Machine &machine, const workload &spec, std::uint64_t extents)
-    : machine(machine), spec(spec), driver(machine), process(machine, 1)
+Load::Load(Machine &machine, const workload &spec, Software software)
+    : machine(machine), spec(spec), software(software)
 {
-    const std::uint64_t blocks = divideUp(spec.file_size, PageSize);
-    for (std::uint64_t i = 0; i < extents; ++i) {
-        const file_extent extent = pattern_extent(blocks, extents, i);
-        process.mapBlocks(FileVba + extent.logical * PageSize, extent.physical,
-                          extent.length);
-    }
-    const std::uint64_t room = (divideUp(spec.bs, PageSize) + 1) * PageSize;
+    if (software.channels)
+        channels.emplace(machine);
+    else
+        queues.emplace(machine);
     for (std::uint64_t i = 0; i < spec.jobs; ++i) {
-        const VirtAddr address = Buffers + i * room;
-        jobs.push_back({driver.createQueue(process.pasid),
-                        DmaBuffer(machine.ram, address,
-                                  process.mapMemory(address, room), spec.bs),
+        if (spec.processes || i == 0)
+            addClient(spec.processes ? 1 : spec.jobs);
+        jobs.push_back({*clients.back(), spec.processes ? 0 : i,
                         pattern_start(&spec, i)});
     }
+    if (spec.change_ns != 0)
+        visitor = &addClient(1);
+}
+
+Client &
+Load::addClient(std::uint64_t threads)
+{
+    if (channels)
+        clients.push_back(std::make_unique<ChannelClient>(
+            machine, *channels, spec, software.interrupts, software.merges));
+    else
+        clients.push_back(std::make_unique<QueueClient>(
+            machine, *queues, clients.size() + 1, spec, threads));
+    return *clients.back();
 }
 
 void
-Load::submitNext(Job &job)
+Load::finish(const std::vector<Task<bool>> &tasks)
 {
-    job.submitted = Never;
-    if (job.remaining == 0)
-        return;
-    --job.remaining;
-    job.submitted = machine.clock.now();
-    const struct access next = pattern_next(&job.accesses);
-    const std::uint8_t opcode = next.write ? VBA_NVME_WRITE : VBA_NVME_READ;
-    job.queue.submit(job.buffer.describe(
-        driver.transfer(opcode, FileVba + next.offset, spec.bs), spec.bs));
+    bool succeeded = true;
+    for (const Task<bool> &task : tasks)
+        succeeded = machine.clock.finish(task) && succeeded;
+    if (!succeeded)
+        throw std::runtime_error("a request failed");
 }
 
-std::vector<Time>
+Task<bool>
+Load::readEachExtent(Client &client)
+{
+    bool succeeded = true;
+    for (std::uint64_t i = 0; succeeded && i < spec.extents; ++i) {
+        const struct access first = {
+            pattern_extent(&spec, i).logical * PATTERN_BLOCK, false};
+        succeeded = co_await client.transfer(0, first, PATTERN_BLOCK);
+    }
+    co_return succeeded;
+}
+
+void
+Load::prime()
+{
+    std::vector<Task<bool>> tasks;
+    for (const Job &job : jobs) {
+        if (job.thread == 0)
+            tasks.push_back(readEachExtent(job.client));
+    }
+    finish(tasks);
+}
+
+Task<bool>
+Load::keepOneInFlight(Job &job, Outcome &outcome)
+{
+    const Engine &engine = machine.clock.engine;
+    bool succeeded = true;
+    while (job.remaining > 0) {
+        --job.remaining;
+        const Time start = engine.now();
+        const bool done = co_await job.client.transfer(
+            job.thread, pattern_next(&job.accesses), spec.bs);
+        succeeded = succeeded && done;
+        outcome.latencies.push_back(engine.now() - start);
+        outcome.lastEnd = engine.now();
+    }
+    co_return succeeded;
+}
+
+Task<bool>
+Load::changePermissions(Outcome &outcome, std::uint64_t requests)
+{
+    Engine &engine = machine.clock.engine;
+    const struct access first = {0, false};
+    bool succeeded = true;
+    for (Time due = 0; succeeded && outcome.latencies.size() < requests;) {
+        if (engine.now() >= due) {
+            due = engine.now() + spec.change_ns * Nanosecond;
+            succeeded = co_await visitor->transfer(0, first, PATTERN_BLOCK);
+            co_await visitor->close();
+            ++outcome.changes;
+        }
+        co_await Until(engine, std::min(due, engine.now() + LongestNap));
+    }
+    co_return succeeded;
+}
+
+Load::Outcome
 Load::run(std::uint64_t requests)
 {
-    std::vector<Time> latencies;
+    Outcome outcome;
+    std::vector<Task<bool>> tasks;
     for (Job &job : jobs) {
         job.remaining = requests;
-        submitNext(job);
+        for (std::uint64_t i = 0; i < spec.iodepth; ++i)
+            tasks.push_back(keepOneInFlight(job, outcome));
     }
-    while (latencies.size() < requests * jobs.size()) {
-        if (!machine.clock.step())
-            throw std::runtime_error("the drive lost a request");
-        for (Job &job : jobs) {
-            const auto completion = job.queue.poll();
-            if (!completion)
-                continue;
-            if (const unsigned status = vba_nvme_status_of(completion->status);
-                status != VBA_NVME_OK)
-                throw std::runtime_error("a request failed with status " +
-                                         std::to_string(status));
-            latencies.push_back(machine.clock.now() - job.submitted);
-            submitNext(job);
-        }
-    }
-    return latencies;
+    if (visitor != nullptr)
+        tasks.push_back(changePermissions(outcome, requests * jobs.size()));
+    finish(tasks);
+    return outcome;
 }
 
 } // namespace vbasim::bench

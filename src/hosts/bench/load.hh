@@ -1,40 +1,68 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
+#include <memory>
+#include <optional>
+
+#include "hosts/bench/channel_driver.hh"
+#include "hosts/bench/client.hh"
 #include "hosts/bench/nvme_driver.hh"
-#include "hosts/bench/process.hh"
-#include "workloads/pattern.h"
 
 namespace vbasim::bench
 {
 
-/// The load generator's workload on the bypassd path, with no time spent in
-/// software: a job submits at the instant that its last request completes.
+/// What a guest's shim would be told.
+struct Software
+{
+    bool channels = false; ///< Moneta-D, and not BypassD
+    bool interrupts = false;
+    bool merges = false;
+};
+
+/// The load generator's workload with no time spent in software: a job submits
+/// at the instant that a request of its completes.
 class Load
 {
   public:
-    Load(Machine &machine, const workload &spec, std::uint64_t extents);
+    struct Outcome
+    {
+        std::vector<Time> latencies;
+        Time lastEnd = 0;
+        std::uint64_t changes = 0;
+    };
 
-    /// Has every job issue that many requests. Returns their latencies.
-    std::vector<Time> run(std::uint64_t requests);
+    Load(Machine &machine, const workload &spec, Software software);
+
+    // These throw if a request fails.
+
+    /// Has each process read from every extent.
+    void prime();
+    /// Has every job issue that many requests.
+    Outcome run(std::uint64_t requests);
 
   private:
     struct Job
     {
-        QueuePair queue;
-        DmaBuffer buffer;
+        Client &client;
+        std::uint64_t thread;
         pattern accesses;
         std::uint64_t remaining = 0;
-        Time submitted = Never;
     };
 
-    void submitNext(Job &job);
+    Client &addClient(std::uint64_t threads);
+    void finish(const std::vector<Task<bool>> &tasks);
+    Task<bool> readEachExtent(Client &client);
+    Task<bool> keepOneInFlight(Job &job, Outcome &outcome);
+    Task<bool> changePermissions(Outcome &outcome, std::uint64_t requests);
 
     Machine &machine;
-    workload spec;
-    NvmeDriver driver;
-    Process process;
+    const workload spec;
+    const Software software;
+    std::optional<NvmeDriver> queues;
+    std::optional<ChannelDriver> channels;
+    std::vector<std::unique_ptr<Client>> clients;
     std::vector<Job> jobs;
+    Client *visitor = nullptr;
 };
 
 } // namespace vbasim::bench

@@ -46,6 +46,9 @@ Ram::poke(PhysAddr address, const void *data, std::size_t size)
         part = std::min(size - done, toBoundary(address, PageSize));
         std::memcpy(&pages[address / PageSize][address % PageSize],
                     static_cast<const std::byte *>(data) + done, part);
+        if (const auto found = watched.find(address / PageSize);
+            found != watched.end())
+            found->second.wakeAll();
     }
 }
 

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <array>
+#include <functional>
+#include <stdexcept>
 #include <unordered_map>
 #include <vector>
 
 #include "hosts/common/flat_memory.hh"
+#include "model/waiting.hh"
 #include "ssd_channels/ssd.hh"
 
 namespace vbasim::bench
@@ -32,6 +35,21 @@ class Clock final : public Host
 
     void runUntil(Time when);
 
+    /// Runs until a task has ended. Throws if it never can.
+    template <class T>
+    T finish(const Task<T> &task)
+    {
+        const auto awaiter = task.operator co_await();
+        {
+            const Engine::Entry setsTheTimer(engine);
+        }
+        while (!awaiter.await_ready()) {
+            if (!step())
+                throw std::runtime_error("the drive lost a request");
+        }
+        return awaiter.task.promise().take();
+    }
+
     Engine engine;
 
   private:
@@ -45,7 +63,9 @@ class Ram final : public FlatMemory
   public:
     static constexpr PhysAddr Size = PhysAddr{1} << 40;
 
-    using FlatMemory::FlatMemory;
+    Ram(Engine &engine, const MemoryConfig &config)
+        : FlatMemory(engine, config), engine(engine)
+    {}
 
     bool isRam(PhysAddr address, std::size_t size) const override
     {
@@ -54,6 +74,13 @@ class Ram final : public FlatMemory
 
     void peek(PhysAddr address, void *data, std::size_t size) override;
     void poke(PhysAddr address, const void *data, std::size_t size) override;
+
+    /// Await it to wait until the page under an address is next written.
+    Signal::Wait written(PhysAddr address)
+    {
+        return watched.try_emplace(address / PageSize, engine)
+            .first->second.wait();
+    }
 
     /// Returns whole, adjacent pages.
     PhysAddr allocate(std::uint64_t bytes);
@@ -74,6 +101,8 @@ class Ram final : public FlatMemory
 
   private:
     std::unordered_map<std::uint64_t, std::array<std::byte, PageSize>> pages;
+    Engine &engine;
+    std::unordered_map<std::uint64_t, Signal> watched;
     PhysAddr nextFree = PageSize;
 };
 
@@ -98,11 +127,16 @@ class Machine final : private InterruptPort
     Iommu iommu;
     std::unique_ptr<Ssd> ssd;
     std::vector<Interrupt> interrupts;
+    /// If set, it gets them in place of the list.
+    std::function<void()> interruptHandler;
 
   private:
     void deliver(std::uint64_t address, std::uint32_t data) override
     {
-        interrupts.push_back({address, data, clock.engine.now()});
+        if (interruptHandler)
+            interruptHandler();
+        else
+            interrupts.push_back({address, data, clock.engine.now()});
     }
 };
 

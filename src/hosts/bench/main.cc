@@ -8,13 +8,12 @@
 
 #include "hosts/bench/load.hh"
 #include "hosts/common/recorder.hh"
+#include "workloads/arguments.h"
 
 using namespace vbasim;
 
 namespace
 {
-
-constexpr std::size_t FixedArguments = 10;
 
 template <class T>
 void
@@ -27,38 +26,50 @@ record(Recorder &recorder, const T &value)
 void
 run(std::span<char *> arguments)
 {
-    if (arguments.size() < FixedArguments) {
-        throw std::invalid_argument(
-            "usage: vbasim-bench OUT RW BS FILE_SIZE JOBS IOS WARMUP_IOS SEED "
-            "EXTENTS [KEY=NUMBER]...");
+    workload spec;
+    const int out = workload_parse(&spec, arguments.size(), arguments.data());
+    if (out == 0) {
+        throw std::invalid_argument("usage: vbasim-bench " WORKLOAD_USAGE
+                                    " [KEY=NUMBER]...");
     }
     Config config;
-    for (const std::string setting : arguments.subspan(FixedArguments)) {
-        const std::size_t equals = setting.find('=');
-        config.set(setting.substr(0, equals),
-                   std::stoull(setting.substr(equals + 1)));
+    bench::Software software;
+    for (const std::string setting :
+         arguments.subspan(out + WORKLOAD_OPERANDS)) {
+        const std::string key = setting.substr(0, setting.find('='));
+        const std::uint64_t value =
+            std::stoull(setting.substr(key.size() + 1));
+        if (key == "channels")
+            software.channels = value != 0;
+        else if (key == "interrupts")
+            software.interrupts = value != 0;
+        else if (key == "merges")
+            software.merges = value != 0;
+        else
+            config.set(key, value);
     }
-    const auto number = [&](std::size_t i) -> std::uint64_t {
-        return std::stoull(arguments[i]);
-    };
-    const workload spec{arguments[2], number(3), number(4), number(5),
-                        number(6),    number(7), number(8)};
 
     bench::Machine machine(config);
-    Recorder recorder(arguments[1]);
+    Recorder recorder(arguments[out]);
     recorder.watch(machine.iommu);
     recorder.watch(*machine.ssd);
-    bench::Load load(machine, spec, number(9));
+    bench::Load load(machine, spec, software);
 
+    if (spec.primes)
+        load.prime();
     load.run(spec.warmup_ios);
     const Time begin = machine.clock.now();
     recorder.mark(VBA_MARK_BEGIN, 0, begin);
-    const std::vector<Time> latencies = load.run(spec.ios);
+    const bench::Load::Outcome outcome = load.run(spec.ios);
     const Time end = machine.clock.now();
     recorder.mark(VBA_MARK_END, 0, end);
+    if (spec.change_ns != 0)
+        recorder.append(VBA_STREAM_COUNTERS,
+                        "workload.changes 0\nworkload.changes " +
+                            std::to_string(outcome.changes) + "\n");
 
-    record(recorder, vba_samples{end - begin, 0});
-    for (const Time latency : latencies)
+    record(recorder, vba_samples{outcome.lastEnd - begin, 0});
+    for (const Time latency : outcome.latencies)
         record(recorder, latency);
     recorder.mark(VBA_MARK_EXIT, 0, end);
 }

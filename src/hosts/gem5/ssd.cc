@@ -18,6 +18,7 @@ VbaSsd::VbaSsd(const VbaSsdParams &params)
         VBASIM_SSD_PARAMETERS(VBASIM_SET)
         VBASIM_PCIE_PARAMETERS(VBASIM_SET)
         VBASIM_MEDIA_PARAMETERS(VBASIM_SET)
+        VBASIM_MONETA_PARAMETERS(VBASIM_SET)
         VbaIommu &iommu = *params.iommu;
         return vbasim::Ssd::make(
             {iommu.engine, memory, interrupts, iommu.model(), requesterId()},

@@ -10,7 +10,9 @@
 #include "hw/qdev-properties.h"
 #include "qapi/error.h"
 #include "qemu/range.h"
+#include "qemu/seqlock.h"
 #include "qemu/timer.h"
+#include "softmmu/timers-state.h"
 #include "sysemu/runstate.h"
 
 #include "machine.h"
@@ -62,6 +64,20 @@ host_set_timer(void *timer, int64_t when)
         timer_del(timer);
     else
         timer_mod_ns(timer, when);
+}
+
+// The clock moves on as if that many instructions had run.
+static void
+host_stall(int64_t duration)
+{
+    seqlock_write_lock(&timers_state.vm_clock_seqlock,
+                       &timers_state.vm_clock_lock);
+    qatomic_set_i64(&timers_state.qemu_icount_bias,
+                    timers_state.qemu_icount_bias + duration);
+    seqlock_write_unlock(&timers_state.vm_clock_seqlock,
+                         &timers_state.vm_clock_lock);
+    // The CPU's budget of instructions was set for the old time.
+    qemu_clock_notify(QEMU_CLOCK_VIRTUAL);
 }
 
 static bool
@@ -184,6 +200,7 @@ drive_realize(PCIDevice *pci, Error **errp)
         .context = &self->timer,
         .now = host_now,
         .set_timer = host_set_timer,
+        .stall = host_stall,
         .is_ram = host_is_ram,
         .access = host_access,
         .interrupt = host_interrupt,

@@ -35,6 +35,13 @@ class QemuHost final : public Host, public InterruptPort
                                                  scaleUp(when, rate, Second)));
     }
 
+    void stall(Time duration) const
+    {
+        if (duration > 0)
+            calls.stall(
+                static_cast<std::int64_t>(scaleUp(duration, rate, Second)));
+    }
+
     void deliver(std::uint64_t address, std::uint32_t data) override
     {
         calls.interrupt(address, data);
@@ -169,7 +176,11 @@ std::uint64_t
 vbasim_read(vbasim_machine *machine, vbasim_function function,
             std::uint64_t offset, unsigned size)
 {
-    return guarded([&] { return (*machine)[function].read(offset, size); });
+    PciFunction &device = (*machine)[function];
+    const std::uint64_t value =
+        guarded([&] { return device.read(offset, size); });
+    machine->host.stall(device.readLatency());
+    return value;
 }
 
 void

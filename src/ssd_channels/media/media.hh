@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
+#include <memory>
+
 #include "iommu_vba/translation.hh"
+#include "model/config.hh"
+#include "model/statistics.hh"
 #include "model/task.hh"
 
 namespace vbasim
@@ -12,6 +16,9 @@ namespace vbasim
 class Media
 {
   public:
+    static std::unique_ptr<Media>
+    make(Engine &engine, const MediaConfig &config, Statistics &stats);
+
     virtual ~Media() = default;
 
     /// No read or write crosses a multiple of this. The controller moves each
@@ -25,6 +32,17 @@ class Media
     virtual Task<> trim(Extent range) = 0;
 
     virtual Task<> flush() = 0;
+};
+
+/// The statistics of the built-in media.
+struct MediaCounters
+{
+    explicit MediaCounters(Statistics &stats);
+
+    Counter &reads;
+    Counter &writes;
+    Counter &unitWait;
+    Counter &busWait;
 };
 
 } // namespace vbasim

@@ -7,20 +7,13 @@ namespace vbasim
 
 ParallelUnits::ParallelUnits(Engine &engine, const MediaConfig &config,
                              Statistics &stats)
-    : engine(engine), config(config), units(config.units),
-      reads(stats.add("media.reads", Unit::Count, "Reads of up to a stripe")),
-      writes(
-          stats.add("media.writes", Unit::Count, "Writes of up to a stripe")),
-      unitWait(stats.add("media.unit_wait_ps", Unit::Picoseconds,
-                         "Time that accesses queued for their unit")),
-      busWait(stats.add("media.bus_wait_ps", Unit::Picoseconds,
-                        "Time that accesses queued for the bus"))
+    : engine(engine), config(config), units(config.units), counters(stats)
 {}
 
 Task<>
 ParallelUnits::read(Extent piece)
 {
-    ++reads;
+    ++counters.reads;
     co_await useUnit(piece, config.readLatency);
     co_await useBus(piece);
 }
@@ -28,7 +21,7 @@ ParallelUnits::read(Extent piece)
 Task<>
 ParallelUnits::write(Extent piece)
 {
-    ++writes;
+    ++counters.writes;
     co_await useBus(piece);
     co_await useUnit(piece, config.writeLatency);
 }
@@ -39,7 +32,7 @@ ParallelUnits::useUnit(Extent piece, Time duration)
     const Time unqueued = engine.now() + duration;
     co_await units[piece.start / config.stripe % units.size()].occupy(
         engine, duration);
-    unitWait += engine.now() - unqueued;
+    counters.unitWait += engine.now() - unqueued;
 }
 
 Task<>
@@ -48,7 +41,7 @@ ParallelUnits::useBus(Extent piece)
     const Time duration = scaleUp(piece.length, Second, config.bandwidth);
     const Time unqueued = engine.now() + duration;
     co_await bus.occupy(engine, duration);
-    busWait += engine.now() - unqueued;
+    counters.busWait += engine.now() - unqueued;
 }
 
 } // namespace vbasim

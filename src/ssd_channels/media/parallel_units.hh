@@ -37,10 +37,7 @@ class ParallelUnits final : public Media
     MediaConfig config;
     std::vector<Server> units;
     Server bus;
-    Counter &reads;
-    Counter &writes;
-    Counter &unitWait;
-    Counter &busWait;
+    MediaCounters counters;
 };
 
 } // namespace vbasim

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "guest/abi/nvme.h"
-#include "ssd_channels/dma.hh"
-#include "ssd_channels/stage_clock.hh"
+#include "ssd_channels/transfers.hh"
 
 namespace vbasim::nvme
 {
@@ -11,20 +10,15 @@ namespace vbasim::nvme
 using Status = vba_nvme_status;
 
 /// A command that the controller is working on.
-struct Command
+struct Command : Work
 {
     Command(const Engine &engine, Time rung, AddressSpace space)
-        : space(space), clock(engine, rung)
+        : Work(engine, rung), space(space)
     {}
 
     vba_nvme_command entry{};
     AddressSpace space; ///< of its queue
-    StageClock clock;
     std::uint32_t result = 0;
-    /// Its data, in the controller's memory.
-    std::vector<std::byte> data;
-    /// Data on its way to the host. The completion must not overtake it.
-    std::vector<Task<>> posted;
 };
 
 } // namespace vbasim::nvme

@@ -71,24 +71,12 @@ findWritableBuffer(Dma &dma, const Command &command)
     co_return Buffer{VBA_NVME_OK, std::move(*physical)};
 }
 
-std::vector<Task<bool>>
-startFetch(Dma &dma, Command &command, const Buffer &buffer)
-{
-    std::vector<Task<bool>> fetches;
-    Bytes rest = command.data;
-    for (const Extent &segment : buffer.segments) {
-        fetches.push_back(dma.read(command.space, segment.start,
-                                   rest.first(segment.length)));
-        rest = rest.subspan(segment.length);
-    }
-    return fetches;
-}
-
 Task<Status>
 fetchData(Dma &dma, Command &command)
 {
     const Buffer buffer = co_await findBuffer(dma, command);
-    const std::vector<Task<bool>> fetches = startFetch(dma, command, buffer);
+    const std::vector<Task<bool>> fetches =
+        dma.startReads(command.space, buffer.segments, command.data);
     Status status = buffer.status;
     for (const Task<bool> &fetch : fetches) {
         const bool fetched = co_await fetch;

@@ -19,10 +19,6 @@ Task<Buffer> findBuffer(Dma &dma, const Command &command);
 /// As findBuffer, but gives physical addresses that the device may write.
 Task<Buffer> findWritableBuffer(Dma &dma, const Command &command);
 
-/// Starts to fetch command.data: one task per segment.
-std::vector<Task<bool>> startFetch(Dma &dma, Command &command,
-                                   const Buffer &buffer);
-
 /// Fills command.data from the host.
 Task<Status> fetchData(Dma &dma, Command &command);
 

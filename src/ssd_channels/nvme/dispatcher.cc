@@ -15,32 +15,14 @@ constexpr std::uint16_t DoNotRetry = 1 << 15;
 
 } // namespace
 
-Dispatcher::QueueClass::QueueClass(Statistics &stats,
-                                   const std::string &prefix)
-    : commands(stats.add(prefix + "commands", Unit::Count,
-                         "I/O commands from these queues")),
-      busyTime(
-          stats.add(prefix + "busy_ps", Unit::Picoseconds,
-                    "Time with a command in progress, summed over queues")),
-      stages(stats, prefix)
-{}
-
-Dispatcher::Dispatcher(const Parts &parts, const SsdConfig &config,
-                       Statistics &stats)
-    : parts(parts), config(config),
-      ioCommands(
-          stats.add("ssd.commands", Unit::Count, "I/O commands fetched")),
-      ioCompletions(
-          stats.add("ssd.completions", Unit::Count, "I/O commands completed")),
-      errors(stats.add("ssd.errors", Unit::Count, "I/O commands that failed")),
-      adminCommands(stats.add("ssd.admin_commands", Unit::Count,
-                              "Admin commands fetched")),
-      interrupts(
-          stats.add("ssd.interrupts", Unit::Count, "Interrupts raised")),
+Dispatcher::Dispatcher(BackEnd &backEnd, Queues &queues, AdminCommands &admin,
+                       IoCommands &io, Statistics &stats)
+    : backEnd(backEnd), engine(backEnd.engine), queues(queues), admin(admin),
+      io(io), adminCommands(stats.add("ssd.admin_commands", Unit::Count,
+                                      "Admin commands fetched")),
       badDoorbells(stats.add("ssd.bad_doorbells", Unit::Count,
                              "Doorbell writes ignored as impossible")),
-      user(stats, "ssd.user."), kernel(stats, "ssd.kernel."),
-      tasks(parts.engine)
+      tasks(engine)
 {}
 
 void
@@ -52,10 +34,9 @@ Dispatcher::ring(std::uint64_t doorbell, std::uint32_t value)
 Task<>
 Dispatcher::deliverDoorbell(std::uint64_t doorbell, std::uint32_t value)
 {
-    const Time rung = parts.engine.now();
-    co_await parts.link.toDevice.carry(DoorbellBytes);
+    const Time rung = engine.now();
+    co_await backEnd.link.toDevice.carry(DoorbellBytes);
 
-    Queues &queues = parts.queues;
     const QueueId id = doorbell / 2;
     const bool accepted = doorbell % 2 == 0
                               ? queues.submission.contains(id) &&
@@ -70,8 +51,8 @@ Dispatcher::deliverDoorbell(std::uint64_t doorbell, std::uint32_t value)
 void
 Dispatcher::startCommands()
 {
-    while (!stopping && inProgress < config.commandSlots) {
-        const std::optional<QueueId> id = parts.queues.arbitrate();
+    while (!stopping && inProgress < backEnd.config.commandSlots) {
+        const std::optional<QueueId> id = queues.arbitrate();
         if (!id)
             return;
         tasks.spawn(serve(*id));
@@ -81,12 +62,11 @@ Dispatcher::startCommands()
 Task<>
 Dispatcher::serve(QueueId id)
 {
-    SubmissionQueue &queue = parts.queues.submission.at(id);
-    CompletionQueue &completions =
-        parts.queues.completion.at(queue.completions);
+    SubmissionQueue &queue = queues.submission.at(id);
+    CompletionQueue &completions = queues.completion.at(queue.completions);
     const std::uint64_t number = queue.taken++;
     const std::uint64_t slot = number % queue.entries;
-    Command command(parts.engine, queue.rung[slot], queue.space);
+    Command command(engine, queue.rung[slot], queue.space);
     ++inProgress;
     ++completions.promised;
     if (queue.inProgress++ == 0)
@@ -94,18 +74,18 @@ Dispatcher::serve(QueueId id)
 
     // The queue was checked to lie in RAM when it was created.
     queue.fetching.insert(number);
-    co_await parts.dma.read(std::nullopt,
-                            queue.base + slot * sizeof command.entry,
-                            bytesOf(command.entry));
+    co_await backEnd.dma.read(std::nullopt,
+                              queue.base + slot * sizeof command.entry,
+                              bytesOf(command.entry));
     queue.fetching.erase(number);
-    co_await decoder.occupy(parts.engine, config.commandTime);
+    co_await backEnd.decoder.occupy(engine, backEnd.config.commandTime);
     command.clock.charge(Stage::Submit);
 
-    QueueClass &totals = queue.space ? user : kernel;
+    CommandClass &totals = queue.space ? backEnd.user : backEnd.kernel;
     if (id == AdminQueue) {
         ++adminCommands;
     } else {
-        ++ioCommands;
+        ++backEnd.commands;
         ++totals.commands;
     }
     if (id == AdminQueue && command.entry.opcode == VBA_NVME_ASYNC_EVENT) {
@@ -113,19 +93,19 @@ Dispatcher::serve(QueueId id)
     } else {
         std::optional<AtsPort::Use> use;
         if (queue.space)
-            use.emplace(parts.ats, *queue.space);
+            use.emplace(backEnd.ats, *queue.space);
         const Status status = co_await execute(id, command);
         co_await complete(id, command, status);
     }
 
     if (id != AdminQueue) {
         totals.stages.add(command.clock);
-        totals.busyTime += parts.engine.now() - queue.busySince;
+        totals.busyTime += engine.now() - queue.busySince;
     }
-    queue.busySince = parts.engine.now();
+    queue.busySince = engine.now();
     --queue.inProgress;
     --inProgress;
-    parts.queues.commandEnded.wakeAll();
+    queues.commandEnded.wakeAll();
     startCommands();
 }
 
@@ -136,8 +116,8 @@ Dispatcher::execute(QueueId id, Command &command)
     if (command.entry.flags != 0)
         co_return VBA_NVME_INVALID_FIELD;
     if (id == AdminQueue)
-        co_return co_await parts.admin.execute(command);
-    co_return co_await parts.io.execute(command);
+        co_return co_await admin.execute(command);
+    co_return co_await io.execute(command);
 }
 
 // The data, the entry and the interrupt cross the link back to back, and take
@@ -145,25 +125,23 @@ Dispatcher::execute(QueueId id, Command &command)
 Task<>
 Dispatcher::complete(QueueId id, Command &command, Status status)
 {
-    const SubmissionQueue &queue = parts.queues.submission.at(id);
-    CompletionQueue &completions =
-        parts.queues.completion.at(queue.completions);
-    PcieChannel &toHost = parts.link.toHost;
+    const SubmissionQueue &queue = queues.submission.at(id);
+    CompletionQueue &completions = queues.completion.at(queue.completions);
+    PcieChannel &toHost = backEnd.link.toHost;
     const Time entryArrives =
         toHost.send(sizeof(vba_nvme_completion)).lastArrival;
     const Time interruptArrives =
         completions.vector ? toHost.send(InterruptBytes).lastArrival : 0;
 
-    co_await Until(parts.engine, entryArrives);
+    co_await Until(engine, entryArrives);
     for (const Task<> &write : command.posted)
         co_await write;
     if (id != AdminQueue) {
-        ++ioCompletions;
-        errors += status == VBA_NVME_OK ? 0 : 1;
+        ++backEnd.completions;
+        backEnd.errors += status == VBA_NVME_OK ? 0 : 1;
     }
-    parts.engine.trace(Topic::Command,
-                       "queue %u command %u opcode %#x: status %#x", id,
-                       command.entry.id, command.entry.opcode, status);
+    engine.trace(Topic::Command, "queue %u command %u opcode %#x: status %#x",
+                 id, command.entry.id, command.entry.opcode, status);
 
     const std::uint64_t number = completions.posted++;
     --completions.promised;
@@ -172,14 +150,14 @@ Dispatcher::complete(QueueId id, Command &command, Status status)
                                 (status == VBA_NVME_OK ? 0 : DoNotRetry);
     vba_nvme_completion entry{command.result,   0,    queue.head(), id,
                               command.entry.id, field};
-    co_await parts.dma.memory.write(
+    co_await backEnd.dma.memory.write(
         completions.base + number % completions.entries * sizeof entry,
         bytesOf(entry));
 
     if (completions.vector) {
-        co_await Until(parts.engine, interruptArrives);
-        ++interrupts;
-        parts.msix.raise(*completions.vector);
+        co_await Until(engine, interruptArrives);
+        ++backEnd.interrupts;
+        backEnd.msix.raise(*completions.vector);
     }
     command.clock.charge(Stage::Complete);
 }
@@ -189,9 +167,9 @@ Dispatcher::stop()
 {
     stopping = true;
     while (inProgress > 0)
-        co_await parts.queues.commandEnded.wait();
-    parts.queues.submission.clear();
-    parts.queues.completion.clear();
+        co_await queues.commandEnded.wait();
+    queues.submission.clear();
+    queues.completion.clear();
     stopping = false;
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include "model/msix.hh"
 #include "ssd_channels/nvme/admin_commands.hh"
 #include "ssd_channels/nvme/io_commands.hh"
 
@@ -12,19 +11,8 @@ namespace vbasim::nvme
 class Dispatcher
 {
   public:
-    struct Parts
-    {
-        Engine &engine;
-        PcieLink &link;
-        Dma &dma;
-        AtsPort &ats;
-        Msix &msix;
-        Queues &queues;
-        AdminCommands &admin;
-        IoCommands &io;
-    };
-
-    Dispatcher(const Parts &parts, const SsdConfig &config, Statistics &stats);
+    Dispatcher(BackEnd &backEnd, Queues &queues, AdminCommands &admin,
+               IoCommands &io, Statistics &stats);
 
     /// The CPU has written a doorbell: 2n for SQ n, 2n + 1 for CQ n.
     void ring(std::uint64_t doorbell, std::uint32_t value);
@@ -34,35 +22,21 @@ class Dispatcher
     Task<> stop();
 
   private:
-    /// The I/O commands of either bound or plain queues.
-    struct QueueClass
-    {
-        QueueClass(Statistics &stats, const std::string &prefix);
-
-        Counter &commands;
-        Counter &busyTime;
-        StageTotals stages;
-    };
-
     Task<> deliverDoorbell(std::uint64_t doorbell, std::uint32_t value);
     void startCommands();
     Task<> serve(QueueId id);
     Task<Status> execute(QueueId id, Command &command);
     Task<> complete(QueueId id, Command &command, Status status);
 
-    Parts parts;
-    SsdConfig config;
-    Server decoder;
+    BackEnd &backEnd;
+    Engine &engine;
+    Queues &queues;
+    AdminCommands &admin;
+    IoCommands &io;
     std::uint64_t inProgress = 0;
     bool stopping = false;
-    Counter &ioCommands;
-    Counter &ioCompletions;
-    Counter &errors;
     Counter &adminCommands;
-    Counter &interrupts;
     Counter &badDoorbells;
-    QueueClass user;
-    QueueClass kernel;
     TaskGroup tasks;
 };
 

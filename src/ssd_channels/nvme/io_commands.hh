@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include "ssd_channels/media/block_store.hh"
-#include "ssd_channels/media/media.hh"
+#include "ssd_channels/back_end.hh"
 #include "ssd_channels/nvme/command.hh"
 
 namespace vbasim::nvme
@@ -13,16 +12,10 @@ namespace vbasim::nvme
 class IoCommands
 {
   public:
-    struct Parts
-    {
-        Engine &engine;
-        Dma &dma;
-        AtsPort &ats;
-        Media &media;
-        BlockStore &store;
-    };
-
-    IoCommands(const Parts &parts, const SsdConfig &config, Statistics &stats);
+    explicit IoCommands(BackEnd &backEnd)
+        : dma(backEnd.dma), ats(backEnd.ats), transfers(backEnd.transfers),
+          config(backEnd.config)
+    {}
 
     Task<Status> execute(Command &command);
 
@@ -41,16 +34,12 @@ class IoCommands
 
     Task<Location> locate(const Command &command, bool write);
     Location locateLbas(std::uint64_t lba, std::uint64_t blocks) const;
-    Task<> readPiece(Extent piece, Bytes data);
-    Task<> zero(Command &command, std::vector<Extent> extents);
     std::uint64_t lengthOf(const Command &command) const;
 
-    Parts parts;
+    Dma &dma;
+    AtsPort &ats;
+    Transfers &transfers;
     SsdConfig config;
-    Counter &bytesRead;
-    Counter &bytesWritten;
-    Counter &bytesZeroed;
-    Counter &flushes;
 };
 
 } // namespace vbasim::nvme

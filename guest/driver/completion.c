@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Completions that interrupt: forwarding, issue-sleep and errors (Moneta-D section 4.4). */
+#include <linux/interrupt.h>
+#include <linux/io.h>
+#include <linux/msi.h>
+#include <linux/pci.h>
+#include <linux/wait_bit.h>
+
+#include "moneta.h"
+
+static u32 *status_of(const struct vba_channel *channel, u32 tag)
+{
+	return channel->statuses + tag * VBA_MONETA_STATUS_STRIDE;
+}
+
+static void end_tag(const struct vba_channel *channel, u32 tag, u32 status)
+{
+	/* A sleeper joins the queue and then looks; we store and then look at the queue. */
+	smp_store_mb(*status_of(channel, tag), status);
+	wake_up_var(status_of(channel, tag));
+}
+
+/* A spinning thread reads TAG_STATUS for itself when it sees the count change. */
+static void forward(const struct vba_channel *channel)
+{
+	unsigned long tags;
+	unsigned int tag;
+
+	if (channel->flags & VBA_CHANNEL_SLEEPS) {
+		tags = readq(channel->registers + VBA_MONETA_TAG_STATUS);
+		for_each_set_bit(tag, &tags, BITS_PER_LONG)
+			end_tag(channel, tag, VBA_MONETA_OK);
+	}
+	WRITE_ONCE(*channel->completion_count, *channel->completion_count + 1);
+}
+
+static void report_errors(struct vba_moneta *moneta)
+{
+	for (u64 error; (error = readq(moneta->control + VBA_MONETA_ERROR_QUEUE));) {
+		const struct vba_channel *channel = xa_load(&moneta->channels, error >> 16);
+
+		if (channel)
+			end_tag(channel, (u8)(error >> 8), (u8)error);
+	}
+}
+
+static irqreturn_t on_interrupt(int irq, void *data)
+{
+	struct vba_moneta *moneta = data;
+	u64 status;
+
+	xa_lock(&moneta->channels);
+	do {
+		unsigned long members;
+		unsigned int member;
+		u32 first;
+
+		status = readq(moneta->control + VBA_MONETA_CHANNEL_STATUS);
+		members = (u32)status;
+		first = (u16)(status >> VBA_MONETA_GROUP_SIZE) * VBA_MONETA_GROUP_SIZE;
+		for_each_set_bit(member, &members, VBA_MONETA_GROUP_SIZE) {
+			const struct vba_channel *channel =
+				xa_load(&moneta->channels, first + member);
+
+			if (channel)
+				forward(channel);
+		}
+		if (status & VBA_MONETA_HAS_ERRORS)
+			report_errors(moneta);
+	} while (status & VBA_MONETA_MORE_GROUPS);
+	xa_unlock(&moneta->channels);
+	return IRQ_HANDLED;
+}
+
+/* The vector joins those that Linux's NVMe driver has on the same function. */
+int vba_completions_start(struct vba_moneta *moneta)
+{
+	struct msi_map map = pci_msix_alloc_irq_at(
+		moneta->pci, readq(moneta->control + VBA_MONETA_VECTOR), NULL);
+	int err;
+
+	if (map.index < 0)
+		return map.index;
+	err = request_irq(map.virq, on_interrupt, 0, "vbasim-channels", moneta);
+	if (err)
+		pci_msix_free_irq(moneta->pci, map);
+	return err;
+}
+
+/* The status's page is the process's own to change, and goes when the channel is closed. */
+static bool has_ended(struct vba_channel *channel, u32 tag)
+{
+	struct xarray *channels = &channel->moneta->channels;
+	bool ended;
+
+	xa_lock_irq(channels);
+	ended = xa_load(channels, channel->id) != channel ||
+		READ_ONCE(*status_of(channel, tag)) != VBA_MONETA_PENDING;
+	xa_unlock_irq(channels);
+	return ended;
+}
+
+int vba_channel_sleep(struct pci_dev *pci, u32 id, u32 tag)
+{
+	struct vba_channel *channel = vba_channel_get(pci, id);
+	int err = -EINVAL;
+
+	if (!channel)
+		return -ENXIO;
+	if (tag < channel->moneta->tags && channel->flags & VBA_CHANNEL_SLEEPS)
+		err = wait_var_event_killable(status_of(channel, tag), has_ended(channel, tag));
+	vba_channel_put(channel);
+	return err;
+}

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include "guest/shim/buffers.h"
+#include "guest/shim/descriptors.h"
+
+// Bytes to move between a file and the program, by either design.
+
+struct transfer
+{
+    int fd;
+    struct descriptor *descriptor;
+    const struct buffers *buffers;
+    uint64_t offset;
+    size_t length;
+    // One of these is set.
+    struct ring *ring;
+    struct channel *channel;
+};
+
+enum outcome
+{
+    DONE,
+    REFUSED, // the drive or the kernel reported an error
+    BAD_ADDRESS,
+    UNDER_WAY,
+};

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+#include "hosts/bench/channel_client.hh"
+
+#include <bit>
+
+namespace vbasim::bench
+{
+
+ChannelClient::ChannelClient(Machine &machine, ChannelDriver &driver,
+                             const workload &spec, bool interrupts,
+                             bool merges)
+    : driver(driver), spec(spec), interrupts(interrupts),
+      checking(driver.readControl(VBA_MONETA_CHECKING) != 0),
+      own(driver.open()), owner{own.id, 0, true, merges},
+      tagFreed(machine.clock.engine), known(spec.extents)
+{
+    tags.layout.tags = driver.readControl(VBA_MONETA_TAGS);
+    tags.widths = driver.widths;
+    tags.slice = driver.readControl(VBA_MONETA_BUFFER_SIZE) / tags.layout.tags;
+    tags.free_tags = UINT64_MAX >> (64 - tags.layout.tags);
+}
+
+Task<>
+ChannelClient::askKernel(std::uint64_t extent)
+{
+    const file_extent blocks = pattern_extent(&spec, extent);
+    if (checking)
+        co_await driver.grant(owner, blocks.physical,
+                              blocks.physical + blocks.length - 1);
+    known[extent] = true;
+}
+
+Task<bool>
+ChannelClient::transfer(std::uint64_t, struct access access,
+                        std::uint64_t bytes)
+{
+    std::vector<Task<bool>> commands;
+    const std::uint64_t end = access.offset + bytes;
+    for (std::uint64_t offset = access.offset; offset < end;) {
+        const std::uint64_t index = pattern_extent_under(&spec, offset);
+        if (!known[index])
+            co_await askKernel(index);
+        const file_extent extent = pattern_extent(&spec, index);
+        const std::uint64_t skip = offset - extent.logical * PATTERN_BLOCK;
+        std::size_t length =
+            std::min(end - offset, extent.length * PATTERN_BLOCK - skip);
+        const std::uint64_t taken = channel_take_tags(&tags, &length, true);
+        if (taken == 0) {
+            co_await tagFreed.wait();
+            continue;
+        }
+        commands.push_back(
+            execute({extent.physical * PATTERN_BLOCK + skip,
+                     static_cast<std::uint32_t>(length),
+                     static_cast<std::uint32_t>(std::countr_zero(taken)),
+                     access.write, interrupts},
+                    index, taken));
+        offset += length;
+    }
+    bool succeeded = true;
+    for (const Task<bool> &command : commands) {
+        const bool done = co_await command;
+        succeeded = succeeded && done;
+    }
+    co_return succeeded;
+}
+
+// The driver's turns are first come, first served, and the command follows its
+// record at once, so nothing can evict the record in between.
+Task<bool>
+ChannelClient::execute(vba_moneta_command command, std::uint64_t extent,
+                       std::uint64_t taken)
+{
+    driver.issue(own, command);
+    vba_moneta_status status = co_await driver.wait(own, command.tag);
+    if (status == VBA_MONETA_DENIED) {
+        co_await askKernel(extent);
+        driver.issue(own, command);
+        status = co_await driver.wait(own, command.tag);
+    }
+    channel_give_tags(&tags, taken);
+    tagFreed.wakeAll();
+    co_return status == VBA_MONETA_OK;
+}
+
+Task<>
+ChannelClient::close()
+{
+    known.assign(known.size(), false);
+    if (checking)
+        co_await driver.disown(owner);
+}
+
+} // namespace vbasim::bench

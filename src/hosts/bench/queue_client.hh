@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include "hosts/bench/client.hh"
+#include "hosts/bench/nvme_driver.hh"
+#include "hosts/bench/process.hh"
+
+namespace vbasim::bench
+{
+
+/// BypassD: the file's table, and a bound queue for each thread.
+class QueueClient final : public Client
+{
+  public:
+    QueueClient(Machine &machine, NvmeDriver &driver, Pasid pasid,
+                const workload &spec, std::uint64_t threads);
+
+    Task<bool> transfer(std::uint64_t thread, struct access access,
+                        std::uint64_t bytes) override;
+    Task<> close() override;
+
+  private:
+    struct Thread
+    {
+        QueuePair queue;
+        DmaBuffer buffer;
+    };
+
+    Machine &machine;
+    NvmeDriver &driver;
+    Process process;
+    std::uint64_t fileSize;
+    std::vector<Thread> threads;
+};
+
+} // namespace vbasim::bench

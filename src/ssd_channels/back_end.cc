@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+#include "ssd_channels/back_end.hh"
+
+namespace vbasim
+{
+
+CommandClass::CommandClass(Statistics &stats, const std::string &prefix)
+    : commands(stats.add(prefix + "commands", Unit::Count,
+                         "I/O commands from these queues and channels")),
+      busyTime(stats.add(
+          prefix + "busy_ps", Unit::Picoseconds,
+          "Time with a command in progress, summed over queues and channels")),
+      stages(stats, prefix)
+{}
+
+BackEnd::BackEnd(const Ssd::Wiring &wiring, const Config &config,
+                 const std::string &image, std::uint32_t msixRegion,
+                 Statistics &stats)
+    : engine(wiring.engine), config(config.ssd),
+      store(image, config.ssd.capacity),
+      media(Media::make(engine, config.media, stats)),
+      link(engine, config.pcie, stats),
+      ats(engine, wiring.iommu.agent(), link, wiring.requesterId,
+          config.ssd.atcEntries, stats),
+      dma(engine, wiring.memory, link, ats),
+      msix(wiring.interrupts, config.ssd.queues + 2, msixRegion),
+      transfers(engine, dma, *media, store, stats),
+      commands(stats.add("ssd.commands", Unit::Count, "I/O commands fetched")),
+      completions(
+          stats.add("ssd.completions", Unit::Count, "I/O commands completed")),
+      errors(stats.add("ssd.errors", Unit::Count, "I/O commands that failed")),
+      interrupts(
+          stats.add("ssd.interrupts", Unit::Count, "Interrupts raised")),
+      user(stats, "ssd.user."), kernel(stats, "ssd.kernel.")
+{}
+
+} // namespace vbasim

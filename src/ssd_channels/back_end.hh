@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include "model/msix.hh"
+#include "ssd_channels/ssd.hh"
+#include "ssd_channels/transfers.hh"
+
+namespace vbasim
+{
+
+/// The I/O commands that either processes or the kernel issue.
+struct CommandClass
+{
+    CommandClass(Statistics &stats, const std::string &prefix);
+
+    Counter &commands;
+    Counter &busyTime;
+    StageTotals stages;
+};
+
+/// All that the drive's two front ends share.
+struct BackEnd
+{
+    BackEnd(const Ssd::Wiring &wiring, const Config &config,
+            const std::string &image, std::uint32_t msixRegion,
+            Statistics &stats);
+
+    /// The vector after those of the NVMe queues.
+    unsigned channelVector() const { return msix.vectors() - 1; }
+
+    Engine &engine;
+    const SsdConfig config;
+    BlockStore store;
+    const std::unique_ptr<Media> media;
+    PcieLink link;
+    AtsPort ats;
+    Dma dma;
+    Msix msix;
+    Transfers transfers;
+    Server decoder;
+
+    Counter &commands;
+    Counter &completions;
+    Counter &errors;
+    Counter &interrupts;
+    CommandClass user;
+    CommandClass kernel;
+};
+
+} // namespace vbasim

@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+#include "ssd_channels/moneta/pipeline.hh"
+
+#include <algorithm>
+
+namespace vbasim::moneta
+{
+namespace
+{
+
+constexpr std::uint64_t RegisterBytes = 8;
+constexpr std::uint64_t InterruptBytes = 4;
+
+} // namespace
+
+Pipeline::Pipeline(BackEnd &backEnd, const MonetaConfig &config,
+                   Channels &channels, PermissionTable &table,
+                   Statistics &stats)
+    : backEnd(backEnd), engine(backEnd.engine), config(config),
+      channels(channels), table(table), retagUnit(engine, 1),
+      physicalTags(engine, config.physicalTags), checker(engine, 1),
+      commandEnded(engine),
+      ignored(stats.add("moneta.ignored_commands", Unit::Count,
+                        "Commands with a tag in use, or on a closed channel")),
+      tagWait(stats.add("moneta.tag_wait_ps", Unit::Picoseconds,
+                        "Time that the retag unit stalled for a free tag")),
+      checks(stats.add("moneta.checks", Unit::Count, "Permission checks")),
+      nodesRead(stats.add("moneta.nodes_read", Unit::Count,
+                          "Entries of the table that checks have read")),
+      checkTime(stats.add("moneta.check_ps", Unit::Picoseconds,
+                          "Time of the checks themselves")),
+      checkWait(stats.add(
+          "moneta.check_wait_ps", Unit::Picoseconds,
+          "Time that the next command waited for a check or an update")),
+      denials(stats.add("moneta.denials", Unit::Count, "Checks that failed")),
+      updates(stats.add("moneta.updates", Unit::Count,
+                        "Lists of changes fetched from the kernel")),
+      changesMade(
+          stats.add("moneta.changes", Unit::Count, "Changes in those lists")),
+      badChanges(stats.add("moneta.bad_changes", Unit::Count,
+                           "Changes or lists ignored as impossible")),
+      suspendedTime(stats.add("moneta.suspended_ps", Unit::Picoseconds,
+                              "Time for which updates suspended checking")),
+      tasks(engine)
+{}
+
+void
+Pipeline::issue(std::uint32_t channel, const vba_moneta_command &word,
+                bool flush)
+{
+    tasks.spawn(serve(channel, word, flush));
+}
+
+Task<>
+Pipeline::serve(std::uint32_t id, vba_moneta_command word, bool flush)
+{
+    Command command(engine, id, word, flush);
+    Channel &channel = channels[id];
+    const std::uint64_t tag = std::uint64_t{1} << word.tag;
+    co_await backEnd.link.toDevice.carry(RegisterBytes);
+    if ((channel.tagsInUse & tag) != 0) {
+        ++ignored;
+        co_return;
+    }
+    channel.tagsInUse |= tag;
+    co_await backEnd.decoder.occupy(engine, backEnd.config.commandTime);
+
+    co_await retagUnit.acquire();
+    const Time stalled = engine.now();
+    co_await physicalTags.acquire();
+    const Time retagged = engine.now();
+    tagWait += retagged - stalled;
+    command.clock.charge(Stage::Submit);
+    co_await checker.acquire();
+    checkWait += engine.now() - retagged;
+    retagUnit.release();
+
+    if (!channel.open) {
+        ++ignored;
+        channel.tagsInUse &= ~tag;
+        checker.release();
+        physicalTags.release();
+        co_return;
+    }
+    ++backEnd.commands;
+    ++backEnd.user.commands;
+    if (channel.inProgress++ == 0)
+        channel.busySince = std::max(channel.busySince, command.issued);
+    command.memory = channel.memory;
+    command.epoch = epoch;
+    running.push_back(command);
+    const vba_moneta_status status = co_await check(command);
+    checker.release();
+    command.clock.charge(Stage::Translate);
+
+    if (status == VBA_MONETA_OK)
+        co_await execute(command);
+    physicalTags.release();
+    co_await complete(command, status);
+
+    backEnd.user.stages.add(command.clock);
+    backEnd.user.busyTime += engine.now() - channel.busySince;
+    channel.busySince = engine.now();
+    --channel.inProgress;
+    command.unlink();
+    commandEnded.wakeAll();
+}
+
+Task<vba_moneta_status>
+Pipeline::check(const Command &command)
+{
+    const vba_moneta_command &word = command.word;
+    if (command.flush)
+        co_return VBA_MONETA_OK;
+    if (word.tag * (config.bufferSize / config.tags) + word.length >
+            config.bufferSize ||
+        word.address + word.length > backEnd.config.capacity)
+        co_return VBA_MONETA_INVALID;
+    if (config.checking == 0)
+        co_return VBA_MONETA_OK;
+
+    const PermissionTable::Verdict verdict =
+        table.lookUp(command.channel, {word.address, word.length}, word.write);
+    const Time duration =
+        config.checkLatency + verdict.nodes * config.nodeTime;
+    ++checks;
+    nodesRead += verdict.nodes;
+    checkTime += duration;
+    denials += verdict.allowed ? 0 : 1;
+    co_await delay(engine, duration);
+    co_return verdict.allowed ? VBA_MONETA_OK : VBA_MONETA_DENIED;
+}
+
+// The buffer was checked to lie in RAM when the channel was opened.
+Task<>
+Pipeline::execute(Command &command)
+{
+    Transfers &transfers = backEnd.transfers;
+    const vba_moneta_command &word = command.word;
+    if (command.flush) {
+        co_await transfers.flush(command);
+        co_return;
+    }
+    const PhysAddr slice =
+        command.memory.buffer + word.tag * (config.bufferSize / config.tags);
+    const std::vector<Extent> onDrive{{word.address, word.length}};
+    const std::vector<Extent> segments =
+        cutAt({{slice, word.length}}, PageSize);
+    command.data.resize(word.length);
+    if (word.write) {
+        const std::vector<Task<bool>> fetches =
+            backEnd.dma.startReads(std::nullopt, segments, command.data);
+        co_await transfers.finishWrite(command, onDrive, segments, fetches);
+    } else {
+        const Transfers::Reading reading =
+            transfers.startRead(command, onDrive);
+        co_await transfers.finishRead(command, reading, segments);
+    }
+}
+
+// Section 4.4. The status or the interrupt follows the data across the link.
+Task<>
+Pipeline::complete(Command &command, vba_moneta_status status)
+{
+    const vba_moneta_command &word = command.word;
+    std::uint32_t code = status;
+    co_await backEnd.link.toHost.carry(word.interrupt ? InterruptBytes
+                                                      : sizeof code);
+    for (const Task<> &write : command.posted)
+        co_await write;
+
+    ++backEnd.completions;
+    backEnd.errors += status == VBA_MONETA_OK ? 0 : 1;
+    engine.trace(Topic::Command, "channel %u tag %u %s %u at %#lx: status %u",
+                 command.channel, word.tag,
+                 command.flush ? "flush" : (word.write ? "write" : "read"),
+                 word.length, word.address, code);
+    if (!word.interrupt || status == VBA_MONETA_OK)
+        channels[command.channel].tagsInUse &= ~(std::uint64_t{1} << word.tag);
+    if (!word.interrupt) {
+        co_await backEnd.dma.memory.write(
+            command.memory.statuses + word.tag * VBA_MONETA_STATUS_STRIDE,
+            bytesOf(code));
+    } else if (channels.report(command.channel, word.tag, status)) {
+        ++backEnd.interrupts;
+        backEnd.msix.raise(backEnd.channelVector());
+    }
+    command.clock.charge(Stage::Complete);
+}
+
+void
+Pipeline::update(PhysAddr changes, std::uint64_t count)
+{
+    if (count == 0 || count > VBA_MONETA_MOST_CHANGES ||
+        !backEnd.dma.memory.isRam(changes, count * sizeof(vba_moneta_change)))
+        ++badChanges;
+    else
+        tasks.spawn(runUpdate(changes, count));
+}
+
+// Section 4.3. A change takes as long as reading a node does.
+Task<>
+Pipeline::runUpdate(PhysAddr address, std::uint64_t count)
+{
+    ++updating;
+    co_await backEnd.link.toDevice.carry(RegisterBytes);
+    co_await backEnd.decoder.occupy(engine, backEnd.config.commandTime);
+    co_await retagUnit.acquire();
+    co_await checker.acquire();
+    retagUnit.release();
+
+    const Time suspended = engine.now();
+    std::vector<vba_moneta_change> changes(count);
+    const Bytes bytes = std::as_writable_bytes(std::span(changes));
+    const std::vector<Task<bool>> fetches = backEnd.dma.startReads(
+        std::nullopt, cutAt({{address, bytes.size()}}, PageSize), bytes);
+    for (const Task<bool> &fetch : fetches)
+        co_await fetch;
+    co_await delay(engine, count * config.nodeTime);
+    for (const vba_moneta_change &change : changes)
+        badChanges += apply(change) ? 0 : 1;
+    const std::uint64_t made = ++epoch;
+    ++updates;
+    changesMade += count;
+    suspendedTime += engine.now() - suspended;
+    checker.release();
+
+    for (const vba_moneta_change &change : changes) {
+        if (change.kind == VBA_MONETA_FENCE || change.kind == VBA_MONETA_CLOSE)
+            co_await fence(change.index, made);
+        if (change.kind == VBA_MONETA_CLOSE && change.index < channels.size())
+            channels.clear(change.index);
+    }
+    --updating;
+}
+
+bool
+Pipeline::apply(const vba_moneta_change &change)
+{
+    if (change.kind == VBA_MONETA_SET_ENTRY)
+        return table.setEntry(change.index, change.entry);
+    if (change.kind == VBA_MONETA_SET_ROOT)
+        return table.setRoot(change.index, change.root);
+    if (change.index >= channels.size())
+        return false;
+
+    Channel &channel = channels[change.index];
+    if (change.kind == VBA_MONETA_OPEN) {
+        const Memory &memory = backEnd.dma.memory;
+        channel.memory = change.memory;
+        channel.open = memory.isRam(change.memory.buffer, config.bufferSize) &&
+                       memory.isRam(change.memory.statuses, VBA_MONETA_PAGE);
+        return channel.open;
+    }
+    if (change.kind == VBA_MONETA_CLOSE)
+        channel.open = false;
+    return change.kind == VBA_MONETA_CLOSE || change.kind == VBA_MONETA_FENCE;
+}
+
+Task<>
+Pipeline::fence(std::uint32_t channel, std::uint64_t before)
+{
+    const auto isEarlier = [channel, before](const Command &command) {
+        return command.channel == channel && command.epoch < before;
+    };
+    while (std::any_of(running.begin(), running.end(), isEarlier))
+        co_await commandEnded.wait();
+}
+
+} // namespace vbasim::moneta

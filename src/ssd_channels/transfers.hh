@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include "ssd_channels/dma.hh"
+#include "ssd_channels/media/block_store.hh"
+#include "ssd_channels/media/media.hh"
+#include "ssd_channels/stage_clock.hh"
+
+namespace vbasim
+{
+
+/// What a command of either front end has while the drive works on it.
+struct Work
+{
+    Work(const Engine &engine, Time issued) : clock(engine, issued) {}
+
+    StageClock clock;
+    /// Its data, in the controller's memory.
+    std::vector<std::byte> data;
+    /// Data on its way to the host. The completion must not overtake it.
+    std::vector<Task<>> posted;
+};
+
+/// Moves commands' data between the media and the host, with both at work at
+/// once. `segments` are the parts of the host's buffer, each within a page.
+class Transfers
+{
+  public:
+    struct Reading
+    {
+        std::vector<Extent> pieces;
+        std::vector<Task<>> accesses;
+    };
+
+    Transfers(Engine &engine, Dma &dma, Media &media, BlockStore &store,
+              Statistics &stats);
+
+    /// Has the media fill work.data.
+    Reading startRead(Work &work, const std::vector<Extent> &extents);
+    /// Posts each segment once the pieces under it are in.
+    Task<> finishRead(Work &work, const Reading &reading,
+                      const std::vector<Extent> &segments);
+
+    /// Gives each piece to the media once the segments under it are in. If one
+    /// is refused or missing, it stores nothing and returns false.
+    Task<bool> finishWrite(Work &work, const std::vector<Extent> &extents,
+                           const std::vector<Extent> &segments,
+                           const std::vector<Task<bool>> &fetches);
+
+    Task<> zero(Work &work, std::vector<Extent> extents);
+    Task<> flush(Work &work);
+
+  private:
+    Task<> readPiece(Extent piece, Bytes data);
+
+    Engine &engine;
+    Dma &dma;
+    Media &media;
+    BlockStore &store;
+
+    Counter &bytesRead;
+    Counter &bytesWritten;
+    Counter &bytesZeroed;
+    Counter &flushes;
+};
+
+} // namespace vbasim
