@@ -29,6 +29,12 @@ def host(request):
     return request.param
 
 
+@pytest.fixture(params=["bypassd", "moneta"])
+def design(request):
+    """The setting for each path that has the shim."""
+    return {"path": request.param}
+
+
 @pytest.fixture(scope="session")
 def programs():
     """The directory of the tests' own programs."""

@@ -15,6 +15,10 @@ def cli(*arguments, cwd=None, env=None):
     return subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, check=False)
 
 
+def lines(text):
+    return [line.strip() for line in text.strip().splitlines()]
+
+
 def assert_clean(image):
     done = subprocess.run([tool("e2fsck"), "-fn", image], capture_output=True, check=False)
     assert done.returncode == 0, done.stdout
@@ -28,8 +32,9 @@ def debugfs(image, request):
 def assert_counts_match(stats):
     """The drive and the IOMMU saw what the shim says that it sent."""
     assert stats["ssd.user.commands"] == stats["shim.commands"]
-    assert stats["iommu.vba_translations"] == stats["shim.commands"] - stats["shim.flushes"]
-    assert stats["ssd.errors"] == stats["iommu.faults"]
+    checked = stats["iommu.vba_translations"] + stats["moneta.checks"]
+    assert checked == stats["shim.commands"] - stats["shim.flushes"]
+    assert stats["ssd.errors"] == stats["iommu.faults"] + stats["shim.hard_misses"]
 
 
 def in_guest(programs, script, settings, *names, save_image=None):
@@ -41,7 +46,7 @@ def in_guest(programs, script, settings, *names, save_image=None):
     put = [programs / name for name in names]
     done = vbasim.execute(["sh", "-c", checked], settings, put=put, save_image=save_image)
     assert (done.status, done.stderr.decode()) == (0, "")
-    for held in ("pasids", "queues", "attachments", "shared_pages"):
+    for held in ("pasids", "queues", "attachments", "shared_pages", "channels", "records"):
         assert done.stats[f"driver.{held}"] == 0, held
     if save_image:
         assert_clean(save_image)

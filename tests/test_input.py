@@ -13,6 +13,8 @@ from vbasim._keys import PARAMETERS
 from vbasim._spec import resolve
 
 LATENCY = "iommu.translation_latency"
+PROCESSES = {"host": "bench", "workload.processes": True, "workload.jobs": 4}
+PART = b'[[part]]\nname = "a"\nx = "seed"\n'
 
 
 @pytest.fixture
@@ -87,6 +89,14 @@ def test_every_default_survives_being_shown():
         ({"host": "gem5", "memory.latency": "50ns"}, "memory.latency=50ns: "),
         ({"host": "bench", "path": "sync"}, "path=sync: host=bench has no kernel"),
         ({"host": "bench", "workload.jobs": 129}, "ssd.queues=128: "),
+        ({"path": "moneta", "ssd.capacity": "5TiB"}, "ssd.capacity=5TiB: .* can address 4TiB"),
+        ({"path": "moneta", "moneta.buffer_size": "4M"}, "ssd.capacity=.* can address 1TiB"),
+        ({"path": "moneta", "moneta.tags": 48}, "moneta.tags: .* a power of two"),
+        ({"path": "moneta", "workload.jobs": 2}, "workload.jobs=2: .* a core each"),
+        ({"path": "moneta", "workload.iodepth": 65536, "workload.bs": "8k"}, "fill half"),
+        ({"workload.change_interval": "1ms"}, "workload.change_interval=1ms: .* a core beside"),
+        ({**PROCESSES, "iommu.pasids": 4}, "iommu.pasids=4: 4 processes"),
+        ({**PROCESSES, "path": "moneta", "moneta.channels": 3}, "moneta.channels=3: 4 processes"),
     ],
 )
 @pytest.mark.usefixtures("nothing_runs")
@@ -157,6 +167,13 @@ def test_a_spec_as_windows_saves_it(tmp_path):
         (b'"pcie.lanes" = 2\npcie.lanes = 4', "pcie.lanes: is given twice"),
         (b"seed = 1\n[vary]\nseed = [2]", "seed: is both set and varied"),
         ("seed = 1".encode("utf-16"), "UTF-8"),
+        (b"[part]\nname = 'a'", r"must be written as \[\[part"),
+        (b"[[part]]\nname = 'a'", "each needs a name"),
+        (PART.replace(b"seed", b"sed"), "did you mean seed"),
+        (PART + b"y = ['speed']", "'speed' is not one of iops"),
+        (PART + b"y = 'iops'", "must be a list"),
+        (PART + b"hosts = ['qemo']", "'qemo' is not one of"),
+        (PART + b"host = 'qemu'", "lists its hosts"),
     ],
 )
 def test_bad_specs(tmp_path, contents, message):
@@ -180,6 +197,12 @@ def test_set_and_vary_replace_a_specs_axes():
         (["run", "--set", "host"], 2, "KEY=VALUE"),
         (["run", "translation-latency"], 2, "sweep it"),
         (["sweep", "translation"], 2, "translation-latency"),
+        (["run", "moneta-async"], 2, "sweep it"),
+        (["sweep", "moneta-async", "--part", "size"], 2, "(sizes, threads)"),
+        (["sweep", "fmap", "--part", "a"], 2, "it has none"),
+        (["sweep", "moneta-async", "--vary", "host=qemu,bench"], 2, "cannot be varied"),
+        (["sweep", "moneta-completion", "--part", "four-threads"], 2, "set to gem5"),
+        (["exec", "--set", "path=moneta", "--set", "moneta.checking=off", "true"], 2, "damage"),
         (["exec"], 2, "needs a program"),
         (["exec", "--put", "absent", "--", "true"], 2, "--put absent"),
         (["exec", "--set", "host=bench", "--", "true"], 2, "no guest"),

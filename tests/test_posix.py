@@ -9,21 +9,25 @@ from support import SMALL, assert_counts_match, debugfs, in_guest
 
 OPTIMISED = {"shim.optimised_append": True, "shim.append_reserve": "16k"}
 CACHED = {"iommu.cache_ftes": True, "ssd.atc_entries": 16}
+MONETA = {"path": "moneta"}
+CRAMPED = {"moneta.table_entries": 2, "moneta.tags": 4, "moneta.buffer_size": "8k"}
+FORWARD = {"moneta.completion": "forward"}
+SLEEP = {"moneta.completion": "sleep"}
 DEBUG = {"guest.kernel": "debug"}
 RACES = ("cells", "mixed", "resized", "revoked", "position", "growth", "appends")
 
 
 def compare_traces(programs, tmp_path, arguments, settings, shim_only):
-    def trace(path, more):
-        everything = {**SMALL, **settings, **more, "path": path}
+    def trace(name, more):
         script = f"posix_trace {arguments}"
-        return in_guest(programs, script, everything, "posix_trace", save_image=tmp_path / path)
+        everything = {**SMALL, **settings, **more}
+        return in_guest(programs, script, everything, "posix_trace", save_image=tmp_path / name)
 
-    kernel, shim = trace("sync", {}), trace("bypassd", shim_only)
+    kernel, shim = trace("sync", {"path": "sync"}), trace("shim", shim_only)
     assert shim.stdout.splitlines() == kernel.stdout.splitlines()
     for name in ("shared", "own0", "own1"):
         expected = debugfs(tmp_path / "sync", f"cat {name}")
-        assert debugfs(tmp_path / "bypassd", f"cat {name}") == expected
+        assert debugfs(tmp_path / "shim", f"cat {name}") == expected
     assert_counts_match(shim.stats)
     return shim.stats
 
@@ -35,6 +39,10 @@ def compare_traces(programs, tmp_path, arguments, settings, shim_only):
         ("2 3 200 1 3", {"cpu.cores": 3, "ssd.max_transfer": "16k"}, OPTIMISED),
         ("3 3 200 3 1", {"ssd.block_size": "4k"}, CACHED),
         ("4 3 60 2 2", {"cpu.cores": 2}, DEBUG | OPTIMISED | CACHED),
+        ("1 3 150 2 2", {"cpu.cores": 2}, MONETA),
+        ("2 3 200 1 3", {"cpu.cores": 3}, MONETA | CRAMPED | FORWARD),
+        ("3 3 200 3 1", {"ssd.block_size": "4k"}, MONETA | SLEEP | {"moneta.allocation": 0}),
+        ("4 3 60 2 2", {"cpu.cores": 2}, MONETA | DEBUG | SLEEP | CRAMPED),
     ],
 )
 def test_random_operations_end_as_without_the_shim(
@@ -49,13 +57,23 @@ def test_random_operations_end_as_without_the_shim(
 
 
 @pytest.mark.gem5
-def test_random_operations_on_gem5(programs, tmp_path):
-    stats = compare_traces(programs, tmp_path, "5 3 6 2 1", {"host": "gem5"}, CACHED)
+def test_random_operations_on_gem5(programs, design, tmp_path):
+    stats = compare_traces(programs, tmp_path, "5 3 6 2 1", {"host": "gem5"}, CACHED | design)
     assert stats["shim.direct"] > 5
 
 
 @pytest.mark.parametrize(
-    "settings", [{"path": "sync"}, {}, OPTIMISED | CACHED, DEBUG | OPTIMISED], ids=str
+    "settings",
+    [
+        {"path": "sync"},
+        {},
+        OPTIMISED | CACHED,
+        DEBUG | OPTIMISED,
+        MONETA,
+        MONETA | CRAMPED | FORWARD,
+        MONETA | DEBUG | SLEEP,
+    ],
+    ids=str,
 )
 def test_workers_race_on_one_file(programs, tmp_path, settings):
     rounds = 40 if "guest.kernel" in settings else 150
@@ -63,30 +81,37 @@ def test_workers_race_on_one_file(programs, tmp_path, settings):
     settings = {**SMALL, **settings, "cpu.cores": 3}
     done = in_guest(programs, script, settings, "races", save_image=tmp_path / "image")
     assert_counts_match(done.stats)
-    assert (done.stats["shim.partial_writes"] > rounds) == ("path" not in settings)
+    assert (done.stats["shim.partial_writes"] > rounds) == (settings.get("path") != "sync")
 
 
 @pytest.mark.gem5
-def test_workers_race_on_two_gem5_cores(programs, tmp_path):
+def test_workers_race_on_two_gem5_cores(programs, design, tmp_path):
     script = "races resized 1 2 24; races revoked 2 1 24; races appends 1 2 8"
-    settings = {**SMALL, **OPTIMISED, "host": "gem5", "cpu.cores": 2}
+    settings = {**SMALL, **OPTIMISED, **design, "host": "gem5", "cpu.cores": 2}
     stats = in_guest(programs, script, settings, "races", save_image=tmp_path / "image").stats
     assert_counts_match(stats)
     assert stats["shim.partial_writes"] > 20
-    assert (stats["shim.optimised_appends"], stats["driver.revocations"]) == (16, 1)
+    assert stats["shim.optimised_appends"] == (0 if design == MONETA else 16)
+    assert stats["driver.revocations"] == 1
 
 
-def test_threads_serialise_their_partial_writes_without_the_kernel(programs):
-    stats = in_guest(programs, "races cells 1 3 300", {"cpu.cores": 3}, "races").stats
+def test_threads_serialise_their_partial_writes_without_the_kernel(programs, design):
+    stats = in_guest(programs, "races cells 1 3 300", {**design, "cpu.cores": 3}, "races").stats
     assert (stats["shim.partial_writes"], stats["shim.fallback"]) == (900, 0)
 
 
-def test_threads_long_writes_do_not_interleave(programs):
-    stats = in_guest(programs, "races whole 1 3 300", {"cpu.cores": 3}, "races").stats
+def test_processes_write_parts_of_one_block_through_their_channels(programs):
+    stats = in_guest(programs, "races cells 3 1 300", {**MONETA, "cpu.cores": 3}, "races").stats
+    assert (stats["shim.partial_writes"], stats["shim.fallback"]) == (900, 0)
+    assert stats["shim.commands"] == stats["shim.direct"]
+
+
+def test_threads_long_writes_do_not_interleave(programs, design):
+    stats = in_guest(programs, "races whole 1 3 300", {**design, "cpu.cores": 3}, "races").stats
     assert (stats["shim.direct.writes"], stats["shim.fallback"]) == (30, 0)
 
 
-def test_another_library_may_replace_the_same_functions(programs, tmp_path):
+def test_another_library_may_replace_the_same_functions(programs, design, tmp_path):
     source = """
         #include <dlfcn.h>
         long read(int fd, char *data, long size) {
@@ -98,31 +123,31 @@ def test_another_library_may_replace_the_same_functions(programs, tmp_path):
     compiler = ["gcc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-xc", "-", "-o", tmp_path / "lib.so"]
     subprocess.run(compiler, input=source.encode(), check=True)
     script = "echo a > f; LD_PRELOAD=$LD_PRELOAD:/opt/lib.so sh -c 'read x; echo $x' < f"
-    done = in_guest(programs, script, {}, tmp_path / "lib.so")
+    done = in_guest(programs, script, design, tmp_path / "lib.so")
     assert (done.stdout, done.stats["shim.direct.reads"]) == (b"b\n", 2)
 
 
-def test_processes_share_a_position_without_the_kernel(programs):
+def test_processes_share_a_position_without_the_kernel(programs, design):
     script = "seq 1000 > f; { read a; sh -c 'read b; echo $b'; (read c); read d; } < f; echo $a $d"
-    done = in_guest(programs, script, {})
+    done = in_guest(programs, script, design)
     assert done.stdout == b"2\n1 4\n"
     assert (done.stats["shim.direct.reads"], done.stats["shim.kernel_reads"]) == (8, 0)
 
 
-@pytest.mark.parametrize("path", ["sync", "bypassd"])
+@pytest.mark.parametrize("path", ["sync", "bypassd", "moneta"])
 def test_signals_faults_and_cancellation(programs, path):
     stats = in_guest(programs, "signals", {"path": path}, "signals").stats
     assert_counts_match(stats)
     # Handlers' own requests go direct. The three are those with a bad address.
-    assert stats["shim.fallback"] == (3 if path == "bypassd" else 0)
+    assert stats["shim.fallback"] == (0 if path == "sync" else 3)
 
 
-def test_synchronous_writes_and_fsync_send_flush(programs):
+def test_synchronous_writes_and_fsync_send_flush(programs, design):
     script = "dd if=/dev/zero of=workload.dat bs=4k count=5 conv=notrunc,fsync status=none"
-    stats = in_guest(programs, script, {}).stats
+    stats = in_guest(programs, script, design).stats
     assert (stats["shim.direct.writes"], stats["shim.flushes"]) == (5, 1)
     script = script.replace("dd", "/opt/dd") + " oflag=dsync"
-    stats = in_guest(programs, script, {}, "/usr/bin/dd").stats
+    stats = in_guest(programs, script, design, "/usr/bin/dd").stats
     assert (stats["shim.direct.writes"], stats["shim.flushes"]) == (5, 6)
 
 
@@ -138,23 +163,23 @@ def test_synchronous_writes_and_fsync_send_flush(programs):
         ("$(x) 'a';*", 0),
     ],
 )
-def test_the_user_chooses_the_files(programs, patterns, direct):
+def test_the_user_chooses_the_files(programs, design, patterns, direct):
     script = "mkdir d; for f in a.db d/bb.db log; do echo > $f; read x < $f; done"
-    stats = in_guest(programs, script, {"shim.files": patterns}).stats
+    stats = in_guest(programs, script, {**design, "shim.files": patterns}).stats
     assert (stats["shim.direct"], stats["shim.fallback.append"]) == (direct, direct)
     assert stats["shim.fallback.excluded"] == 2 * (3 - direct)
-    assert stats["driver.cold_fmaps"] == direct
+    assert stats["driver.cold_fmaps"] == (0 if design == MONETA else direct)
 
 
 @pytest.mark.parametrize("direct", [0, 1])
-def test_io_uring_sees_direct_writes_and_is_counted(programs, direct):
+def test_io_uring_sees_direct_writes_and_is_counted(programs, design, direct):
     job = "fio --name=a --filename=workload.dat --size=256k --rw=randwrite --verify=crc32c"
     script = f"""
         exec 3<workload.dat; cat workload.dat >/dev/null
         {job} --ioengine=psync --do_verify=0 >/dev/null
         {job} --ioengine=io_uring --direct={direct} --verify_only >/dev/null
     """
-    stats = in_guest(programs, script, SMALL).stats
+    stats = in_guest(programs, script, SMALL | design).stats
     assert (stats["shim.direct.writes"], stats["shim.fallback.asynchronous"]) == (64, 64)
     assert (stats["driver.revocations"] == 0) == bool(direct)
 

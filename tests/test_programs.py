@@ -66,11 +66,14 @@ def share(stats):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_results_are_the_same_and_the_manual_has_the_share(programs, image, tmp_path, name):
     script = COMMANDS[name].format(sql=SQL.format(rows=5000))
-    (kernel, _), (plain, stats), (optimised, optimised_stats) = (
+    (kernel, _), (plain, stats), (optimised, optimised_stats), (moneta, moneta_stats) = (
         outcome(programs, script, {"ssd.image": image, **settings}, tmp_path / str(index))
-        for index, settings in enumerate([{"path": "sync"}, {}, {"shim.optimised_append": True}])
+        for index, settings in enumerate(
+            [{"path": "sync"}, {}, {"shim.optimised_append": True}, {"path": "moneta"}]
+        )
     )
-    assert plain == optimised == kernel != (b"", b"")
+    assert plain == optimised == moneta == kernel != (b"", b"")
+    assert moneta_stats["shim.direct"] == stats["shim.direct"]
     if "sqlite3" in name:
         assert stats["shim.kernel_reads"] == 0
     if "integrity_check" in name:
@@ -81,14 +84,14 @@ def test_results_are_the_same_and_the_manual_has_the_share(programs, image, tmp_
 
 
 @pytest.mark.parametrize("journal", ["delete", "wal"])
-def test_several_processes_update_one_database(programs, tmp_path, journal):
+def test_several_processes_update_one_database(programs, design, tmp_path, journal):
     inserts = "insert into t values (randomblob(3000));" * 15
     script = f"""
         /opt/sqlite3 db 'pragma journal_mode={journal}; create table t(v)'
         for i in 1 2 3; do /opt/sqlite3 -cmd '.timeout 60000' db '{inserts}' & done; wait
         /opt/sqlite3 db 'pragma integrity_check; select count(*) from t'
     """
-    settings = {"cpu.cores": 2, "shim.optimised_append": True}
+    settings = {**design, "cpu.cores": 2, "shim.optimised_append": True}
     (output, _), stats = outcome(programs, script, settings, tmp_path / "image")
     assert output.split() == [journal.encode(), b"ok", b"45"]
     assert stats["shim.direct"] > 45

@@ -3,7 +3,7 @@
 
 import pytest
 
-from support import SMALL, assert_counts_match, in_guest
+from support import SMALL, assert_counts_match, in_guest, lines
 
 CACHED = {"iommu.cache_ftes": True, "ssd.atc_entries": 64}
 DEBUG = {"guest.kernel": "debug", "cpu.cores": 2}
@@ -51,10 +51,6 @@ OUTCOMES = """
 """
 
 
-def lines(text):
-    return [line.strip() for line in text.strip().splitlines()]
-
-
 @pytest.mark.parametrize("machine", MACHINES)
 def test_a_program_with_its_own_queue_reaches_only_what_is_its_own(programs, machine):
     done = in_guest(programs, "own_queue", machine, "own_queue")
@@ -93,13 +89,13 @@ def test_garbage_harms_no_other_process(programs, tmp_path, machine):
     ],
     ids=["plain", "debug", "gem5"],
 )
-def test_nothing_leaks(programs, machine, cycles, exits):
+def test_nothing_leaks(programs, design, machine, cycles, exits):
     # With so few, a single one that is lost or late shows as a fallback.
-    settings = {**SMALL, **machine, "iommu.pasids": 3, "ssd.queues": 7}
+    settings = {**SMALL, **machine, "iommu.pasids": 3, "ssd.queues": 7, "moneta.channels": 2}
     if "host" in machine:
         # Each would cost a boot.
         settings = {**SMALL, **machine}
-    done = in_guest(programs, f"leaks {cycles} {exits}", settings, "leaks")
+    done = in_guest(programs, f"leaks {cycles} {exits}", settings | design, "leaks")
     assert done.stats["shim.direct"] > cycles + exits
     assert done.stats["shim.fallback"] == 0
     # KASAN holds freed memory back. Otherwise slab caches vary by a few pages.
@@ -108,16 +104,17 @@ def test_nothing_leaks(programs, machine, cycles, exits):
 
 
 @pytest.mark.parametrize("opener", ["LD_PRELOAD=", "VBASIM_SHIM_FILES=other"])
-def test_an_open_through_the_kernel_revokes_with_no_error(programs, opener):
+def test_an_open_through_the_kernel_revokes_with_no_error(programs, design, opener):
     script = f"""
         printf 'a\\nb\\nc\\n' > f; exec <f; read a
         {opener} sh -c 'printf "a\\nB" 1<>f'
         read b; read c; exec </dev/null; read again < f; echo $a $b $c $again
     """
-    done = in_guest(programs, script, {})
+    done = in_guest(programs, script, design)
     stats = done.stats
     assert done.stdout == b"a B c a\n"
-    assert (stats["driver.revocations"], stats["iommu.faults"]) == (1, 1)
+    # Moneta-D's shim looks before it issues; BypassD's learns by a request that fails.
+    assert (stats["driver.revocations"], stats["ssd.errors"]) == (1, design["path"] == "bypassd")
     # The shell reads a byte at a time.
     assert (stats["shim.direct.reads"], stats["shim.fallback.revoked"]) == (4, 4)
     assert_counts_match(stats)

@@ -72,7 +72,8 @@ static int channel_release(struct inode *inode, struct file *handle)
 		xa_erase_irq(&moneta->channels, channel->id);
 		vba_count(VBA_CHANNELS, -1);
 	}
-	pci_iounmap(moneta->pci, channel->registers);
+	if (channel->registers)
+		pci_iounmap(moneta->pci, channel->registers);
 	if (channel->buffer)
 		free_pages_exact(channel->buffer, moneta->buffer_size);
 	free_page((unsigned long)channel->statuses);

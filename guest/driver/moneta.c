@@ -91,7 +91,8 @@ static struct vba_moneta *add_drive(struct pci_dev *pci)
 	kfree(moneta->records.changes);
 	kvfree(moneta->records.roots);
 	kvfree(moneta->records.all);
-	pci_iounmap(pci, moneta->control);
+	if (moneta->control)
+		pci_iounmap(pci, moneta->control);
 	kfree(moneta);
 	return ERR_PTR(err);
 }

@@ -101,7 +101,9 @@ main(int argc, char **argv)
     churn(cycles, exits);
     printf("%ld\n", before - free_pages());
     // What is left is this thread's own.
-    CHECK(driver_count("queues") == 1 && driver_count("pasids") == 1);
+    CHECK(driver_count("queues") + driver_count("channels") == 1 &&
+          driver_count("pasids") == driver_count("queues"));
+    CHECK(driver_count("records") == 0);
     CHECK(driver_count("attachments") == 0 &&
           driver_count("shared_pages") == 0);
     CHECK(driver_count("table_pages") == 0);

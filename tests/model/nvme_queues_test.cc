@@ -147,7 +147,7 @@ TEST(Msix, FollowsTheEntryAndWaitsWhileMasked)
     Ssd &ssd = *rig.machine.ssd;
     const auto &seen = rig.machine.interrupts;
     EXPECT_EQ(ssd.readCapability(PciFunction::FirstCapability, 4),
-              0x00800011U);
+              0x00810011U);
     EXPECT_EQ(ssd.readCapability(PciFunction::FirstCapability + 4, 4),
               MsixTable);
     bench::QueuePair queue = rig.driver.createQueue(std::nullopt, 8, 2);
