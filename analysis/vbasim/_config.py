@@ -96,6 +96,16 @@ class Config:
         """Return how many processes the generator has beside its jobs, to change permissions."""
         return 0 if self["workload.change_interval"] == "never" else 1
 
+    def lacks_tags(self) -> bool:
+        """Say whether a process of the generator wants more tags than its channel has."""
+        if self["path"] != "moneta":
+            return False
+        tags, depth = self.number("moneta.tags"), self.number("workload.iodepth")
+        threads = 1 if self["workload.processes"] else self.number("workload.jobs")
+        each = -(-self.number("workload.bs") * tags // self.number("moneta.buffer_size"))
+        # The last tag is kept for a caller that waits.
+        return threads * depth * each > (tags if depth == 1 else tags - 1)
+
     def file_blocks(self) -> int:
         return -(-self.number("workload.file_size") // FS_BLOCK)
 

@@ -48,6 +48,8 @@ def measure(config: Config, hosts: Hosts, directory: Path, cancelled: Event) -> 
         notes.append(f"idealised: {TRANSLATION_LATENCY} is below pcie.round_trip")
     if not config["moneta.checking"]:
         notes.append("unprotected: moneta.checking is off")
+    if config.lacks_tags():
+        notes.append("short of tags: the requests under way exceed moneta.buffer_size, and wait")
     if config["host"] == "bench" and record.stats["moneta.updates"]:
         notes.append("no software: on host=bench, a miss or a change costs only the drive's time")
     if config["workload.revoke_at"] != "never":

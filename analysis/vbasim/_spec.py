@@ -91,10 +91,11 @@ class Spec:
             host = heading.host(table.settings.get("host"))
             if host and heading.name in (names or known):
                 part = found.get(heading.name) or Part(heading.name, heading.x, heading.y, (), ())
+                configs = [*part.configs, *table.overlaid(Spec({"host": host}, {})).points()]
                 found[part.name] = dataclasses.replace(
                     part,
                     axes=list(dict.fromkeys([*part.axes, *table.axes, part.x])),
-                    configs=[*part.configs, *table.overlaid(Spec({"host": host}, {})).points()],
+                    configs=list({config.digest(): config for config in configs}.values()),
                 )
         if self.tables and not found:
             hosts = sorted(

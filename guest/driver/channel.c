@@ -72,8 +72,6 @@ static int channel_release(struct inode *inode, struct file *handle)
 		xa_erase_irq(&moneta->channels, channel->id);
 		vba_count(VBA_CHANNELS, -1);
 	}
-	if (channel->registers)
-		pci_iounmap(moneta->pci, channel->registers);
 	if (channel->buffer)
 		free_pages_exact(channel->buffer, moneta->buffer_size);
 	free_page((unsigned long)channel->statuses);
@@ -125,13 +123,11 @@ static int set_up(struct vba_channel *channel)
 	if (err)
 		return err;
 	vba_count(VBA_CHANNELS, 1);
-	channel->registers =
-		pci_iomap_range(moneta->pci, 0, registers_offset(channel), VBA_MONETA_PAGE);
+	channel->registers = moneta->channel_pages + (size_t)channel->id * VBA_MONETA_PAGE;
 	channel->completion_count = (u32 *)__get_free_page(ZEROED);
 	channel->statuses = (void *)__get_free_page(ZEROED);
 	channel->buffer = alloc_pages_exact(moneta->buffer_size, ZEROED);
-	if (!channel->registers || !channel->completion_count || !channel->statuses ||
-	    !channel->buffer)
+	if (!channel->completion_count || !channel->statuses || !channel->buffer)
 		return -ENOMEM;
 
 	change.index = channel->id;

@@ -56,6 +56,10 @@ static int set_up(struct vba_moneta *moneta)
 		dev_err_once(&moneta->pci->dev, "too large for Moneta-D's command word\n");
 		return -EOPNOTSUPP;
 	}
+	moneta->channel_pages = pci_iomap_range(moneta->pci, 0, VBA_MONETA_CHANNEL_PAGES,
+						(size_t)moneta->channel_count * VBA_MONETA_PAGE);
+	if (!moneta->channel_pages)
+		return -ENOMEM;
 	moneta->tags = readq(moneta->control + VBA_MONETA_TAGS);
 	moneta->buffer_size = readq(moneta->control + VBA_MONETA_BUFFER_SIZE);
 	moneta->length_bits = readq(moneta->control + VBA_MONETA_LENGTH_BITS);
@@ -91,6 +95,8 @@ static struct vba_moneta *add_drive(struct pci_dev *pci)
 	kfree(moneta->records.changes);
 	kvfree(moneta->records.roots);
 	kvfree(moneta->records.all);
+	if (moneta->channel_pages)
+		pci_iounmap(pci, moneta->channel_pages);
 	if (moneta->control)
 		pci_iounmap(pci, moneta->control);
 	kfree(moneta);

@@ -18,6 +18,7 @@ struct vba_moneta {
 	struct list_head node;
 	struct pci_dev *pci;
 	void __iomem *control;
+	void __iomem *channel_pages;
 	u32 channel_count;
 	u32 tags;
 	u32 buffer_size;

@@ -6,6 +6,13 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
+enum
+{
+    // QEMU runs one core at a time, and a pause gives the interrupt's core its
+    // turn. A pause in every spin would be very slow to emulate.
+    SPINS_PER_PAUSE = 1024,
+};
+
 static uint64_t
 low_bits(unsigned count)
 {
@@ -136,9 +143,11 @@ channel_wait(struct channel *channel, unsigned tag, int fd)
         }
         return status;
     }
-    while (!(status = channel_poll(channel, tag))) {
+    for (unsigned spins = 1; !(status = channel_poll(channel, tag)); ++spins) {
         if (channel->completion == BY_SLEEPING)
             ioctl(fd, VBA_IOC_SLEEP, channel->layout.id << 8 | tag);
+        else if (spins % SPINS_PER_PAUSE == 0)
+            __builtin_ia32_pause();
     }
     return status;
 }

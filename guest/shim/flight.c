@@ -203,6 +203,14 @@ reap(const struct trip *trip)
     return DONE;
 }
 
+// Their holders may be on this core or on another.
+static void
+wait_for_a_tag(void)
+{
+    _mm_pause();
+    sched_yield();
+}
+
 static enum outcome
 fly(const struct trip *trip)
 {
@@ -215,7 +223,7 @@ fly(const struct trip *trip)
             channel_wait(trip->transfer->channel,
                          __builtin_ctzll(flight->tags), trip->transfer->fd);
         else if (trip->waits)
-            sched_yield();
+            wait_for_a_tag();
         const enum outcome reaped = reap(trip);
         if (reaped != DONE || (issued == DONE && !flight->tags))
             return reaped;
@@ -268,7 +276,7 @@ flight_flush(struct channel *channel, int fd)
     size_t length = 1;
     uint64_t tags = 0;
     while (!(tags = channel_take_tags(channel, &length, true)))
-        sched_yield();
+        wait_for_a_tag();
     const unsigned tag = __builtin_ctzll(tags);
     channel_issue(channel, VBA_MONETA_FLUSH,
                   (struct vba_moneta_command){.length = 1, .tag = tag});
