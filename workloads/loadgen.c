@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/timerfd.h>
@@ -132,7 +133,7 @@ static void
 between_phases(uint64_t index, void (*step)(void))
 {
     pthread_barrier_wait(&shared->barrier);
-    if (index == 0)
+    if (index == 0 && step)
         step();
     pthread_barrier_wait(&shared->barrier);
 }
@@ -236,8 +237,8 @@ report(const struct job *jobs)
     for (const struct job *job = jobs; job < jobs + workload.jobs; ++job)
         control_send(VBA_STREAM_SAMPLES, job->samples,
                      workload.ios * sizeof *job->samples);
-    for (const struct job *job = jobs;
-         workload.has_timeline && job < jobs + workload.jobs; ++job) {
+    for (const struct job *job = jobs; job < jobs + workload.jobs && job->ends;
+         ++job) {
         for (uint64_t i = 0; i < workload.ios; ++i)
             job->ends[i] = (job->ends[i] - first) * PS_PER_NS;
         control_send(VBA_STREAM_SAMPLES, job->ends,
@@ -248,7 +249,7 @@ report(const struct job *jobs)
         control_count(CHANGES, shared->changes);
     const uint64_t requests = workload.jobs * workload.ios;
     printf("%lu requests, mean latency %lu ns\n", requests,
-           total / requests / PS_PER_NS);
+           total / MAX(requests, 1) / PS_PER_NS);
 }
 
 int

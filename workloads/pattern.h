@@ -94,7 +94,7 @@ pattern_start(const struct workload *workload, uint64_t job)
 {
     const uint64_t slots = workload->file_size / workload->bs;
     struct pattern pattern = {workload->seed << 16 | job,
-                              slots / workload->jobs * job,
+                              job ? slots / workload->jobs * job : 0,
                               slots,
                               workload->bs,
                               strncmp(workload->rw, "rand", 4) == 0,
