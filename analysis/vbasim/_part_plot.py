@@ -47,10 +47,8 @@ def draw(parts: Sequence[tuple[Part, Sequence[Point]]], path: Path) -> None:
 
 def _draw_metric(axes: Axes, part: Part, points: Sequence[Point], name: str) -> None:
     values = [each[name] for each in _metrics.evaluate(points, [name])]
-    known = [
-        (p.config, value) for p, value in zip(points, values, strict=True) if value is not None
-    ]
-    draw_series(axes, known, part.x, part.axes)
+    configs = [point.config for point in points]
+    draw_series(axes, list(zip(configs, values, strict=True)), part.x, part.axes)
     if axes.get_yscale() == "linear":
         axes.set_ylim(min(0, axes.get_ylim()[0]), axes.get_ylim()[1] * 1.05)
     axes.set_ylabel(_metrics.METRICS[name].title)

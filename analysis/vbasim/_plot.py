@@ -23,6 +23,7 @@ _MOST_PANELS = 6
 # Values that span more than this ratio get a logarithmic axis.
 _WIDE = 30
 _LONG_LABEL = 36
+_MOST_LEVEL_TICKS = 6
 MOST_LEGEND_ENTRIES = 12
 _UNITS = {"time": " (ns)", "size": " (bytes)", "frequency": " (Hz)", "bandwidth": " (bytes/s)"}
 
@@ -76,7 +77,7 @@ def _draw_curve(axes: Axes, curve: Curve) -> None:
 
 
 def _is_wide(values: Sequence[float]) -> bool:
-    return bool(values) and 0 < min(values) * _WIDE < max(values)
+    return bool(values) and _WIDE <= min(values) * _WIDE < max(values)
 
 
 def _longest_axis(points: Sequence[Point], varied: Sequence[str]) -> str:
@@ -85,17 +86,23 @@ def _longest_axis(points: Sequence[Point], varied: Sequence[str]) -> str:
 
 
 def draw_series(
-    axes: Axes, values: Sequence[tuple[Config, float]], across: str, varied: Sequence[str]
+    axes: Axes, given: Sequence[tuple[Config, float | None]], across: str, varied: Sequence[str]
 ) -> None:
-    """Plot values against one key, with a line for each combination of the others."""
+    """Plot values against one key, with a line for each combination of the others.
+
+    A line with no values still takes a colour, so that panels of the same points agree.
+    """
+    others = [key for key in varied if key != across]
+    names = list(dict.fromkeys(label(config, others) for config, _ in given))
+    values = [(config, value) for config, value in given if value is not None]
     applicable = [config for config, _ in values if config.applies(across)]
     as_numbers = not any(isinstance(config[across], str | bool) for config in applicable)
     series: dict[str, list[tuple[Config, float]]] = {}
     for member in values:
-        series.setdefault(label(member[0], [k for k in varied if k != across]), []).append(member)
+        series.setdefault(label(member[0], others), []).append(member)
 
-    for index, (name, members) in enumerate(series.items()):
-        colour = f"C{index}"
+    for name, members in series.items():
+        colour = f"C{names.index(name)}"
         if not members[0][0].applies(across):
             axes.axhline(members[0][1], color=colour, linestyle="--", label=name)
             continue
@@ -112,6 +119,7 @@ def draw_series(
         axes.set_xscale("log")
         ticks = {export(across, c[across]): c.text(across) for c in applicable}
         axes.set_xticks([float(x) for x in ticks], list(ticks.values()), fontsize="small")
+        axes.tick_params("x", labelrotation=60 if len(ticks) > _MOST_LEVEL_TICKS else 0)
         axes.xaxis.minorticks_off()
         unit = ""
     axes.set_xlabel(across + unit)
@@ -119,6 +127,6 @@ def draw_series(
         axes.legend(
             fontsize="x-small",
             loc="upper center",
-            bbox_to_anchor=(0.5, -0.18),
+            bbox_to_anchor=(0.5, -0.24),
             ncols=2 if max(map(len, series)) < _LONG_LABEL else 1,
         )
