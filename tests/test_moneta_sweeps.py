@@ -105,7 +105,8 @@ def test_an_update_of_the_table_holds_up_other_processes():
         "bypassd-vs-moneta", "changes", {"workload.ios": 3000}, {interval: ["never", "10us"]}
     )
     bypassd, moneta = protected(table, interval)
-    assert moneta["price_p999_ns"].iloc[1] > moneta["price_p999_ns"].iloc[0] + 500
+    assert moneta["price_mean_ns"].iloc[1] > moneta["price_mean_ns"].iloc[0] + 30
+    assert moneta["latency_p999_ns"].iloc[1] > moneta["latency_p999_ns"].iloc[0] + 1000
     assert bypassd["price_mean_ns"].iloc[1] == pytest.approx(
         bypassd["price_mean_ns"].iloc[0], abs=30
     )
