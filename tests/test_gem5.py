@@ -82,3 +82,12 @@ def test_two_cores_run_two_jobs(path):
     result = vbasim.run(settings={**SMALL, **two, "host": "gem5", "path": path})
     assert result.stats["ssd.commands"] == 200
     assert 1.8 < result.iops * result.latency_ns["mean"] / 1e9 <= 2
+
+
+def test_an_interrupt_that_arrives_as_the_core_halts_wakes_it():
+    """The drive answers at about the time that the kernel has put the caller to sleep."""
+    fast = {"ssd.command_time": 0, "media.bandwidth": "1000GB/s"}
+    few = {"workload.ios": 20, "workload.warmup_ios": 5, "host": "gem5", "path": "sync"}
+    for ns in (300, 400, 500):
+        result = vbasim.run(settings={**fast, **few, "media.read_latency": f"{ns}ns"})
+        assert result.latency_ns["p999"] < 50_000

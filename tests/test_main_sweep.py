@@ -72,6 +72,7 @@ def test_every_request_is_accounted_for(sweep, host):
         stages = result["breakdown_ns"]
         assert sum(stages.values()) == pytest.approx(result["latency_ns"]["mean"], abs=0.01)
         assert min(stages.values()) >= 0
+        assert result["latency_ns"]["mean"] == pytest.approx(result["latency_ns"]["p50"], rel=0.02)
 
 
 def test_the_files_and_the_progress(sweep):

@@ -33,15 +33,25 @@ VbaControl::VbaControl(const VbaControlParams &params)
     : VbaPciDevice(params),
       recorder(
           guarded(*this, [] { return vbasim::Recorder(simout.directory()); })),
-      control(guarded(*this, [&] {
-          return vbasim::ControlPort(params.iommu->engine, recorder,
-                                     params.job, leaveLoop);
-      }))
+      control(guarded(*this,
+                      [&] {
+                          return vbasim::ControlPort(params.iommu->engine,
+                                                     recorder, params.job,
+                                                     leaveLoop);
+                      })),
+      haltWatch(*params.system)
 {
     adopt(control);
     recorder.watch(params.iommu->function());
     for (VbaPciDevice *drive : params.drives)
         recorder.watch(drive->function());
+}
+
+void
+VbaControl::startup()
+{
+    VbaPciDevice::startup();
+    haltWatch.start();
 }
 
 } // namespace gem5

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hosts/common/control_port.hh"
+#include "hosts/gem5/halt_watch.hh"
 #include "hosts/gem5/pci_glue.hh"
 #include "params/VbaControl.hh"
 
@@ -16,9 +17,12 @@ class VbaControl : public VbaPciDevice
   public:
     explicit VbaControl(const VbaControlParams &params);
 
+    void startup() override;
+
   private:
     vbasim::Recorder recorder;
     vbasim::ControlPort control;
+    HaltWatch haltWatch;
 };
 
 } // namespace gem5
