@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Builds the models, the guest and the QEMU and bench hosts.
 
-    scons [BUILD=dir] [CACHE=dir] bench | guest | debug-kernel | qemu | fio | tests
+    scons [BUILD=dir] [CACHE=dir] bench | guest | debug-kernel | qemu | fio | simplessd | tests
 
 Our own code goes to BUILD. Linux, QEMU and fio go to CACHE, where checkouts share them.
 """
@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 from SCons.Errors import UserError
-from upstream import fio, linux, qemu
+from upstream import fio, linux, qemu, simplessd
 from upstream.cache import RecipeError
 
 ROOT = Path(Dir("#").abspath)
@@ -105,6 +105,35 @@ Alias(
     ),
 )
 
+# Our adapter, linked against a SimpleSSD that the user has built. It reaches into the FTL,
+# which has no public way to mark pages as written.
+
+if "simplessd" in COMMAND_LINE_TARGETS:
+    try:
+        theirs = simplessd.find(Path(os.environ.get("VBASIM_SIMPLESSD", "")).expanduser())
+    except RecipeError as error:
+        raise UserError(str(error)) from None
+    adapter_env = base.Clone()
+    adapter_env.Append(CXXFLAGS=["-fno-access-control"])
+    for folder in theirs.includes:
+        adapter_env.Append(CXXFLAGS=["-isystem", Dir(str(folder))])
+    exports = File("src/simplessd_adapter/exports.map")
+    adapter_objects = objects(adapter_env, "simplessd", found("src/simplessd_adapter/*.cc"))
+    binaries = [File(str(binary)) for binary in theirs.binaries]
+    adapter = adapter_env.Program(
+        str(BUILD / "libvbasim-simplessd.so"),
+        adapter_objects + binaries,
+        LINKFLAGS=[
+            "-shared",
+            "-Wl,-z,defs,--wrap=_ZN9SimpleSSD5panicEPKcz",
+            f"-Wl,--version-script={exports}",
+        ],
+    )
+    # SCons does not scan system headers, and these may have changed with their library.
+    Depends(adapter_objects, binaries)
+    Depends(adapter, exports)
+    Alias("simplessd", adapter)
+
 # The guest.
 
 GUEST = BUILD / "guest"
@@ -179,6 +208,8 @@ for name, env, parts in (
     ),
 ):
     Alias("tests", env.Program(str(BUILD / "tests" / name), parts, LIBS=["gtest_main", "gtest"]))
+queue_media = objects(base, "host", found("tests/media/queue.c"))
+Alias("tests", base.Program(str(BUILD / "tests/libqueue.so"), queue_media, LINKFLAGS=["-shared"]))
 own_access = objects(base, "guest", found("guest/shim/ring.c", "guest/shim/channel.c"))
 for source in found("tests/guest/*.c"):
     program = str(BUILD / "tests" / source.stem)

@@ -140,3 +140,9 @@ def busy_cores(stats: Mapping[str, int]) -> float | None:
     """Return how many of the guest's cores were not idle, on average."""
     elapsed = stats.get("cpu.elapsed_us")
     return round(stats["cpu.busy_us"] / elapsed, 3) if elapsed else None
+
+
+def write_amplification(stats: Mapping[str, int]) -> float | None:
+    """Return the bytes that SimpleSSD programmed for each that the host wrote."""
+    programmed, written = stats.get("simplessd.pal.program.bytes"), stats["ssd.bytes_written"]
+    return round(programmed / written, 3) if programmed is not None and written else None

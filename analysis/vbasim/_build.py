@@ -16,12 +16,21 @@ def build(*targets: str) -> None:
     if not (ROOT / "SConstruct").is_file():
         raise MissingError("vbasim needs its checkout: install it with `pip install -e`")
     command = [sys.executable, "-m", "SCons", "--silent", "-C", str(ROOT), *targets]
+    # SCons runs in the checkout, where a relative path would mean something else.
+    environment = {
+        name: os.path.abspath(value) if value and _is_tree(name) else value
+        for name, value in os.environ.items()
+    }
     with locked(build_directory() / "lock"):
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=2, check=False)
+        done = subprocess.run(command, env=environment, input=b"", stdout=2, check=False)
     if done.returncode:
         raise MissingError(
             f"building {' and '.join(targets)} failed; `vbasim doctor` shows what is missing"
         )
+
+
+def _is_tree(variable: str) -> bool:
+    return variable.startswith("VBASIM_") and variable.endswith(("_SOURCE", "_SIMPLESSD", "_CACHE"))
 
 
 def find_tool(name: str) -> str | None:

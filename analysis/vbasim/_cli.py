@@ -77,9 +77,9 @@ def _exec(options: argparse.Namespace) -> int:
 
 
 def _prepare(options: argparse.Namespace) -> int:
-    print(
-        prepare(options.spec, _pairs(options.set, "--set"), out=_out(options), force=options.force)
-    )
+    settings = _pairs(options.set, "--set")
+    program = {"program": options.program, "put": options.put}
+    print(prepare(options.spec, settings, out=_out(options), force=options.force, **program))
     return 0
 
 
@@ -130,8 +130,14 @@ def _parser() -> argparse.ArgumentParser:
     option("--vary", action="append", default=[], metavar="KEY=A,B,C", help="an axis of the grid")
     option("--part", action="append", default=[], metavar="NAME", help="only this part of the spec")
     option("--workers", type=int, metavar="N", help="points at once; default: one per core")
+    for name in ("exec", "prepare"):
+        option = made[name].add_argument
+        option(
+            "--put", action="append", default=[], metavar="FILE", help="copy to the guest's /opt"
+        )
+    option = made["prepare"].add_argument
+    option("--program", nargs=argparse.REMAINDER, help="the rest is the job, as after exec's --")
     option = made["exec"].add_argument
-    option("--put", action="append", default=[], metavar="FILE", help="copy to the guest's /opt")
     option("--save-image", metavar="FILE", help="write the drive's final contents")
     option("--stats", metavar="FILE", help="write the statistics as JSON")
     option("program", nargs=argparse.REMAINDER, metavar="-- PROGRAM ARG...")

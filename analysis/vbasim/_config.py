@@ -11,7 +11,7 @@ from pathlib import Path
 from vbasim_parameters import hardware
 from vbasim_parameters.kinds import TIME, Value
 
-from . import _profiles
+from . import _media, _profiles
 from ._errors import InputError
 from ._keys import PARAMETERS, SHIM_PATHS, parameter
 
@@ -47,7 +47,10 @@ class Config:
 
     def __init__(self, values: Mapping[str, Value] | None = None) -> None:
         given = values or {}
-        self._values = {**_DEFAULTS, **_profiles.defaults(given.get("ssd.profile", "")), **given}
+        self.media = _media.chosen(given)
+        profile = _profiles.defaults(given.get("ssd.profile", ""))
+        shape = self.media.shape if self.media else {}
+        self._values = {**_DEFAULTS, **profile, **shape, **given}
 
     def __getitem__(self, key: str) -> Value:
         return self._values[key]
@@ -67,11 +70,18 @@ class Config:
         return [key for key, value in self._values.items() if value != _DEFAULTS[key]]
 
     def applies(self, key: str) -> bool:
-        """Say whether a key has any effect on this host and path."""
+        """Say whether a key has any effect on this host, path and drive."""
+        if key.startswith("media.") if self.media else key == "ssd.config":
+            return False
         declared = PARAMETERS[key]
         return self["host"] in (declared.hosts or [self["host"]]) and self["path"] in (
             declared.paths or [self["path"]]
         )
+
+    def chosen(self) -> list[str]:
+        """Return the keys that differ from both their default and their profile's value."""
+        profile = _profiles.defaults(self["ssd.profile"])
+        return [key for key in self.changed() if self[key] != profile.get(key)]
 
     def effective(self) -> Config:
         """Return the same run, with the keys that have no effect at their defaults."""
@@ -130,4 +140,7 @@ class Config:
         if self["ssd.image"]:
             status = Path(str(self["ssd.image"])).stat()
             values["ssd.image"] = f"{self['ssd.image']} {status.st_size} {status.st_mtime_ns}"
+        if self.media:
+            values["ssd.config"] = self.media.config_digest
+            values["ssd.media_library"] = self.media.library_digest
         return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:12]

@@ -9,6 +9,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import _media
 from ._build import find_tool
 from ._errors import MissingError
 from ._hosts import gem5, qemu
@@ -28,7 +29,7 @@ class Check:
 
 
 def doctor() -> list[Check]:
-    """Check the machine, the packages, the sources and the gem5 binary."""
+    """Check the machine, the packages, the sources, the gem5 binary and SimpleSSD."""
     machine = f"{platform.system()} on {platform.machine()}"
     missing = qemu.missing_firmware()
     return [
@@ -43,6 +44,7 @@ def doctor() -> list[Check]:
         *map(_source, _SOURCES),
         _cache(),
         _gem5(),
+        _simplessd(),
     ]
 
 
@@ -107,3 +109,13 @@ def _gem5() -> Check:
     except MissingError as error:
         required = bool(os.environ.get(gem5.VARIABLE))
         return Check(name="gem5", ok=False, required=required, detail=str(error))
+
+
+def _simplessd() -> Check:
+    given = os.environ.get(_media.VARIABLE)
+    if not given:
+        detail = f"ssd.profile=simplessd needs {_media.VARIABLE} to name a built SimpleSSD 2.0"
+        return Check(name="simplessd", ok=False, required=False, detail=detail)
+    built = any(Path(given).expanduser().rglob("libsimplessd.a"))
+    detail = given if built else f"{_media.VARIABLE}={given} has no libsimplessd.a"
+    return Check(name="simplessd", ok=built, required=True, detail=detail)

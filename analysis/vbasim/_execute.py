@@ -45,33 +45,48 @@ def execute(
     Each file in `put` is copied to /opt, with its shared libraries. `save_image` names a
     new file for the drive's final contents.
     """
-    if isinstance(arguments, str) or not arguments or any("\0" in word for word in arguments):
-        raise InputError("the program and its arguments must be a list of words")
     config = Config(parse_settings(settings))
-    _rules.check_execution(config)
-    files = [Path(path) for path in ([put] if isinstance(put, str | os.PathLike) else put)]
-    for file in files:
-        if not (file.is_file() and os.access(file, os.R_OK)):
-            raise InputError(f"--put {file}: is not a readable file")
+    files = check_program(arguments, config, put)
     saved = None if save_image is None else Path(save_image).absolute()
     if saved and (os.path.lexists(saved) or not os.access(saved.parent, os.W_OK)):
         raise InputError(f"--save-image {save_image}: must be a new file in a writable directory")
 
-    for file in filter(libraries.is_static, files if config.has_shim() else ()):
-        print(f"vbasim: {file} is statically linked, so it runs without the shim", file=sys.stderr)
-
-    uses_fio = any(re.search(r"\bfio\b", word) for word in arguments)
-    hosts = Hosts([config], fio=uses_fio)
-    job = Job(arguments)
-    job.put(files)
-    if uses_fio:
-        job.put_fio()
+    hosts = Hosts([config], fio=uses_fio(arguments))
+    job = program_job(arguments, files)
     with tempfile.TemporaryDirectory(prefix="vbasim-") as scratch:
         hosts[config].simulate(Simulation(config, job, Path(scratch), saved))
         record = Record.read(Path(scratch))
+        record.require_parameters(config.hardware())
         return Execution(
             status=record.status,
             stdout=record.stream("stdout"),
             stderr=record.stream("stderr"),
             stats=record.stats,
         )
+
+
+def check_program(arguments: Sequence[str], config: Config, put: Iterable[OutPath]) -> list[Path]:
+    """Check a program's words, settings and files. Return the files."""
+    if isinstance(arguments, str) or not arguments or any("\0" in word for word in arguments):
+        raise InputError("the program and its arguments must be a list of words")
+    _rules.check_execution(config)
+    files = [Path(path) for path in ([put] if isinstance(put, str | os.PathLike) else put)]
+    for file in files:
+        if not (file.is_file() and os.access(file, os.R_OK)):
+            raise InputError(f"--put {file}: is not a readable file")
+    for file in filter(libraries.is_static, files if config.has_shim() else ()):
+        print(f"vbasim: {file} is statically linked, so it runs without the shim", file=sys.stderr)
+    return files
+
+
+def uses_fio(arguments: Sequence[str]) -> bool:
+    return any(re.search(r"\bfio\b", word) for word in arguments)
+
+
+def program_job(arguments: Sequence[str], files: Sequence[Path]) -> Job:
+    """Return the job that runs a program. The guest, and fio if it is used, must be built."""
+    job = Job(arguments)
+    job.put(files)
+    if uses_fio(arguments):
+        job.put_fio()
+    return job

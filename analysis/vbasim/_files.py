@@ -25,8 +25,11 @@ def digest(*parts: object) -> str:
     """Identify values, and the contents of those that are paths."""
     whole = hashlib.sha256()
     for part in parts:
-        data = part.read_bytes() if isinstance(part, Path) else repr(part).encode()
-        whole.update(hashlib.sha256(data).digest())
+        if isinstance(part, Path):
+            with part.open("rb") as file:
+                whole.update(hashlib.file_digest(file, "sha256").digest())
+        else:
+            whole.update(hashlib.sha256(repr(part).encode()).digest())
     return whole.hexdigest()[:16]
 
 

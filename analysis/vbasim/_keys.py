@@ -11,7 +11,7 @@ from vbasim_parameters.kinds import COUNT, FLAG, FREQUENCY, SIZE, TIME, Choice
 from vbasim_parameters.parameter import Parameter
 
 from ._errors import InputError
-from ._kinds import FILE, PATTERNS
+from ._kinds import DRIVE_CONFIG, DRIVE_CONFIGS, FILE, PATTERNS
 from ._places import ROOT
 
 SHIM_PATHS = ("bypassd", "moneta")
@@ -192,7 +192,7 @@ _RUN_PARAMETERS = (
     ),
     Parameter(
         "cpu.model",
-        Choice(("timing", "o3")),
+        Choice(("timing", "o3", "atomic")),
         "timing",
         "gem5's CPU for the timed part",
         hosts=("gem5",),
@@ -236,18 +236,27 @@ _RUN_PARAMETERS = (
         TIME,
         "auto",
         "Host time without I/O or output that counts as a hang; auto is 20 s on qemu, "
-        "or 200 s with the debug kernel, and on gem5 300 s, or 1,200 s with fio",
+        "or 200 s with the debug kernel, and on gem5 300 s, or 1,200 s with fio; with SimpleSSD "
+        "it is at least 300 s",
         limits=("1s", "1000000s"),
         keyword="auto",
         hosts=_GUESTS,
     ),
     Parameter(
         "ssd.profile",
-        Choice(("p5800x", *PROFILES)),
+        Choice(("p5800x", *PROFILES, "simplessd")),
         "p5800x",
-        "The drive. The defaults of pcie.*, ssd.* and media.* are those of p5800x; another "
-        "takes its own from configs/profiles",
+        "The drive. The defaults of pcie.*, ssd.* and media.* are those of p5800x; "
+        "moneta-pcm takes its own from configs/profiles, and simplessd its media from ssd.config",
     ),
+    Parameter(
+        "ssd.config",
+        DRIVE_CONFIG,
+        "",
+        f"SimpleSSD's .cfg file, or one of ours ({', '.join(DRIVE_CONFIGS)}); or the config of "
+        "ssd.media_library",
+    ),
+    Parameter("ssd.media_library", FILE, "", "A shared library of your own that times the media"),
     Parameter(
         "ssd.image",
         FILE,

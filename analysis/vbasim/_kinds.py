@@ -5,6 +5,10 @@ from pathlib import Path
 
 from vbasim_parameters.kinds import Kind
 
+from ._places import ROOT
+
+DRIVE_CONFIGS = {path.stem: path for path in sorted((ROOT / "configs/simplessd").glob("*.cfg"))}
+
 _LONGEST_PATTERNS = 4000
 
 
@@ -20,6 +24,18 @@ class _File(Kind):
         if not path.is_file():
             raise ValueError(f"{path} is not a file")
         return str(path)
+
+
+class _DriveConfig(_File):
+    """A file, or the name of one of ours."""
+
+    def parse(self, given: object) -> str:
+        if isinstance(given, str) and given in DRIVE_CONFIGS:
+            return given
+        try:
+            return super().parse(given)
+        except ValueError as error:
+            raise ValueError(f"{error}, nor one of ours ({', '.join(DRIVE_CONFIGS)})") from None
 
 
 class _Patterns(Kind):
@@ -42,4 +58,5 @@ class _Patterns(Kind):
 
 
 FILE = _File()
+DRIVE_CONFIG = _DriveConfig()
 PATTERNS = _Patterns()

@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 from threading import Event
 
-from . import _accounting, _fio, _result, _timings
-from ._config import TRANSLATION_LATENCY, Config
+from . import _accounting, _fio, _notes, _result, _timings
+from ._config import Config
 from ._guest.job import Job, generator_job
 from ._hosts import Hosts
 from ._hosts.base import Simulation
@@ -36,6 +36,7 @@ def measure(config: Config, hosts: Hosts, directory: Path, cancelled: Event) -> 
     host.simulate(Simulation(config, workload_job(config), raw, cancelled=cancelled))
 
     record = Record.read(raw)
+    record.require_parameters(config.hardware())
     fio = config["workload.fio"]
     timings = _fio.timings(record) if fio else _timings.from_generator(record, config)
     _accounting.check(config, timings, record.stats)
@@ -43,19 +44,7 @@ def measure(config: Config, hosts: Hosts, directory: Path, cancelled: Event) -> 
     breakdown = _accounting.breakdown(config, timings, record.stats, tsc_hertz)
     permissions = _accounting.permissions(config, record.stats, tsc_hertz)
 
-    notes = list(timings.notes)
-    if config.is_idealised():
-        notes.append(f"idealised: {TRANSLATION_LATENCY} is below pcie.round_trip")
-    if not config["moneta.checking"]:
-        notes.append("unprotected: moneta.checking is off")
-    if config.lacks_tags():
-        notes.append("short of tags: the requests under way exceed moneta.buffer_size, and wait")
-    if config["host"] == "bench" and record.stats["moneta.updates"]:
-        notes.append("no software: on host=bench, a miss or a change costs only the drive's time")
-    if config["workload.revoke_at"] != "never":
-        notes.append("revoked: the figures mix direct requests with the kernel's")
-    elif breakdown is None:
-        notes.append("no breakdown: the drive's commands cannot be matched to requests")
+    notes = [*timings.notes, *_notes.cautions(config, record.stats, breakdown is not None)]
     result = Result(
         config=config.exported(),
         versions=hosts.versions(config),
@@ -70,6 +59,7 @@ def measure(config: Config, hosts: Hosts, directory: Path, cancelled: Event) -> 
         timeline_iops=timings.timeline_iops,
         permissions_ns=_rounded(permissions) if permissions else None,
         busy_cores=_accounting.busy_cores(record.stats),
+        write_amplification=_accounting.write_amplification(record.stats),
     )
     _result.save(result, directory)
     return result

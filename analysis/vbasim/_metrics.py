@@ -67,6 +67,9 @@ METRICS = {
     "denials_per_request": Metric(
         "Failed checks per request", lambda result, _: result.stats["moneta.denials"] / result.ios
     ),
+    "write_amplification": Metric(
+        "Write amplification", lambda result, _: result.write_amplification
+    ),
     "lookup_ns": _permission("lookup", "Look-up in the extent map"),
     "check_ns": _permission("check", "Permission check"),
     "soft_miss_ns": _permission("soft_miss", "Soft miss"),

@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The inputs of gem5 scripts that users run themselves."""
 
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ._build import build
+from ._errors import InputError
+from ._execute import check_program, program_job, uses_fio
 from ._files import digest
 from ._hosts.gem5 import write_machine
 from ._measure import workload_job
@@ -12,11 +15,29 @@ from ._spec import Settings, SpecName, resolve
 
 
 def prepare(
-    spec: SpecName = None, settings: Settings = None, *, out: OutPath, force: bool = False
+    spec: SpecName = None,
+    settings: Settings = None,
+    *,
+    out: OutPath,
+    force: bool = False,
+    program: Sequence[str] | None = None,
+    put: Iterable[OutPath] = (),
 ) -> Path:
-    """Build the guest for one point, and describe it in `out` for configs/gem5's scripts."""
+    """Build the guest for one point, and describe it in `out` for configs/gem5's scripts.
+
+    With `program` and `put`, the job is that program, as in `execute`.
+    """
     config = resolve(spec, {**(settings or {}), "host": "gem5"}).single()
-    build("guest", *(["fio"] if config["workload.fio"] else []))
-    with claim(out, digest("prepare", config.digest()), force=force) as directory:
-        write_machine(directory, config, workload_job(config))
+    if program is None:
+        if put:
+            raise InputError("--put: needs a program")
+        build("guest", *(["fio"] if config["workload.fio"] else []))
+        job, identity = workload_job(config), digest("prepare", config.digest())
+    else:
+        files = check_program(program, config, put)
+        build("guest", *(["fio"] if uses_fio(program) else []))
+        job = program_job(program, files)
+        identity = digest("prepare", config.digest(), list(program), *files)
+    with claim(out, identity, force=force) as directory:
+        write_machine(directory, config, job)
     return directory

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,7 +30,12 @@ class Record:
     def read(cls, directory: Path) -> Record:
         lines = (directory / "marks.jsonl").read_text().splitlines()
         marks = {mark["mark"]: mark for mark in map(json.loads, lines)}
-        status = marks["exit"]["argument"]
+        status, totals = marks["exit"]["argument"], marks["exit"]["stats"]
+        if totals["ssd.commands"] != totals["ssd.completions"]:
+            raise RunError(
+                f"the drive fetched {totals['ssd.commands']} commands, "
+                f"but completed {totals['ssd.completions']}"
+            )
         if "begin" not in marks or "end" not in marks:
             return cls(directory, status, {}, 0)
         begin, end = marks["begin"], marks["end"]
@@ -41,6 +47,12 @@ class Record:
 
     def stream(self, name: str) -> bytes:
         return (self.directory / name).read_bytes()
+
+    def require_parameters(self, sent: Mapping[str, int]) -> None:
+        """Raise RunError unless the devices were built with the values that the host was sent."""
+        for key, value in map(str.split, self.stream("parameters").decode().splitlines()):
+            if int(value) != sent[key]:
+                raise RunError(f"{key}: the models were sent {sent[key]}, but have {value}")
 
     def require_success(self, program: str) -> None:
         if self.status:

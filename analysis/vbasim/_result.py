@@ -34,6 +34,7 @@ class Result:
     timeline_iops: list[float] | None = None
     permissions_ns: dict[str, float] | None = None
     busy_cores: float | None = None
+    write_amplification: float | None = None
 
 
 def to_json(result: Result) -> dict[str, Any]:

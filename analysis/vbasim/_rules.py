@@ -49,11 +49,16 @@ def _refuse_changed(config: Config, keys: Iterable[str], reason: str) -> None:
             raise _refuse(config, key, reason)
 
 
-def check_hosts(configs: Sequence[Config]) -> None:
-    """Refuse a setting that none of the hosts in use would take notice of."""
+def check_effects(configs: Sequence[Config]) -> None:
+    """Refuse a setting that none of the hosts or drives in use would take notice of."""
     hosts = {config["host"] for config in configs}
+    loaded = {bool(config.media) for config in configs}
     for config in configs:
-        for key in config.changed():
+        for key in config.chosen():
+            if key == "ssd.config" and True not in loaded:
+                raise _refuse(config, key, "has an effect only with ssd.profile=simplessd")
+            if key.startswith("media.") and False not in loaded:
+                raise _refuse(config, key, "is for the built-in media; ssd.config describes these")
             only = PARAMETERS[key].hosts
             if only and hosts.isdisjoint(only):
                 raise _refuse(config, key, f"has an effect only with host={' or '.join(only)}")
@@ -61,7 +66,7 @@ def check_hosts(configs: Sequence[Config]) -> None:
 
 def check_execution(config: Config) -> None:
     """Check the settings for running a program of the user's."""
-    check_hosts([config])
+    check_effects([config])
     if config["host"] == "bench":
         raise _refuse(config, "host", "it has no guest to run a program in")
     _refuse_changed(config, (*_GENERATOR_KEYS, "workload.fio"), "has no effect on a program")
@@ -88,6 +93,10 @@ def check_measurement(config: Config) -> None:
 
 
 def _check_machine(config: Config) -> None:
+    for key, value in config.media.shape.items() if config.media else ():
+        if config[key] != value:
+            reason = f"follows from ssd.config, which makes it {PARAMETERS[key].show(value)}"
+            raise _refuse(config, key, reason)
     if config.number("guest.memory") % 2**20:
         raise _refuse(config, "guest.memory", "is not a whole number of MiB")
     if config.number("ssd.capacity") % FS_BLOCK:

@@ -18,7 +18,7 @@ from . import _rules
 from ._config import Config, parse
 from ._errors import InputError
 from ._keys import PARAMETERS, parameter
-from ._kinds import FILE
+from ._kinds import DRIVE_CONFIG, DRIVE_CONFIGS, FILE
 from ._parts import Heading, Part, take_heading
 from ._places import ROOT
 
@@ -67,7 +67,7 @@ class Spec:
             Config({**self.settings, **dict(zip(self.axes, values, strict=True))})
             for values in itertools.product(*self.axes.values())
         ]
-        _rules.check_hosts(grid)
+        _rules.check_effects(grid)
         distinct: dict[tuple[Value, ...], Config] = {}
         for point in map(Config.effective, grid):
             distinct.setdefault(tuple(point[key] for key in self.axes), point)
@@ -166,7 +166,8 @@ def _beside(spec: Path, key: str, given: object) -> object:
     """Take the files that a spec names as relative to the spec."""
     if isinstance(given, list):
         return [_beside(spec, key, item) for item in given]
-    if key in PARAMETERS and PARAMETERS[key].kind is FILE and given:
+    kind = PARAMETERS[key].kind if key in PARAMETERS else None
+    if given and (kind is FILE or (kind is DRIVE_CONFIG and str(given) not in DRIVE_CONFIGS)):
         return spec.parent / Path(str(given)).expanduser()
     return given
 

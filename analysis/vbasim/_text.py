@@ -37,6 +37,8 @@ def result(run: Result) -> str:
         rows.append(("stages, ns", listed(run.breakdown_ns)))
     if run.permissions_ns:
         rows.append(("permissions, ns", listed(run.permissions_ns)))
+    if run.write_amplification is not None:
+        rows.append(("write amplification", f"{run.write_amplification:.2f}"))
     return "\n".join(_columns([*rows, *(("note", note) for note in run.notes)], left=2))
 
 

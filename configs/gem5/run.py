@@ -2,6 +2,8 @@
 """Run a job. stats.txt begins with the statistics of the measured region."""
 
 import argparse
+import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -12,16 +14,32 @@ import m5
 from gem5.simulate.exit_event import ExitEvent
 from gem5.simulate.simulator import Simulator
 
+# In a checkpoint, beside gem5's files.
+_PHASE_FILE = "vbasim-phase.json"
+# Shorter than a command, so that --save finds one under way.
+_STEP_TICKS = 10**6
+
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("machine", type=Path, help="a directory from `vbasim prepare`")
-parser.add_argument("--restore", type=Path, help="a checkpoint from boot.py; default: boot")
+parser.add_argument("--restore", type=Path, help="a checkpoint; default: boot")
 parser.add_argument(
     "--set", action="append", default=[], metavar="KEY=VALUE", help="a parameter of the models"
 )
+parser.add_argument("--cpu", choices=("atomic", "timing", "o3"), help="in place of cpu.model")
+parser.add_argument("--save", type=Path, metavar="DIR", help="save a checkpoint there, and go on")
+parser.add_argument(
+    "--after", type=int, metavar="N", help="with --save: once the drive has fetched N I/O commands"
+)
 parser.add_argument("--save-image", metavar="FILE", help="write the drive's final contents")
 options = parser.parse_args()
+if (options.save is None) != (options.after is None):
+    parser.error("--save and --after go together")
+if options.save and options.save.exists():
+    parser.error(f"--save {options.save}: it exists already")
 
-board = make_board(read_machine(options.machine), options.restore)
+machine = read_machine(options.machine)
+machine["cpu"] = options.cpu or machine["cpu"]
+board = make_board(machine, options.restore)
 for setting in options.set:
     key, _, value = setting.partition("=")
     try:
@@ -29,9 +47,15 @@ for setting in options.set:
     except ValueError as error:
         parser.error(str(error))
 
+timed = False
+saved = False
 
-def start_timing() -> bool:
-    board.get_processor().switch()
+
+def use_timed_cpus(wanted: bool) -> bool:
+    global timed  # noqa: PLW0603
+    if wanted != timed:
+        board.get_processor().switch()
+    timed = wanted
     return False
 
 
@@ -42,19 +66,48 @@ def begin() -> bool:
 
 def end() -> bool:
     m5.stats.dump()
-    board.get_processor().switch()
-    return False
+    return use_timed_cpus(False)
+
+
+def save_if_due() -> bool:
+    """A checkpoint is of the atomic CPUs, so that it restores under any model."""
+    global saved  # noqa: PLW0603
+    fetched = board.ssd.count("ssd.commands")
+    if fetched < options.after:
+        return False
+    under_way = fetched - board.ssd.count("ssd.completions")
+    was_timed = timed
+    use_timed_cpus(False)
+    try:
+        simulator.save_checkpoint(options.save)
+        (options.save / _PHASE_FILE).write_text(json.dumps({"format": 1, "timed": was_timed}))
+        print(f"Saved {options.save}, having drained {under_way} commands under way")
+        saved = True
+    except RuntimeError as error:
+        shutil.rmtree(options.save)
+        print(f"--save: {error}", file=sys.stderr)
+    simulator.set_max_ticks(m5.MaxTick)
+    return use_timed_cpus(was_timed)
 
 
 simulator = Simulator(
     board=board,
     on_exit_event={
         ExitEvent.CHECKPOINT: lambda: False,
-        ExitEvent.SWITCHCPU: start_timing,
+        ExitEvent.SWITCHCPU: lambda: use_timed_cpus(True),
         ExitEvent.WORKBEGIN: begin,
         ExitEvent.WORKEND: end,
+        ExitEvent.MAX_TICK: save_if_due,
     },
 )
+phase = options.restore and options.restore / _PHASE_FILE
+if phase and phase.exists() and json.loads(phase.read_text())["timed"]:
+    simulator._instantiate()
+    # The CPUs start up at the first call to simulate(), and only then can be switched.
+    m5.simulate(0)
+    use_timed_cpus(True)
+if options.save:
+    simulator.set_max_ticks(_STEP_TICKS)
 simulator.run()
 if simulator.get_last_exit_event_cause() != "m5_exit instruction encountered":
     sys.exit(f"the guest did not finish its job: {simulator.get_last_exit_event_cause()}")
@@ -64,3 +117,6 @@ if options.save_image:
 out = Path(m5.options.outdir)
 sys.stdout.write((out / "stdout").read_text(errors="replace"))
 sys.stderr.write((out / "stderr").read_text(errors="replace"))
+if options.save and not saved:
+    fetched = board.ssd.count("ssd.commands")
+    sys.exit(f"--save: no checkpoint was saved; the drive fetched {fetched} commands")

@@ -18,7 +18,10 @@ Iommu::Iommu(Engine &engine, MemoryPort &walkerPort, const IommuConfig &config)
     : PciFunction(engine, Identity),
       translator(std::make_unique<TranslationAgent>(engine, walkerPort, config,
                                                     stats))
-{}
+{
+#define VBASIM_NOTE(group, field, key, ...) received[key] = config.field;
+    VBASIM_IOMMU_PARAMETERS(VBASIM_NOTE)
+}
 
 Iommu::~Iommu() = default;
 

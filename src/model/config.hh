@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <string>
 #include <string_view>
 
 #include "vbasim_parameters.h"
@@ -51,6 +52,14 @@ struct MemoryConfig
 
 #undef VBASIM_FIELD
 
+/// Paths for media that are loaded, and not built in.
+struct MediaFiles
+{
+    std::string library; ///< empty for the built-in media
+    std::string config;
+    std::string occupied; ///< lists offsets and lengths that count as written
+};
+
 struct Config
 {
     IommuConfig iommu;
@@ -59,6 +68,7 @@ struct Config
     MediaConfig media;
     MonetaConfig moneta;
     MemoryConfig memory;
+    MediaFiles mediaFiles;
 
     /// Throws std::invalid_argument, naming the key, if it is unknown or the
     /// value is out of range.

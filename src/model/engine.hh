@@ -57,6 +57,13 @@ class Engine
     /// No work is under way, so the devices' state can be saved.
     bool idle() const { return tasks == 0; }
 
+    /// Ends the run. An exception could not pass through the tasks.
+    [[noreturn]] void fail(const char *cause) const
+    {
+        host.fail(cause);
+        std::abort();
+    }
+
     [[gnu::format(printf, 3, 4)]] void trace(Topic topic, const char *format,
                                              ...);
 

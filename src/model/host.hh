@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdio>
+#include <cstdlib>
 #include <string>
 
 #include "model/units.hh"
@@ -17,6 +19,7 @@ enum class Topic
     Walk,
     Ats,
     Command,
+    Permission,
 };
 
 class Host
@@ -32,6 +35,13 @@ class Host
 
     /// The last piece of work has finished.
     virtual void becameIdle() {}
+
+    /// Reports that the run cannot go on, and ends the process.
+    virtual void fail(const char *cause) const
+    {
+        std::fprintf(stderr, "vbasim: %s\n", cause);
+        std::_Exit(EXIT_FAILURE);
+    }
 
     virtual bool tracing(Topic) const { return false; }
 

@@ -7,7 +7,7 @@ namespace vbasim
 namespace
 {
 
-constexpr std::uint64_t CheckpointFormat = 2;
+constexpr std::uint64_t CheckpointFormat = 3;
 
 bool
 isWholeRegister(std::uint64_t offset, unsigned size)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "model/archive.hh"
 #include "model/engine.hh"
@@ -32,6 +33,9 @@ class PciFunction
 
     const Statistics &statistics() const { return stats; }
 
+    /// The values that the device was built with, by key.
+    const auto &parameters() const { return received; }
+
     std::uint64_t read(std::uint64_t offset, unsigned size);
     void write(std::uint64_t offset, unsigned size, std::uint64_t value);
 
@@ -58,6 +62,7 @@ class PciFunction
 
     Engine &engine;
     Statistics stats;
+    std::map<std::string, std::uint64_t> received;
 
   private:
     virtual std::uint64_t readRegister(std::uint64_t offset,

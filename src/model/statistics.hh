@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <string>
 
 namespace vbasim
@@ -36,9 +37,26 @@ class Statistics
         return entries.back().value;
     }
 
-    const std::deque<Statistic> &all() const { return entries; }
+    /// For counts that are kept elsewhere: `refresher` copies them in.
+    void beforeReading(std::function<void()> refresher)
+    {
+        refreshers.push_back(std::move(refresher));
+    }
+
+    void refresh() const
+    {
+        for (const auto &refresher : refreshers)
+            refresher();
+    }
+
+    const std::deque<Statistic> &all() const
+    {
+        refresh();
+        return entries;
+    }
 
   private:
+    std::deque<std::function<void()>> refreshers;
     std::deque<Statistic> entries;
 };
 

@@ -14,12 +14,11 @@ CommandClass::CommandClass(Statistics &stats, const std::string &prefix)
       stages(stats, prefix)
 {}
 
-BackEnd::BackEnd(const Ssd::Wiring &wiring, const Config &config,
+BackEnd::BackEnd(const Ssd::Wiring &wiring, Config &config,
                  const std::string &image, std::uint32_t msixRegion,
                  Statistics &stats)
-    : engine(wiring.engine), config(config.ssd),
-      store(image, config.ssd.capacity),
-      media(Media::make(engine, config.media, stats)),
+    : engine(wiring.engine), media(Media::make(engine, config, stats)),
+      config(config.ssd), store(image, config.ssd.capacity),
       link(engine, config.pcie, stats),
       ats(engine, wiring.iommu.agent(), link, wiring.requesterId,
           config.ssd.atcEntries, stats),

@@ -21,7 +21,8 @@ struct CommandClass
 /// All that the drive's two front ends share.
 struct BackEnd
 {
-    BackEnd(const Ssd::Wiring &wiring, const Config &config,
+    /// `config` ends up with what the media decide.
+    BackEnd(const Ssd::Wiring &wiring, Config &config,
             const std::string &image, std::uint32_t msixRegion,
             Statistics &stats);
 
@@ -29,9 +30,9 @@ struct BackEnd
     unsigned channelVector() const { return msix.vectors() - 1; }
 
     Engine &engine;
+    const std::unique_ptr<Media> media;
     const SsdConfig config;
     BlockStore store;
-    const std::unique_ptr<Media> media;
     PcieLink link;
     AtsPort ats;
     Dma dma;

@@ -20,19 +20,28 @@ constexpr PciIdentity Identity{VBA_PCI_SSD, 0x010802, 32 << 20, true};
 class Drive final : public Ssd
 {
   public:
-    Drive(const Wiring &wiring, const Config &config, const std::string &image)
+    Drive(const Wiring &wiring, Config config, const std::string &image)
         : Ssd(wiring.engine, Identity),
           backEnd(wiring, config, image, MsixRegion, stats),
           queues(backEnd, wiring.requesterId, stats),
           channels(backEnd, config.moneta, stats)
-    {}
+    {
+#define VBASIM_NOTE(group, field, key, ...) received[key] = config.group.field;
+        VBASIM_SSD_PARAMETERS(VBASIM_NOTE)
+        VBASIM_PCIE_PARAMETERS(VBASIM_NOTE)
+        VBASIM_MEDIA_PARAMETERS(VBASIM_NOTE)
+        VBASIM_MONETA_PARAMETERS(VBASIM_NOTE)
+    }
 
     void saveImage(const std::string &path) const override
     {
         backEnd.store.save(path);
     }
 
-    Time readLatency() const override { return backEnd.link.config.roundTrip; }
+    Time readLatency() const override
+    {
+        return backEnd.link.config.roundTrip;
+    }
 
   private:
     static bool isMonetas(std::uint64_t offset)
@@ -88,14 +97,20 @@ class Drive final : public Ssd
 
     void transferState(Archive &archive) override
     {
+        backEnd.media->transferState(archive);
         archive.fixed("ssd.capacity", backEnd.config.capacity);
         archive.fixed("ssd.block_size", backEnd.config.blockSize);
         archive.fixed("ssd.max_transfer", backEnd.config.maxTransfer);
         archive.fixed("ssd.queues", backEnd.config.queues);
+        archive.fixed("ssd.write_cache", backEnd.config.writeCache);
         backEnd.msix.transferState(archive);
         queues.transferState(archive);
         channels.transferState(archive);
         backEnd.store.transferState(archive);
+        if (archive.restoring()) {
+            for (const Extent &range : backEnd.store.changes())
+                backEnd.media->occupy(range);
+        }
     }
 
     BackEnd backEnd;

@@ -113,10 +113,17 @@ Transfers::zero(Work &work, std::vector<Extent> extents)
 }
 
 Task<>
-Transfers::flush(Work &work)
+Transfers::flush(Work &work, std::uint64_t capacity)
 {
     ++flushes;
-    co_await media.flush();
+    return writeThrough(work, {{0, capacity}});
+}
+
+Task<>
+Transfers::writeThrough(Work &work, std::vector<Extent> extents)
+{
+    for (const Extent &extent : extents)
+        co_await media.flush(extent);
     work.clock.charge(Stage::Media);
 }
 

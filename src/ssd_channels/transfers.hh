@@ -48,7 +48,10 @@ class Transfers
                            const std::vector<Task<bool>> &fetches);
 
     Task<> zero(Work &work, std::vector<Extent> extents);
-    Task<> flush(Work &work);
+    /// A Flush command, for a drive of that capacity.
+    Task<> flush(Work &work, std::uint64_t capacity);
+    /// Force Unit Access: makes what a command has just written safe.
+    Task<> writeThrough(Work &work, std::vector<Extent> extents);
 
   private:
     Task<> readPiece(Extent piece, Bytes data);

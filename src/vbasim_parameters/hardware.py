@@ -162,6 +162,13 @@ PARAMETERS = (
         only=("512", "4KiB"),
     ),
     Parameter(
+        "ssd.write_cache",
+        FLAG,
+        "false",
+        "The drive says that it has a volatile write cache, so Linux sends it flushes",
+        "Optane writes in place",
+    ),
+    Parameter(
         "ssd.max_transfer",
         SIZE,
         "128KiB",

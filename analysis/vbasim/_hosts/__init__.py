@@ -37,4 +37,8 @@ class Hosts:
 
     def versions(self, config: Config) -> dict[str, str]:
         """Identify all, beside the config, that a run's figures depend on."""
-        return self._versions[str(config["host"])]
+        media = config.media
+        loaded = (
+            {"media": media.library_digest, "media_config": media.config_digest} if media else {}
+        )
+        return self._versions[str(config["host"])] | loaded

@@ -4,6 +4,7 @@
 from .._config import Config
 from .._files import digest
 from .._guest.job import generator_arguments
+from .._occupied import media_files
 from .._places import build_directory
 from .base import Host, Simulation
 from .supervise import Supervisor
@@ -28,6 +29,7 @@ class Bench(Host):
             "merges": config["moneta.merge"],
         }
         settings = [f"{key}={int(value)}" for key, value in (config.hardware() | software).items()]
+        settings += map("=".join, media_files(config, simulation.directory).items())
         supervisor = Supervisor(simulation.directory, None, None, simulation.cancelled)
         supervisor.run([self._binary, *generator_arguments(config, "."), *settings])
 

@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from vbasim_parameters import hardware
+from vbasim_parameters.gem5_release import SUPPORTED
 from vbasim_parameters.generate import models_digest
 
 from .._config import PS_PER_SECOND, Config
@@ -16,15 +17,16 @@ from .._errors import MissingError
 from .._files import cached, digest, write_json
 from .._guest import image, initrd
 from .._guest.job import Job
+from .._occupied import media_files
 from .._places import ROOT, build_directory
 from .base import Host, Simulation, guest_versions, kernel_arguments
 from .supervise import Supervisor, stall_seconds
 
 VARIABLE = "VBASIM_GEM5"
-SUPPORTED = "24.0.0.1"
 
 _MACHINE_FORMAT = 1
 _SCRIPTS = ROOT / "configs/gem5"
+_BOOT_SCRIPTS = ("boot.py", "board.py", "devices.py")
 _CONSOLE = "board.pc.com_1.device"
 _STALL_SECONDS = 300
 # fio calibrates its clock for minutes before its first request.
@@ -38,6 +40,7 @@ _BOOT_KEYS = (
     "iommu.pasids",
     "ssd.capacity",
     "ssd.block_size",
+    "ssd.write_cache",
     "ssd.max_transfer",
     "ssd.queues",
 )
@@ -60,6 +63,7 @@ def write_machine(directory: Path, config: Config, job: Job | None) -> None:
         "clock_hz": config["cpu.clock"],
         "memory_bytes": config["guest.memory"],
         "parameters": {key: config.text(key) for key in parameters},
+        **media_files(config, directory),
     }
     write_json(directory / "machine.json", machine)
 
@@ -86,6 +90,8 @@ class Gem5(Host):
             )
         if self.version != SUPPORTED:
             raise MissingError(f"{given} is gem5 {self.version}; vbasim supports {SUPPORTED}")
+        # The user may have changed gem5 itself.
+        self._digest = digest(self._binary)
 
     def _identify(self) -> tuple[str, str | None]:
         with tempfile.TemporaryDirectory() as scratch:
@@ -114,7 +120,7 @@ class Gem5(Host):
 
     def versions(self) -> dict[str, str]:
         board = digest(*sorted(_SCRIPTS.glob("*.py")))
-        return {"gem5": self.version, "board": board, **guest_versions()}
+        return {"gem5": self.version, "binary": self._digest, "board": board, **guest_versions()}
 
     def tsc_hertz(self, config: Config) -> float:
         # gem5 rounds a clock's period to a picosecond.
@@ -137,8 +143,15 @@ class Gem5(Host):
             command = self._command("boot.py", ".", "checkpoint")
             self._supervisor(simulation, entry).run(command, until="booted")
 
+        defaults = Config(machine)
+        scripts = [_SCRIPTS / name for name in _BOOT_SCRIPTS]
         key = digest(
-            machine, kernel_arguments(Config(machine)), models_digest(ROOT), self.versions()
+            [defaults[key] for key in (*_BOOT_KEYS, "cpu.model")],
+            defaults.hardware(),
+            kernel_arguments(defaults),
+            self._digest,
+            guest_versions(),
+            *scripts,
         )
         return cached("checkpoints", key, boot) / "checkpoint"
 

@@ -7,6 +7,7 @@ from .._config import Config
 from .._errors import MissingError
 from .._files import digest
 from .._guest import image, initrd
+from .._occupied import media_files
 from .._places import ROOT, build_directory
 from .base import Host, Simulation, guest_versions, kernel_arguments
 from .supervise import Supervisor, stall_seconds
@@ -71,6 +72,7 @@ class Qemu(Host):
         per_jiffy = rate // _JIFFIES_PER_SECOND
         machine = [f"tsc_early_khz={rate // 1000}", f"lpj={per_jiffy}"]
         machine += [f"lapic_timer_period={per_jiffy}", f"vbasim_cores={config['cpu.cores']}"]
+        media = media_files(config, simulation.directory)
         properties = {
             "addr": 6,
             "instruction-rate": rate,
@@ -78,6 +80,7 @@ class Qemu(Host):
             "job": "job",
             "out": ".",
             **({"save-image": simulation.save_image} if simulation.save_image else {}),
+            **{name.replace("_", "-"): path for name, path in media.items()},
             **config.hardware(),
         }
         device = [f"{name}={_escaped(value)}" for name, value in properties.items()]

@@ -23,6 +23,8 @@ _PANIC = b"Kernel panic - not syncing"
 _BACKTRACE = b"--- BEGIN LIBC BACKTRACE"
 # A panic's trace follows its first line.
 _PANIC_GRACE_SECONDS = 2
+# SimpleSSD fills its drive before the guest starts.
+_FILLING_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -99,4 +101,6 @@ class Supervisor:
 def stall_seconds(config: Config, auto: float) -> float:
     """Return guest.stall_timeout in seconds."""
     given = config["guest.stall_timeout"]
+    if config.media:
+        auto = max(auto, _FILLING_SECONDS)
     return auto if isinstance(given, str) else given / PS_PER_SECOND

@@ -8,6 +8,7 @@
 
 #include "hosts/bench/load.hh"
 #include "hosts/common/recorder.hh"
+#include "ssd_channels/media/media_library.hh"
 #include "workloads/arguments.h"
 
 using namespace vbasim;
@@ -24,30 +25,57 @@ record(Recorder &recorder, const T &value)
 }
 
 void
+apply(const std::string &setting, Config &config, bench::Software &software)
+{
+    const std::string key = setting.substr(0, setting.find('='));
+    const std::string value = setting.substr(key.size() + 1);
+    if (key == "media_library")
+        config.mediaFiles.library = value;
+    else if (key == "media_config")
+        config.mediaFiles.config = value;
+    else if (key == "occupied")
+        config.mediaFiles.occupied = value;
+    else if (key == "channels")
+        software.channels = value != "0";
+    else if (key == "interrupts")
+        software.interrupts = value != "0";
+    else if (key == "merges")
+        software.merges = value != "0";
+    else
+        config.set(key, std::stoull(value));
+}
+
+/// Writes the capacity, block size and write cache of loaded media on a line,
+/// and then their notes.
+void
+describe(const MediaFiles &files, const char *path)
+{
+    const MediaLibrary library(files);
+    Config config;
+    library.applyTo(config);
+    std::ofstream file(path);
+    file << config.ssd.capacity << ' ' << config.ssd.blockSize << ' '
+         << config.ssd.writeCache << '\n';
+    if (const char *notes = library.shape().notes)
+        file << notes;
+    if (!file.flush())
+        throw std::runtime_error(std::string("cannot write ") + path);
+}
+
+void
 run(std::span<char *> arguments)
 {
     workload spec;
     const int out = workload_parse(&spec, arguments.size(), arguments.data());
     if (out == 0) {
-        throw std::invalid_argument("usage: vbasim-bench " WORKLOAD_USAGE
-                                    " [KEY=NUMBER]...");
+        throw std::invalid_argument(
+            "usage: vbasim-bench " WORKLOAD_USAGE " [KEY=VALUE]...\n"
+            "or: vbasim-bench describe LIBRARY CONFIG OUT");
     }
     Config config;
     bench::Software software;
-    for (const std::string setting :
-         arguments.subspan(out + WORKLOAD_OPERANDS)) {
-        const std::string key = setting.substr(0, setting.find('='));
-        const std::uint64_t value =
-            std::stoull(setting.substr(key.size() + 1));
-        if (key == "channels")
-            software.channels = value != 0;
-        else if (key == "interrupts")
-            software.interrupts = value != 0;
-        else if (key == "merges")
-            software.merges = value != 0;
-        else
-            config.set(key, value);
-    }
+    for (const char *setting : arguments.subspan(out + WORKLOAD_OPERANDS))
+        apply(setting, config, software);
 
     bench::Machine machine(config);
     Recorder recorder(arguments[out]);
@@ -80,7 +108,10 @@ int
 main(int argc, char **argv)
 {
     try {
-        run({argv, static_cast<std::size_t>(argc)});
+        if (argc == 5 && argv[1] == std::string("describe"))
+            describe({argv[2], argv[3], ""}, argv[4]);
+        else
+            run({argv, static_cast<std::size_t>(argc)});
     } catch (const std::exception &error) {
         std::cerr << "vbasim-bench: " << error.what() << '\n';
         return 1;

@@ -20,7 +20,8 @@ Recorder::Recorder(std::string directory)
     : directory(std::move(directory)), streams{open("stdout"), open("stderr"),
                                                open("samples"),
                                                open("counters")},
-      marks(open("marks.jsonl")), heartbeat(open("heartbeat"))
+      marks(open("marks.jsonl")), parameters(open("parameters")),
+      heartbeat(open("heartbeat"))
 {}
 
 std::ofstream
@@ -36,6 +37,8 @@ void
 Recorder::watch(PciFunction &device)
 {
     devices.push_back(&device);
+    for (const auto &[key, value] : device.parameters())
+        parameters << key << ' ' << value << '\n';
     device.observeWrites([this] { pulse(); });
 }
 
@@ -79,7 +82,7 @@ void
 Recorder::flush()
 {
     // The marks go last: a run that shows its exit has lost nothing.
-    bool written = true;
+    bool written = parameters.flush().good();
     for (std::ofstream &stream : streams)
         written = written && stream.flush();
     if (!written || !marks.flush())

@@ -18,6 +18,7 @@ namespace vbasim
 ///
 ///   stdout, stderr, samples, counters   the guest's streams
 ///   marks.jsonl                         each mark's time and statistics
+///   parameters                          a line "KEY VALUE" for each device's
 ///   heartbeat                           grows while the guest makes progress
 ///
 /// Failures throw std::runtime_error.
@@ -41,6 +42,7 @@ class Recorder
     std::string directory;
     std::array<std::ofstream, VBA_STREAM_COUNT> streams;
     std::ofstream marks;
+    std::ofstream parameters;
     std::ofstream heartbeat;
     std::vector<const PciFunction *> devices;
     std::chrono::steady_clock::time_point nextPulse;

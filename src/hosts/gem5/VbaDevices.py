@@ -19,6 +19,7 @@ class VbaPciDevice(PciDevice):
     type = "VbaPciDevice"
     cxx_class = "gem5::VbaPciDevice"
     cxx_header = "hosts/gem5/pci_glue.hh"
+    cxx_exports = [PyBindMethod("count")]
     abstract = True
 
     VendorID = 0
@@ -75,6 +76,9 @@ class VbaSsd(VbaPciDevice):
     pci_dev = 6
     iommu = Param.VbaIommu("The IOMMU that translates for this drive")
     image = Param.String("", "Raw image that the drive starts with; never written")
+    media_library = Param.String("", "Shared library that times the media; empty for built-in")
+    media_config = Param.String("", "Its configuration, such as SimpleSSD's .cfg")
+    occupied = Param.String("", "File of offsets and lengths that such media count as written")
     msi = RequestPort("Interrupt messages; connect it to the memory bus")
     locals().update(_model_params("ssd"))
 

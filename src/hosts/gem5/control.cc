@@ -2,6 +2,8 @@
 
 #include "hosts/gem5/control.hh"
 
+#include <utility>
+
 #include "base/output.hh"
 #include "hosts/gem5/guarded.hh"
 #include "hosts/gem5/iommu.hh"
@@ -21,12 +23,6 @@ constexpr std::array<const char *, VBA_MARK_COUNT> Causes{
     "m5_exit instruction encountered",
     "m5_fail instruction encountered"};
 
-void
-leaveLoop(vba_mark mark, std::uint64_t argument)
-{
-    exitSimLoop(Causes.at(mark), static_cast<int>(argument));
-}
-
 } // namespace
 
 VbaControl::VbaControl(const VbaControlParams &params)
@@ -35,9 +31,11 @@ VbaControl::VbaControl(const VbaControlParams &params)
           guarded(*this, [] { return vbasim::Recorder(simout.directory()); })),
       control(guarded(*this,
                       [&] {
-                          return vbasim::ControlPort(params.iommu->engine,
-                                                     recorder, params.job,
-                                                     leaveLoop);
+                          return vbasim::ControlPort(
+                              params.iommu->engine, recorder, params.job,
+                              [this](vba_mark mark, std::uint64_t argument) {
+                                  marked(mark, argument);
+                              });
                       })),
       haltWatch(*params.system)
 {
@@ -52,6 +50,36 @@ VbaControl::startup()
 {
     VbaPciDevice::startup();
     haltWatch.start();
+}
+
+// gem5 drops the exit events that occur while it drains.
+void
+VbaControl::marked(vba_mark mark, std::uint64_t argument)
+{
+    held.push_back(argument << 8 | mark);
+    if (DrainManager::instance().state() == DrainState::Running)
+        announceMarks();
+}
+
+void
+VbaControl::announceMarks()
+{
+    for (const std::uint64_t word : std::exchange(held, {}))
+        exitSimLoop(Causes.at(word & 0xFF), static_cast<int>(word >> 8));
+}
+
+void
+VbaControl::serialize(CheckpointOut &cp) const
+{
+    VbaPciDevice::serialize(cp);
+    SERIALIZE_CONTAINER(held);
+}
+
+void
+VbaControl::unserialize(CheckpointIn &cp)
+{
+    VbaPciDevice::unserialize(cp);
+    UNSERIALIZE_CONTAINER(held);
 }
 
 } // namespace gem5

@@ -18,8 +18,16 @@ class VbaControl : public VbaPciDevice
     explicit VbaControl(const VbaControlParams &params);
 
     void startup() override;
+    void drainResume() override { announceMarks(); }
+    void serialize(CheckpointOut &cp) const override;
+    void unserialize(CheckpointIn &cp) override;
 
   private:
+    void marked(vba_mark mark, std::uint64_t argument);
+    void announceMarks();
+
+    /// Marks that the script has yet to see, as the guest wrote them.
+    std::vector<std::uint64_t> held;
     vbasim::Recorder recorder;
     vbasim::ControlPort control;
     HaltWatch haltWatch;

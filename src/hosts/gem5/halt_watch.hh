@@ -31,7 +31,9 @@ class HaltWatch
     {
         for (ThreadContext *thread : system.threads) {
             BaseCPU &cpu = *thread->getCpuPtr();
-            if (thread->status() == ThreadContext::Suspended &&
+            // KVM's cores run on other threads, and have no such fault.
+            if (!system.bypassCaches() &&
+                thread->status() == ThreadContext::Suspended &&
                 cpu.drainState() == DrainState::Running &&
                 cpu.checkInterrupts(thread->threadId()))
                 cpu.wakeup(thread->threadId());

@@ -5,6 +5,7 @@
 #include "base/trace.hh"
 #include "debug/VbaAts.hh"
 #include "debug/VbaCommand.hh"
+#include "debug/VbaPermission.hh"
 #include "debug/VbaWalk.hh"
 #include "hosts/gem5/guarded.hh"
 
@@ -48,11 +49,19 @@ VbaIommu::setTimer(vbasim::Time when)
         deschedule(timer);
 }
 
+void
+VbaIommu::fail(const char *cause) const
+{
+    fatal("%s", cause);
+}
+
 bool
 VbaIommu::tracing(vbasim::Topic topic) const
 {
     if (topic == vbasim::Topic::Walk)
         return debug::VbaWalk;
+    if (topic == vbasim::Topic::Permission)
+        return debug::VbaPermission;
     return topic == vbasim::Topic::Ats ? debug::VbaAts : debug::VbaCommand;
 }
 

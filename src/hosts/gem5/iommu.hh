@@ -27,6 +27,7 @@ class VbaIommu : public VbaPciDevice, private vbasim::Host
 
     void setTimer(vbasim::Time when) override;
     void becameIdle() override { signalDrainDone(); }
+    void fail(const char *cause) const override;
     bool tracing(vbasim::Topic topic) const override;
     void trace(vbasim::Topic topic, const std::string &text) override;
 

@@ -159,10 +159,28 @@ VbaPciDevice::exportStatistics()
     }
 }
 
+std::uint64_t
+VbaPciDevice::count(const std::string &statistic) const
+{
+    for (const vbasim::Statistic &each : model->statistics().all()) {
+        if (each.name == statistic)
+            return each.value;
+    }
+    throw std::invalid_argument(name() + " has no statistic " + statistic);
+}
+
+void
+VbaPciDevice::preDumpStats()
+{
+    PciDevice::preDumpStats();
+    model->statistics().refresh();
+}
+
 void
 VbaPciDevice::resetStats()
 {
     PciDevice::resetStats();
+    model->statistics().refresh();
     for (Exported &entry : exported)
         entry.atReset = entry.source.value;
 }
@@ -179,7 +197,8 @@ VbaPciDevice::serialize(CheckpointOut &checkpoint) const
     PciDevice::serialize(checkpoint);
     std::ofstream file(CheckpointIn::dir() + stateFile(), std::ios::binary);
     vbasim::Archive archive(file);
-    guarded(*this, [&] { model->checkpoint(archive); });
+    // A refusal reaches the script as an exception, and the run can go on.
+    model->checkpoint(archive);
     fatal_if(!file.flush(), "%s: the checkpoint could not be written", name());
 }
 

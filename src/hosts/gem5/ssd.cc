@@ -19,6 +19,8 @@ VbaSsd::VbaSsd(const VbaSsdParams &params)
         VBASIM_PCIE_PARAMETERS(VBASIM_SET)
         VBASIM_MEDIA_PARAMETERS(VBASIM_SET)
         VBASIM_MONETA_PARAMETERS(VBASIM_SET)
+        settings.mediaFiles = {params.media_library, params.media_config,
+                               params.occupied};
         VbaIommu &iommu = *params.iommu;
         return vbasim::Ssd::make(
             {iommu.engine, memory, interrupts, iommu.model(), requesterId()},

@@ -46,6 +46,9 @@ typedef struct
     uint64_t instruction_rate;
     char *image;
     char *save_image;
+    char *media_library;
+    char *media_config;
+    char *occupied;
     char *job;
     char *out;
     VBASIM_PARAMETERS(MEMBER)
@@ -213,6 +216,9 @@ drive_realize(PCIDevice *pci, Error **errp)
         .requester_id = pci_get_bdf(pci),
         .image = self->image,
         .save_image = self->save_image,
+        .media_library = self->media_library,
+        .media_config = self->media_config,
+        .occupied = self->occupied,
         .job = self->job,
         .out = self->out,
     };
@@ -237,6 +243,9 @@ static Property drive_properties[] = {
     DEFINE_PROP_UINT64("instruction-rate", Drive, instruction_rate, 0),
     DEFINE_PROP_STRING("image", Drive, image),
     DEFINE_PROP_STRING("save-image", Drive, save_image),
+    DEFINE_PROP_STRING("media-library", Drive, media_library),
+    DEFINE_PROP_STRING("media-config", Drive, media_config),
+    DEFINE_PROP_STRING("occupied", Drive, occupied),
     DEFINE_PROP_STRING("job", Drive, job),
     DEFINE_PROP_STRING("out", Drive, out),
     VBASIM_PARAMETERS(PROPERTY) DEFINE_PROP_END_OF_LIST(),

@@ -152,6 +152,9 @@ vbasim_create(const vbasim_host *host, const vbasim_options *options)
         Config config;
         for (std::size_t i = 0; i < options->setting_count; ++i)
             config.set(options->settings[i].key, options->settings[i].value);
+        config.mediaFiles = {orEmpty(options->media_library),
+                             orEmpty(options->media_config),
+                             orEmpty(options->occupied)};
         return new vbasim_machine(*host, *options, config);
     });
 }

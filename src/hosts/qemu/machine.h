@@ -43,6 +43,9 @@ struct vbasim_options
     /* Paths; any but the last may be NULL. */
     const char *image;
     const char *save_image;
+    const char *media_library;
+    const char *media_config;
+    const char *occupied;
     const char *job;
     const char *out;
 };

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <string_view>
+
+#include <boost/container_hash/hash.hpp>
 
 namespace vbasim
 {
@@ -103,6 +106,39 @@ BlockStore::save(const std::string &path) const
         copyPage(page);
 }
 
+std::vector<Extent>
+BlockStore::changes() const
+{
+    std::vector<Extent> ranges;
+    for (const auto &range : zeroed)
+        ranges.push_back(
+            {range.lower() * PageSize, boost::icl::length(range) * PageSize});
+    for (const auto &[page, contents] : written)
+        ranges.push_back({page * PageSize, PageSize});
+    return ranges;
+}
+
+// It is the same whether or not the image's zeros are holes.
+std::uint64_t
+BlockStore::imageDigest() const
+{
+    std::size_t digest = 0;
+    if (!image)
+        return digest;
+    image->forEachDataPage([&](std::uint64_t page) {
+        Page contents;
+        image->read(page * PageSize, contents);
+        if (contents == Zeros)
+            return;
+        boost::hash_combine(digest, page);
+        boost::hash_combine(
+            digest,
+            std::hash<std::string_view>()(
+                {reinterpret_cast<char *>(contents.data()), PageSize}));
+    });
+    return digest;
+}
+
 void
 BlockStore::transferState(Archive &archive)
 {
@@ -115,6 +151,12 @@ BlockStore::transferState(Archive &archive)
 
     archive.sequence(ranges);
     archive.sequence(pages);
+    if (!ranges.empty() || !pages.empty()) {
+        const std::uint64_t digest = imageDigest();
+        if (archive.count(digest) != digest)
+            throw std::runtime_error("the checkpoint holds changes to another "
+                                     "disk image than this one");
+    }
     if (archive.restoring()) {
         for (const auto &[first, end] : ranges)
             zeroPages(first, end);

@@ -7,6 +7,7 @@
 
 #include <boost/icl/interval_set.hpp>
 
+#include "iommu_vba/translation.hh"
 #include "model/archive.hh"
 #include "ssd_channels/media/image_file.hh"
 
@@ -29,7 +30,10 @@ class BlockStore
 
     void save(const std::string &path) const;
 
-    /// Transfers the changes, not the image.
+    /// The bytes that differ from the image's, or may.
+    std::vector<Extent> changes() const;
+
+    /// Transfers the changes. It refuses to lay them over another image.
     void transferState(Archive &archive);
 
   private:
@@ -37,6 +41,7 @@ class BlockStore
     using PageSet = boost::icl::interval_set<std::uint64_t>;
 
     void zeroPages(std::uint64_t first, std::uint64_t end);
+    std::uint64_t imageDigest() const;
 
     std::optional<ImageFile> image;
     std::map<std::uint64_t, Page> written;

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "iommu_vba/translation.hh"
+#include "model/archive.hh"
 #include "model/config.hh"
 #include "model/statistics.hh"
 #include "model/task.hh"
@@ -16,8 +17,9 @@ namespace vbasim
 class Media
 {
   public:
-    static std::unique_ptr<Media>
-    make(Engine &engine, const MediaConfig &config, Statistics &stats);
+    /// Loaded media give `config` their capacity, block size and write cache.
+    static std::unique_ptr<Media> make(Engine &engine, Config &config,
+                                       Statistics &stats);
 
     virtual ~Media() = default;
 
@@ -31,10 +33,17 @@ class Media
     /// Marks a range, of any size, as holding zeros.
     virtual Task<> trim(Extent range) = 0;
 
-    virtual Task<> flush() = 0;
+    /// Makes the writes to a range, of any size, safe.
+    virtual Task<> flush(Extent range) = 0;
+
+    /// Has a range count as written before the run began.
+    virtual void occupy(Extent) {}
+
+    /// Throws std::runtime_error if a checkpoint would lose something.
+    virtual void transferState(Archive &) {}
 };
 
-/// The statistics of the built-in media.
+/// The statistics of all media. Loaded ones count their waits themselves.
 struct MediaCounters
 {
     explicit MediaCounters(Statistics &stats);

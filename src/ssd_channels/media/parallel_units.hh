@@ -27,7 +27,7 @@ class ParallelUnits final : public Media
     // There is no mapping table to update and no volatile cache to empty.
     Task<> trim(Extent) override { co_return; }
 
-    Task<> flush() override { co_return; }
+    Task<> flush(Extent) override { co_return; }
 
   private:
     Task<> useUnit(Extent piece, Time duration);

@@ -23,7 +23,7 @@ class Ring final : public Media
     Task<> read(Extent piece) override { return access(piece, false); }
     Task<> write(Extent piece) override { return access(piece, true); }
     Task<> trim(Extent) override { co_return; }
-    Task<> flush() override { co_return; }
+    Task<> flush(Extent) override { co_return; }
 
   private:
     Task<> access(Extent piece, bool write);

@@ -128,6 +128,10 @@ Pipeline::check(const Command &command)
     nodesRead += verdict.nodes;
     checkTime += duration;
     denials += verdict.allowed ? 0 : 1;
+    engine.trace(Topic::Permission, "channel %u %s %u at %#lx: %s, %u nodes",
+                 command.channel, word.write ? "write" : "read", word.length,
+                 word.address, verdict.allowed ? "allowed" : "denied",
+                 verdict.nodes);
     co_await delay(engine, duration);
     co_return verdict.allowed ? VBA_MONETA_OK : VBA_MONETA_DENIED;
 }
@@ -139,7 +143,7 @@ Pipeline::execute(Command &command)
     Transfers &transfers = backEnd.transfers;
     const vba_moneta_command &word = command.word;
     if (command.flush) {
-        co_await transfers.flush(command);
+        co_await transfers.flush(command, backEnd.config.capacity);
         co_return;
     }
     const PhysAddr slice =

@@ -188,6 +188,13 @@ AdminCommands::feature(Command &command) const
     case 0x07: // Number of queues: all of them, whatever the host asks for.
         command.result = (config.queues - 1) * 0x10001;
         return VBA_NVME_OK;
+    case 0x06: // Volatile write cache: on, if there is one.
+        command.result = config.writeCache;
+        return config.writeCache != 0 &&
+                       (entry.opcode == VBA_NVME_GET_FEATURES ||
+                        entry.dw11 == 1)
+                   ? VBA_NVME_OK
+                   : VBA_NVME_INVALID_FIELD;
     case 0x0B: // Asynchronous events: none ever occurs.
         return VBA_NVME_OK;
     case 0x01: // Arbitration: bursts of one.

@@ -58,6 +58,7 @@ identifyController(const SsdConfig &config, std::uint16_t requesterId)
     put<std::uint32_t>(page, 516, 1);   // NN
     put<std::uint16_t>(page, 520,
                        0x0C); // ONCS: Dataset Management, Write Zeroes
+    put<std::uint8_t>(page, 525, config.writeCache); // VWC
     putText(page, 768, nqn.size(), nqn);
     return page;
 }

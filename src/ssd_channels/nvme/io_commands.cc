@@ -13,6 +13,7 @@ namespace
 
 constexpr std::uint32_t AllNamespaces = 0xFFFFFFFF;
 constexpr std::uint32_t DeallocateAttribute = 1 << 2;
+constexpr std::uint32_t ForceUnitAccess = 1 << 30;
 
 /// A range of Dataset Management (NVMe 1.4, 6.7).
 struct DatasetRange
@@ -47,7 +48,7 @@ IoCommands::execute(Command &command)
     case VBA_NVME_DATASET:
         co_return co_await deallocate(command);
     case VBA_NVME_FLUSH:
-        co_await transfers.flush(command);
+        co_await transfers.flush(command, config.capacity);
         co_return VBA_NVME_OK;
     default:
         co_return VBA_NVME_INVALID_OPCODE;
@@ -98,6 +99,9 @@ IoCommands::write(Command &command)
         co_return location.status;
     if (buffer.status != VBA_NVME_OK)
         co_return buffer.status;
+    if (written && config.writeCache != 0 &&
+        (command.entry.dw12 & ForceUnitAccess) != 0)
+        co_await transfers.writeThrough(command, location.extents);
     co_return written ? VBA_NVME_OK : VBA_NVME_TRANSFER_ERROR;
 }
 

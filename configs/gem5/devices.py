@@ -1,0 +1,141 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Puts vbasim's devices and guest on any X86Board with a classic cache hierarchy."""
+
+from __future__ import annotations
+
+import json
+import struct
+from pathlib import Path
+from typing import Any
+
+import m5
+from m5.defines import buildEnv
+from m5.objects import Cache, VbaControl, VbaIommu, VbaSsd, X86E820Entry
+
+from vbasim_parameters.hardware import PARAMETERS, gem5_param
+
+# The standard library refuses a binary that was built without Ruby, though no Ruby is used.
+if not buildEnv.get("PROTOCOL"):
+    buildEnv["PROTOCOL"] = "MI_example"
+
+_INITRD_ADDRESS = 128 * 2**20
+# type_of_loader in the boot parameters, as gem5 places them (Linux's x86 boot protocol).
+_LOADER_FIELDS_ADDRESS = 0x90200 + 0x210
+# The I/O cache claims the first MiB of the board's PCI window.
+_FIRST_BAR_ADDRESS = 0xC0100000
+_E820_RESERVED = 2
+_JIFFIES_PER_SECOND = 100
+_APIC_CLOCK_DIVIDER = 16
+_PS_PER_SECOND = 10**12
+_MOST_DRIVES = 8
+_MEDIA_FILES = ("media_library", "media_config", "occupied")
+
+
+def read_machine(directory: Path) -> dict[str, Any]:
+    """Read what `vbasim prepare` wrote."""
+    machine: dict[str, Any] = json.loads((directory / "machine.json").read_text())
+    if machine["format"] != 1:
+        raise ValueError(f"{directory}: machine.json has the unknown format {machine['format']}")
+    for name in ("job", "occupied"):
+        if machine.get(name):
+            machine[name] = str(directory / machine[name])
+    return machine
+
+
+class RootComplexCache(Cache):
+    """Makes the drive's DMA coherent. gem5's own I/O cache would limit its bandwidth."""
+
+    size = "16KiB"
+    assoc = 8
+    tag_latency = 2
+    data_latency = 2
+    response_latency = 2
+    mshrs = 128
+    write_buffers = 128
+    tgts_per_mshr = 16
+
+
+def attach(board: Any, drives: int = 1) -> None:
+    """Give a board `iommu`, `control` and `ssd`, and for further drives `ssd1` and so on."""
+    if not 1 <= drives <= _MOST_DRIVES:
+        raise ValueError(f"a board takes 1 to {_MOST_DRIVES} drives, not {drives}")
+    if board.get_cache_hierarchy().is_ruby():
+        raise ValueError("vbasim's devices need a classic cache hierarchy, not Ruby")
+    memory_bus = board.get_cache_hierarchy().get_cpu_side_port()
+    board.iommu = VbaIommu()
+    ssds = [VbaSsd(iommu=board.iommu) for _ in range(drives)]
+    suffixes = ["", *map(str, range(1, drives))]
+    for index, ssd in enumerate(ssds):
+        setattr(board, f"ssd{suffixes[index]}", ssd)
+    board.control = VbaControl(iommu=board.iommu, drives=ssds)
+    for device in (board.iommu, *ssds, board.control):
+        device.host = board.pc.pci_host
+        device.pio = board.iobus.mem_side_ports
+
+    for index, ssd in enumerate(ssds):
+        if index:
+            ssd.pci_dev = int(board.control.pci_dev) + index
+        cache = RootComplexCache(addr_ranges=[board.mem_ranges[0]])
+        setattr(board, f"root_complex{suffixes[index]}", cache)
+        cache.mem_side = memory_bus
+        ssd.dma = cache.cpu_side
+        ssd.msi = memory_bus
+    # With no cache in its way, the walker keeps no FTE that it was not asked to keep.
+    board.iommu.dma = memory_bus
+    board.control.dma = board.iobus.cpu_side_ports
+    # pcie.round_trip is measured from the CPU, so it covers this bridge.
+    board.bridge.delay = "1ns"
+
+    # Linux assigns BARs in the largest gap of the memory map.
+    end = board.get_memory().get_size()
+    gap = X86E820Entry(addr=end, size=f"{_FIRST_BAR_ADDRESS - end}B", range_type=_E820_RESERVED)
+    board.workload.e820_table.gap = gap
+    board.workload.e820_table.entries.append(gap)
+
+
+def set_parameter(board: Any, key: str, value: object) -> None:
+    """Set a model's Param by its vbasim key, such as "pcie.lanes", on every drive."""
+    if not any(parameter.key == key and not parameter.hosts for parameter in PARAMETERS):
+        raise ValueError(f"{key}: is not a parameter of the models in gem5")
+    owner, name = gem5_param(key)
+    for device in board.control.drives if owner == "ssd" else [board.iommu]:
+        setattr(device, name, value)
+
+
+def load(board: Any, machine: dict[str, Any], checkpoint: Path | None = None) -> None:
+    """Load the kernel and its RAM disk, and give the devices their inputs.
+
+    Every drive starts from the machine's image, and keeps its own changes.
+    """
+    board._set_fullsystem(True)
+    board._checkpoint = checkpoint
+    for ssd in board.control.drives:
+        ssd.image = machine["image"]
+        for name in _MEDIA_FILES:
+            setattr(ssd, name, machine.get(name, ""))
+    board.control.job = machine["job"]
+    for key, value in machine["parameters"].items():
+        set_parameter(board, key, value)
+
+    board.workload.object_file = machine["kernel"]
+    cores = f"vbasim_cores={board.get_processor().get_num_cores()}"
+    arguments = [*machine["kernel_arguments"], *_clock_arguments(board), cores]
+    board.workload.command_line = " ".join(arguments)
+    # gem5 has no boot loader to announce a RAM disk, so its fields are loaded as a file.
+    size = Path(machine["initrd"]).stat().st_size
+    fields = Path(m5.options.outdir, "loader-fields.bin")
+    fields.write_bytes(struct.pack("<B7xII", 0xFF, _INITRD_ADDRESS, size))
+    board.workload.extras = [machine["initrd"], str(fields)]
+    board.workload.extras_addrs = [_INITRD_ADDRESS, _LOADER_FIELDS_ADDRESS]
+
+
+def _clock_arguments(board: Any) -> list[str]:
+    """Tell Linux what its calibration loops would take minutes to find."""
+    period_ps = int(board.clk_domain.clock[0].value * _PS_PER_SECOND + 0.5)
+    per_jiffy = round(_PS_PER_SECOND / period_ps / _JIFFIES_PER_SECOND)
+    return [
+        f"tsc_early_khz={round(_PS_PER_SECOND / period_ps / 1000)}",
+        f"lpj={per_jiffy}",
+        f"lapic_timer_period={per_jiffy // _APIC_CLOCK_DIVIDER}",
+        "idle=halt",
+    ]
