@@ -8,19 +8,20 @@ from vbasim._places import build_directory
 
 pytest.register_assert_rewrite("support")
 
-needs_gem5 = pytest.mark.skipif(
-    not os.environ.get("VBASIM_GEM5"), reason="VBASIM_GEM5 does not name a gem5 binary"
-)
+# The markers of tests that need the user's own build of something, and the variables that name it.
+OUTSIDE = {"gem5": "VBASIM_GEM5", "simplessd": "VBASIM_SIMPLESSD"}
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "gem5: needs the gem5 binary that VBASIM_GEM5 names")
+    for marker, variable in OUTSIDE.items():
+        config.addinivalue_line("markers", f"{marker}: needs the build that {variable} names")
 
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.get_closest_marker("gem5"):
-            item.add_marker(needs_gem5)
+        for marker, variable in OUTSIDE.items():
+            if item.get_closest_marker(marker) and not os.environ.get(variable):
+                item.add_marker(pytest.mark.skip(reason=f"{variable} is not set"))
 
 
 @pytest.fixture(scope="session", params=["qemu", pytest.param("gem5", marks=pytest.mark.gem5)])

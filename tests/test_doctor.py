@@ -8,6 +8,7 @@ import pytest
 import vbasim
 from support import cli
 from vbasim._places import ROOT
+from vbasim_parameters import gem5_release
 from vbasim_parameters.generate import models_digest
 
 
@@ -43,3 +44,13 @@ def test_an_unfit_gem5_is_refused(monkeypatch, tmp_path, identity, message):
     with pytest.raises(vbasim.MissingError, match=message):
         vbasim.run(settings={"host": "gem5"})
     assert "gem5" in failures()
+
+
+@pytest.mark.parametrize(
+    ("classes", "supported"), [(["PciDevice"], True), (["PciDevice", "PciEndpoint"], False)]
+)
+def test_a_gem5_with_another_pci_interface_is_refused_at_its_build(tmp_path, classes, supported):
+    (tmp_path / "dev/pci").mkdir(parents=True)
+    (tmp_path / "dev/pci/device.hh").write_text("".join(f"class {name};" for name in classes))
+    said = gem5_release.refusal(tmp_path)
+    assert said is None if supported else said.endswith("use gem5 v24.0.0.1")

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """gem5 as a researcher runs it: their binary, and a copy of our scripts."""
 
+import json
 import os
 import re
 import shutil
@@ -9,6 +10,7 @@ import subprocess
 import pytest
 
 import vbasim
+from support import assert_clean
 from vbasim._places import ROOT
 
 pytestmark = pytest.mark.gem5
@@ -17,10 +19,15 @@ SMALL = {"workload.ios": 100, "workload.warmup_ios": 50, "workload.file_size": "
 
 
 @pytest.fixture(scope="module")
-def gem5(tmp_path_factory):
+def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("own")
     shutil.copytree(ROOT / "configs/gem5", folder / "scripts")
     vbasim.prepare(settings=SMALL, out=folder / "machine")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def gem5(folder):
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
 
     def run(*arguments):
@@ -32,6 +39,16 @@ def gem5(tmp_path_factory):
     booted = run("scripts/boot.py", "machine", "checkpoint")
     assert booted.returncode == 0, booted.stderr
     return run
+
+
+def restore(gem5, machine, checkpoint, *options):
+    done = gem5("scripts/run.py", machine, "--restore", checkpoint, *options)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def drained(done):
+    return int(re.search(r"having drained (\d+) commands", done.stdout)[1])
 
 
 def mean(done):
@@ -53,6 +70,74 @@ def test_debug_flags_trace_walks_translations_and_commands(gem5):
     assert "opcode 0x2: status 0" in done.stdout
 
 
+def test_a_debug_flag_traces_permission_checks(gem5, folder):
+    vbasim.prepare(settings={**SMALL, "path": "moneta"}, out=folder / "moneta")
+    done = gem5("--debug-flags=VbaPermission", "scripts/run.py", "moneta", "--restore=checkpoint")
+    assert len(re.findall(r"read 4096 at 0x\w+: allowed, 1 nodes", done.stdout)) == 150
+
+
+def test_a_checkpoint_in_the_warm_up_restores_under_other_timings_and_cpus(gem5):
+    whole = restore(gem5, "machine", "checkpoint", "--save=warm", "--after=45")
+    assert drained(whole) == 1
+    slower = restore(gem5, "machine", "warm", "--set", "media.read_latency=3644ns")
+    assert mean(slower) - mean(whole) == pytest.approx(2000, abs=60)
+    assert mean(restore(gem5, "machine", "warm", "--cpu=o3")) < mean(whole) - 300
+
+
+@pytest.mark.parametrize("path", ["bypassd", "moneta", "sync"])
+def test_fio_verifies_across_a_checkpoint_taken_during_io(gem5, folder, path):
+    settings = {"path": path, "workload.file_size": "256k", "workload.extents": 8}
+    program = ["fio", "--size=256k", "--clocksource=clock_gettime", "/opt/verify.fio"]
+    put = [ROOT / "workloads/fio/verify.fio"]
+    machine = vbasim.prepare(
+        settings=settings, out=folder / f"{path}-fio", program=program, put=put
+    )
+    saved = folder / f"{path}-writing"
+    first = restore(gem5, machine, "checkpoint", "--cpu=atomic", "--save", saved, "--after=35")
+    assert drained(first) > 0
+
+    others = ["--set=iommu.translation_latency=2us", "--set=pcie.lanes=1", "--set=media.units=2"]
+    image = folder / f"{path}.img"
+    second = restore(gem5, machine, saved, "--cpu=timing", *others, "--save-image", image)
+    assert re.search(r"err= 0.*READ: .*io=256KiB.*WRITE: .*io=256KiB", second.stdout, re.DOTALL)
+    assert_clean(image)
+    # Some of the blocks that it verified were written before the checkpoint, and some after.
+    stats = json.loads((folder / "m5out/marks.jsonl").read_text().splitlines()[-1])["stats"]
+    assert 32 * 1024 < stats["ssd.bytes_written"] < 256 * 1024 <= stats["ssd.bytes_read"]
+
+
+def test_written_media_refuse_a_checkpoint_and_the_run_goes_on(gem5, folder, programs):
+    (folder / "queue.cfg").write_text("7000")
+    queue = {"ssd.media_library": programs / "libqueue.so", "ssd.config": folder / "queue.cfg"}
+    vbasim.prepare(settings={**SMALL, **queue}, out=folder / "queue")
+    done = gem5("scripts/run.py", "queue", "--cpu=atomic", "--save=refused", "--after=45")
+    assert done.returncode != 0
+    assert "no checkpoint was saved: a checkpoint cannot keep the mapping" in done.stderr
+    assert "100 requests" in done.stdout
+    assert not (folder / "refused").exists()
+
+
+def test_two_drives_on_a_board_of_ones_own(gem5, folder):
+    script = """echo first > note; read back < note
+        echo second | dd of=/dev/nvme1n1 bs=4k seek=99999 oflag=direct conv=sync
+        for n in 0 1; do dd if=/dev/nvme${n}n1 bs=4k skip=99999 count=1 iflag=direct; done
+        echo $back"""
+    vbasim.prepare(out=folder / "two", program=["sh", "-ec", script])
+    done = gem5("--outdir=two-out", "scripts/two_drives.py", "two")
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.endswith("\0" * 4096 + "second\n".ljust(4096, "\0") + "first\n")
+    stats = dict(
+        re.findall(r"^(\S+) +(\S+)", (folder / "two-out/stats.txt").read_text(), re.M)[::-1]
+    )
+    assert int(stats["board.ssd.user.commands"]) > 0
+    assert int(stats["board.ssd1.commands"]) >= 2
+    first, second = (
+        int(stats[f"board.{ssd}.kernel.submit_ps"]) / int(stats[f"board.{ssd}.kernel.commands"])
+        for ssd in ("ssd", "ssd1")
+    )
+    assert second > first + 2_000_000
+
+
 @pytest.mark.parametrize(
     ("setting", "message"),
     [
@@ -65,29 +150,3 @@ def test_bad_settings_are_named(gem5, setting, message):
     done = gem5("scripts/run.py", "machine", "--restore", "checkpoint", "--set", setting)
     assert done.returncode != 0
     assert message in done.stderr
-
-
-def test_an_out_of_order_core_changes_software_and_not_the_drive():
-    timing, o3 = (
-        vbasim.run(settings={**SMALL, "host": "gem5", "path": "sync", "cpu.model": model})
-        for model in ("timing", "o3")
-    )
-    assert o3.breakdown_ns["software"] < 0.8 * timing.breakdown_ns["software"]
-    assert o3.breakdown_ns["media"] == timing.breakdown_ns["media"]
-
-
-@pytest.mark.parametrize("path", ["bypassd", "sync"])
-def test_two_cores_run_two_jobs(path):
-    two = {"cpu.cores": 2, "workload.jobs": 2}
-    result = vbasim.run(settings={**SMALL, **two, "host": "gem5", "path": path})
-    assert result.stats["ssd.commands"] == 200
-    assert 1.8 < result.iops * result.latency_ns["mean"] / 1e9 <= 2
-
-
-def test_an_interrupt_that_arrives_as_the_core_halts_wakes_it():
-    """The drive answers at about the time that the kernel has put the caller to sleep."""
-    fast = {"ssd.command_time": 0, "media.bandwidth": "1000GB/s"}
-    few = {"workload.ios": 20, "workload.warmup_ios": 5, "host": "gem5", "path": "sync"}
-    for ns in (300, 400, 500):
-        result = vbasim.run(settings={**fast, **few, "media.read_latency": f"{ns}ns"})
-        assert result.latency_ns["p999"] < 50_000

@@ -70,12 +70,17 @@ def test_clang_format():
     assert not found, found
 
 
-def test_clang_tidy():
-    build("compile-commands", "bench")
+def compile_commands(target):
+    build("compile-commands", target)
     entries = json.loads((BUILD / "compile_commands.json").read_text())
-    commands = {ROOT / entry["file"]: entry["command"] for entry in entries}
+    return {ROOT / entry["file"]: entry["command"] for entry in entries}
+
+
+def test_clang_tidy():
+    commands = compile_commands("bench")
     files = sources(".c", ".cc")
-    elsewhere = [*under("guest/driver", files), *under("src/hosts/gem5", files)]
+    folders = ("guest/driver", "src/hosts/gem5", "src/simplessd_adapter")
+    elsewhere = [file for folder in folders for file in under(folder, files)]
     elsewhere.append(ROOT / "src/hosts/qemu/devices.c")
     tidy([(f, parsing_flags(commands[f]), ROOT) for f in files if f not in elsewhere])
 
@@ -108,3 +113,10 @@ def test_clang_tidy_on_the_gem5_adapter():
     flags = ["-std=c++17", "-DTRACING_ON=1", f"-I{ROOT}", f"-I{ROOT / 'src'}"]
     flags += [f"-I{BUILD / 'include'}", *(f"-isystem{folder}" for folder in theirs)]
     tidy([(file, flags, ROOT) for file in under("src/hosts/gem5", sources(".cc"))])
+
+
+@pytest.mark.simplessd
+def test_clang_tidy_on_the_simplessd_adapter():
+    commands = compile_commands("simplessd")
+    files = under("src/simplessd_adapter", sources(".cc"))
+    tidy([(f, [*parsing_flags(commands[f]), "-fno-access-control"], ROOT) for f in files])

@@ -8,8 +8,7 @@ import re
 import pytest
 
 import vbasim
-from support import cli
-from vbasim._places import ROOT
+from support import assert_repeats_baseline, beside_baseline, cli
 
 LATENCY = "iommu.translation_latency"
 PINNED = (0, 350, 550, 950, 1350)
@@ -115,16 +114,10 @@ def test_the_hosts_own_evidence(sweep, host):
 
 def test_against_the_gem5_baseline(sweep, host):
     """gem5 repeats its baseline; qemu, with no caches or DRAM, agrees on the drive's time."""
-    baseline = json.loads((ROOT / "baselines/gem5/translation-latency/sweep.json").read_text())
-    for old, new in zip(baseline["points"], sweep.document["points"], strict=True):
-        assert old["values"] == new["values"]
-        was, now = old["result"], new["result"]
-        if was["versions"] == now["versions"]:
-            assert (now["latency_ns"], now["stats"]) == (was["latency_ns"], was["stats"])
-        elif host == "gem5":
-            assert now["latency_ns"]["mean"] == pytest.approx(was["latency_ns"]["mean"], rel=0.03)
-        else:
-            assert in_drive(now) == pytest.approx(in_drive(was), rel=0.1)
+    if host == "gem5":
+        assert_repeats_baseline(sweep.out, "translation-latency")
+    for was, now in beside_baseline(sweep.out, "translation-latency"):
+        assert in_drive(now) == pytest.approx(in_drive(was), rel=0.1)
 
 
 def in_drive(result):

@@ -31,9 +31,10 @@ _OURS = (
     "points",
     "machine.json",
     "job",
+    "occupied",
 )
 # Those that a run which failed leaves behind too.
-_WORKING = ("raw", "points", "job")
+_WORKING = ("raw", "points", "job", "occupied")
 
 
 @contextmanager

@@ -16,8 +16,6 @@ from gem5.simulate.simulator import Simulator
 
 # In a checkpoint, beside gem5's files.
 _PHASE_FILE = "vbasim-phase.json"
-# Shorter than a command, so that --save finds one under way.
-_STEP_TICKS = 10**6
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("machine", type=Path, help="a directory from `vbasim prepare`")
@@ -34,6 +32,8 @@ parser.add_argument("--save-image", metavar="FILE", help="write the drive's fina
 options = parser.parse_args()
 if (options.save is None) != (options.after is None):
     parser.error("--save and --after go together")
+if options.save and options.after < 1:
+    parser.error("--after must be 1 or more")
 if options.save and options.save.exists():
     parser.error(f"--save {options.save}: it exists already")
 
@@ -48,7 +48,7 @@ for setting in options.set:
         parser.error(str(error))
 
 timed = False
-saved = False
+unsaved = f"the job ended before command {options.after}"
 
 
 def use_timed_cpus(wanted: bool) -> bool:
@@ -69,24 +69,20 @@ def end() -> bool:
     return use_timed_cpus(False)
 
 
-def save_if_due() -> bool:
+def save() -> bool:
     """A checkpoint is of the atomic CPUs, so that it restores under any model."""
-    global saved  # noqa: PLW0603
-    fetched = board.ssd.count("ssd.commands")
-    if fetched < options.after:
-        return False
-    under_way = fetched - board.ssd.count("ssd.completions")
+    global unsaved  # noqa: PLW0603
+    under_way = simulator._last_exit_event.getCode()
     was_timed = timed
     use_timed_cpus(False)
     try:
         simulator.save_checkpoint(options.save)
         (options.save / _PHASE_FILE).write_text(json.dumps({"format": 1, "timed": was_timed}))
         print(f"Saved {options.save}, having drained {under_way} commands under way")
-        saved = True
+        unsaved = ""
     except RuntimeError as error:
         shutil.rmtree(options.save)
-        print(f"--save: {error}", file=sys.stderr)
-    simulator.set_max_ticks(m5.MaxTick)
+        unsaved = str(error)
     return use_timed_cpus(was_timed)
 
 
@@ -97,17 +93,17 @@ simulator = Simulator(
         ExitEvent.SWITCHCPU: lambda: use_timed_cpus(True),
         ExitEvent.WORKBEGIN: begin,
         ExitEvent.WORKEND: end,
-        ExitEvent.MAX_TICK: save_if_due,
+        ExitEvent.SCHEDULED_TICK: save,
     },
 )
+simulator._instantiate()
 phase = options.restore and options.restore / _PHASE_FILE
 if phase and phase.exists() and json.loads(phase.read_text())["timed"]:
-    simulator._instantiate()
     # The CPUs start up at the first call to simulate(), and only then can be switched.
     m5.simulate(0)
     use_timed_cpus(True)
 if options.save:
-    simulator.set_max_ticks(_STEP_TICKS)
+    board.ssd.exitAtCommand(options.after)
 simulator.run()
 if simulator.get_last_exit_event_cause() != "m5_exit instruction encountered":
     sys.exit(f"the guest did not finish its job: {simulator.get_last_exit_event_cause()}")
@@ -117,6 +113,5 @@ if options.save_image:
 out = Path(m5.options.outdir)
 sys.stdout.write((out / "stdout").read_text(errors="replace"))
 sys.stderr.write((out / "stderr").read_text(errors="replace"))
-if options.save and not saved:
-    fetched = board.ssd.count("ssd.commands")
-    sys.exit(f"--save: no checkpoint was saved; the drive fetched {fetched} commands")
+if options.save and unsaved:
+    sys.exit(f"--save: no checkpoint was saved: {unsaved}")

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <stdexcept>
 #include <string>
 
 namespace vbasim
@@ -53,6 +54,16 @@ class Statistics
     {
         refresh();
         return entries;
+    }
+
+    /// Throws std::out_of_range if there is no such statistic.
+    Counter value(const std::string &name) const
+    {
+        for (const Statistic &each : all()) {
+            if (each.name == name)
+                return each.value;
+        }
+        throw std::out_of_range("no statistic is named " + name);
     }
 
   private:

@@ -51,16 +51,6 @@ randomData(std::size_t size, unsigned seed)
     return data;
 }
 
-inline Counter
-statistic(const Statistics &statistics, const std::string &name)
-{
-    for (const Statistic &each : statistics.all()) {
-        if (each.name == name)
-            return each.value;
-    }
-    throw std::out_of_range(name);
-}
-
 /// A machine with a plain queue, and a process with a bound queue, a buffer
 /// and a file.
 struct Rig
@@ -72,8 +62,12 @@ struct Rig
     static constexpr std::uint64_t BufferBytes = 128 << 10;
 
     explicit Rig(Settings settings = {}, const std::string &image = "")
-        : machine(configWith(settings), image), driver(machine),
-          process(machine, 1), kernel(driver.createQueue(std::nullopt)),
+        : Rig(configWith(settings), image)
+    {}
+
+    Rig(const Config &config, const std::string &image)
+        : machine(config, image), driver(machine), process(machine, 1),
+          kernel(driver.createQueue(std::nullopt)),
           user(driver.createQueue(process.pasid)),
           userBuffer(machine.ram, BufferVa,
                      process.mapMemory(BufferVa, BufferBytes + PageSize),
@@ -142,10 +136,9 @@ struct Rig
 
     Counter count(const std::string &name) const
     {
-        return statistic(name.starts_with("iommu.")
-                             ? machine.iommu.statistics()
-                             : machine.ssd->statistics(),
-                         name);
+        return name.starts_with("iommu.")
+                   ? machine.iommu.statistics().value(name)
+                   : machine.ssd->statistics().value(name);
     }
 
     bench::Machine machine;

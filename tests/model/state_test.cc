@@ -137,6 +137,95 @@ TEST_F(Storage, ACheckpointKeepsQueuesAndDataUnderOtherTimings)
     EXPECT_THROW(transfer(machine, cut), std::runtime_error);
 }
 
+TEST_F(Storage, ACheckpointsChangesAreRefusedOverAnotherImage)
+{
+    BlockStore store(image, 1 << 20);
+    store.zero(0, PageSize);
+    std::ostringstream saved;
+    Archive saving(saved);
+    store.transferState(saving);
+
+    std::ofstream(directory / "other") << "other";
+    BlockStore other(directory / "other", 1 << 20);
+    std::istringstream restored(saved.str());
+    Archive restoring(restored);
+    EXPECT_THROW(other.transferState(restoring), std::runtime_error);
+}
+
+/// With the media of tests/media/queue.c, which take 7 us for anything.
+class Loaded : public Storage
+{
+  protected:
+    Loaded()
+    {
+        const auto self = std::filesystem::read_symlink("/proc/self/exe");
+        config.mediaFiles = {self.parent_path() / "libqueue.so",
+                             directory / "config", directory / "occupied"};
+        std::ofstream(config.mediaFiles.config) << 7000;
+        std::ofstream(config.mediaFiles.occupied) << "4096 512\n";
+    }
+
+    Config config = configWith({{"ssd.capacity", 8UL << 30},
+                                {"ssd.block_size", 4096},
+                                {"ssd.write_cache", 1}});
+};
+
+TEST_F(Loaded, EachDriveHasItsOwnCopyOfTheLibrary)
+{
+    Rig first(config, image);
+    Rig second(config, image);
+    first.readDrive(0);
+    EXPECT_EQ(first.count("queue.reads"), 1U);
+    EXPECT_EQ(second.count("queue.reads"), 0U);
+}
+
+TEST_F(Loaded, AForcedWriteAlsoWaitsForAFlush)
+{
+    Rig rig(config, image);
+    vba_nvme_command write = rig.onLbas(VBA_NVME_WRITE, 0);
+    const Time cached = rig.latency(rig.kernel, write);
+    write.dw12 |= 1 << 30;
+    EXPECT_EQ(rig.latency(rig.kernel, write), cached + 7000 * ns);
+    EXPECT_EQ(rig.count("queue.flushes"), 1U);
+}
+
+TEST_F(Loaded, NoCheckpointIsTakenOnceTheyAreWritten)
+{
+    Rig rig(config, image);
+    std::ostringstream saved;
+    rig.readDrive(0);
+    rig.machine.clock.runUntilIdle();
+    EXPECT_NO_THROW(transfer(rig.machine, saved));
+    rig.writeDrive(0, Data(PageSize, 1));
+    rig.machine.clock.runUntilIdle();
+    EXPECT_THROW(transfer(rig.machine, saved), std::runtime_error);
+}
+
+TEST_F(Loaded, ACheckpointsChangesCountAsWritten)
+{
+    Config builtIn = config;
+    builtIn.mediaFiles = {};
+    Rig rig(builtIn, image);
+    rig.writeDrive(1 << 20, Data(3 * PageSize, 1));
+    rig.machine.clock.runUntilIdle();
+    std::ostringstream saved;
+    transfer(rig.machine, saved);
+
+    Rig loaded(config, image);
+    loaded.machine.clock.runUntilIdle();
+    std::istringstream restored(saved.str());
+    transfer(loaded.machine, restored);
+    EXPECT_EQ(loaded.count("queue.occupied_bytes"), 512 + 3 * PageSize);
+}
+
+TEST_F(Loaded, AListOfOccupiedBytesMustLieWithinTheDrive)
+{
+    for (const char *list : {"0", "0 x", "8589934592 1", "1 -1"}) {
+        std::ofstream(config.mediaFiles.occupied) << list;
+        EXPECT_THROW(bench::Machine{config}, std::runtime_error) << list;
+    }
+}
+
 TEST(Config, RefusesUnknownKeysAndValuesOutOfRange)
 {
     Config config;

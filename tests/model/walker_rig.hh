@@ -59,7 +59,7 @@ struct WalkerRig
 
     Counter count(const std::string &name) const
     {
-        return statistic(machine.iommu.statistics(), name);
+        return machine.iommu.statistics().value(name);
     }
 
     bench::Machine machine;

@@ -19,7 +19,6 @@ class VbaPciDevice(PciDevice):
     type = "VbaPciDevice"
     cxx_class = "gem5::VbaPciDevice"
     cxx_header = "hosts/gem5/pci_glue.hh"
-    cxx_exports = [PyBindMethod("count")]
     abstract = True
 
     VendorID = 0
@@ -71,7 +70,7 @@ class VbaSsd(VbaPciDevice):
     type = "VbaSsd"
     cxx_class = "gem5::VbaSsd"
     cxx_header = "hosts/gem5/ssd.hh"
-    cxx_exports = [PyBindMethod("saveImage")]
+    cxx_exports = [PyBindMethod("saveImage"), PyBindMethod("exitAtCommand")]
 
     pci_dev = 6
     iommu = Param.VbaIommu("The IOMMU that translates for this drive")

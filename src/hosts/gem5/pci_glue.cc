@@ -159,16 +159,6 @@ VbaPciDevice::exportStatistics()
     }
 }
 
-std::uint64_t
-VbaPciDevice::count(const std::string &statistic) const
-{
-    for (const vbasim::Statistic &each : model->statistics().all()) {
-        if (each.name == statistic)
-            return each.value;
-    }
-    throw std::invalid_argument(name() + " has no statistic " + statistic);
-}
-
 void
 VbaPciDevice::preDumpStats()
 {

@@ -26,9 +26,6 @@ class VbaPciDevice : public PciDevice
     Tick readConfig(PacketPtr packet) override;
     Tick writeConfig(PacketPtr packet) override;
 
-    /// A statistic, such as "ssd.commands", since this process began.
-    std::uint64_t count(const std::string &statistic) const;
-
     void preDumpStats() override;
     void resetStats() override;
     void serialize(CheckpointOut &checkpoint) const override;

@@ -4,6 +4,8 @@
 
 #include "hosts/gem5/guarded.hh"
 #include "hosts/gem5/iommu.hh"
+#include "sim/core.hh"
+#include "sim/sim_exit.hh"
 
 namespace gem5
 {
@@ -48,6 +50,27 @@ void
 VbaSsd::saveImage(const std::string &path) const
 {
     guarded(*this, [&] { ssd->saveImage(path); });
+}
+
+void
+VbaSsd::exitAtCommand(std::uint64_t count)
+{
+    awaited = count;
+    reschedule(counter, curTick(), true);
+}
+
+void
+VbaSsd::countCommands()
+{
+    const std::uint64_t fetched = ssd->statistics().value("ssd.commands");
+    // gem5 drops the exit events that occur while it drains.
+    if (fetched < awaited ||
+        DrainManager::instance().state() != DrainState::Running) {
+        schedule(counter, curTick() + 100 * sim_clock::as_int::ns);
+        return;
+    }
+    const std::uint64_t ended = ssd->statistics().value("ssd.completions");
+    exitSimLoop("Tick exit reached", static_cast<int>(fetched - ended));
 }
 
 } // namespace gem5

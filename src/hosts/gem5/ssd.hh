@@ -22,10 +22,18 @@ class VbaSsd : public VbaPciDevice
 
     void saveImage(const std::string &path) const;
 
+    /// Leaves the simulation loop once this process's drive has fetched that
+    /// many I/O commands. The exit code is how many are under way.
+    void exitAtCommand(std::uint64_t count);
+
   private:
+    void countCommands();
+
     VbaDmaMemory memory;
     VbaMsiPort interrupts;
     std::unique_ptr<vbasim::Ssd> ssd;
+    std::uint64_t awaited = 0;
+    EventFunctionWrapper counter{[this] { countCommands(); }, name()};
 };
 
 } // namespace gem5

@@ -1,0 +1,132 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""No parameter is ignored: each changes a result, and each reaches the models on every host."""
+
+import pytest
+
+import vbasim
+from support import SMALL
+from vbasim._config import Config
+from vbasim._spec import parse_settings
+from vbasim_parameters import hardware
+
+FEW = {"workload.ios": 40, "workload.warmup_ios": 10, "workload.file_size": "16M"}
+BENCH = {"host": "bench"}
+WRITES = {**BENCH, "workload.rw": "randwrite"}
+BUSY = {**BENCH, "workload.jobs": 16}
+LARGE = {**BENCH, "workload.bs": "128k"}
+MONETA = {**BENCH, "path": "moneta"}
+BUSY_MONETA = {**BUSY, **MONETA}
+
+# Another value for each key, and a run whose latency it moves.
+TIMED = {
+    "iommu.translation_latency": ("900ns", BENCH),
+    "iommu.lookup_latency": ("30ns", BENCH),
+    "iommu.iotlb_entries": (4, {**WRITES, **LARGE}),
+    "iommu.walk_cache_entries": (2, BENCH),
+    "iommu.cache_ftes": (True, {**BENCH, "workload.file_size": "16k"}),
+    "iommu.walkers": (1, {**BUSY, "memory.latency": "5us"}),
+    "iommu.parallel_leaf_reads": (1, LARGE),
+    "pcie.round_trip": ("400ns", BENCH),
+    "pcie.generation": (3, BENCH),
+    "pcie.lanes": (2, BENCH),
+    "pcie.max_payload": (128, BENCH),
+    "pcie.max_read_request": (128, WRITES),
+    "pcie.packet_overhead": (30, BENCH),
+    "ssd.atc_entries": (8, WRITES),
+    "ssd.command_slots": (4, BUSY),
+    "ssd.command_time": ("300ns", BENCH),
+    "media.read_latency": ("2us", BENCH),
+    "media.write_latency": ("3us", WRITES),
+    "media.units": (2, BUSY),
+    "media.stripe": ("2k", {**BENCH, "media.units": 1}),
+    "media.bandwidth": ("3GB/s", BENCH),
+    "media.ring": (True, BENCH),
+    "media.ring_hop": ("9ns", {**BENCH, "media.ring": True}),
+    "moneta.tags": (4, BUSY_MONETA),
+    "moneta.physical_tags": (2, BUSY_MONETA),
+    "moneta.buffer_size": ("32k", BUSY_MONETA),
+    "moneta.table_entries": (4, {**MONETA, "workload.extents": 8}),
+    "moneta.check_latency": ("70ns", MONETA),
+    "moneta.node_time": ("10ns", MONETA),
+    "moneta.checking": (False, MONETA),
+    "memory.latency": ("120ns", BENCH),
+    "workload.bs": ("8k", BENCH),
+    "workload.file_size": ("1G", BENCH),
+    "workload.change_interval": ("10us", MONETA),
+    "workload.revoke_at": ("20us", {}),
+    "qemu.instruction_rate": ("3GHz", {}),
+}
+
+QUEUE = "/sys/block/nvme0n1/queue"
+HOLDERS = "for i in 1 2 3 4; do (exec <workload.dat; read -n1 x; sleep 1) & done; wait"
+REVOKED = """for f in a b c; do echo 12 >$f; exec <$f; read -n1 x; LD_PRELOAD= cat $f; read x; done
+    cat /sys/bus/pci/devices/*/faults"""
+# Another value for each key, and a script whose output or counts it changes.
+SEEN = {
+    "iommu.pasids": (3, HOLDERS, {}),
+    "iommu.fault_records": (2, REVOKED, {}),
+    "ssd.capacity": ("20G", "cat /sys/block/nvme0n1/size", {}),
+    "ssd.block_size": ("4k", f"cat {QUEUE}/logical_block_size", {}),
+    "ssd.write_cache": (True, f"cat {QUEUE}/write_cache", {}),
+    "ssd.max_transfer": ("16k", f"cat {QUEUE}/max_hw_sectors_kb", {}),
+    "ssd.queues": (4, HOLDERS, {}),
+    "ssd.free_space": ("1G", "df .", {}),
+    "moneta.channels": (2, HOLDERS, {"path": "moneta"}),
+    "moneta.allocation": ("8k", "truncate -s 4M f; echo a 1<>f; du f", {"path": "moneta"}),
+    "shim.append_reserve": ("8k", "exec 3>f; echo a >&3; du f", {"shim.optimised_append": True}),
+    "guest.memory": ("256M", "head -1 /proc/meminfo", {}),
+}
+ELSEWHERE = {
+    "cpu.clock": "test_gem5.py",
+    "workload.interval": "test_named_sweeps.py",
+    "guest.stall_timeout": "test_exec.py",
+}
+
+
+def test_every_size_time_rate_and_hardware_parameter_is_here():
+    measures = {key.name for key in vbasim.params() if key.type not in ("count", "flag")}
+    measures -= {key.name for key in vbasim.params() if key.type in ("choice", "file", "patterns")}
+    assert {*TIMED, *SEEN, *ELSEWHERE} == measures | {p.key for p in hardware.PARAMETERS}
+
+
+@pytest.mark.parametrize("key", TIMED)
+def test_it_moves_the_latency(key):
+    value, settings = TIMED[key]
+    usual, other = (
+        vbasim.run(settings=FEW | settings | change).latency_ns for change in ({}, {key: value})
+    )
+    assert usual["mean"] != other["mean"]
+
+
+@pytest.mark.parametrize("key", SEEN)
+def test_the_guest_sees_it(key):
+    value, script, settings = SEEN[key]
+    usual, other = (
+        vbasim.execute(["sh", "-ec", script], SMALL | settings | change)
+        for change in ({}, {key: value})
+    )
+    assert usual.status == other.status == 0
+    assert (usual.stdout, usual.stats["shim.direct"]) != (other.stdout, other.stats["shim.direct"])
+
+
+@pytest.mark.parametrize("host", ["bench", "qemu", pytest.param("gem5", marks=pytest.mark.gem5)])
+def test_all_arrive_through_the_host(host, tmp_path):
+    keys = [p.key for p in hardware.PARAMETERS if not p.hosts]
+    others = {key: (TIMED | SEEN)[key][0] for key in keys}
+    arrived = {}
+    # A key has its default on a path where it has no effect.
+    for path in ("bypassd", "moneta"):
+        vbasim.run(settings={**FEW, **others, "host": host, "path": path}, out=tmp_path / path)
+        for line in (tmp_path / path / "raw/parameters").read_text().splitlines():
+            key, value = line.split()
+            if int(value) != Config().hardware()[key]:
+                arrived[key] = int(value)
+    wanted = Config(parse_settings(others)).hardware()
+    assert arrived == {key: wanted[key] for key in keys}
+
+
+def test_qemu_takes_the_memorys_latency():
+    usual, other = (
+        vbasim.run(settings={**FEW, "memory.latency": ns}).breakdown_ns for ns in ("90ns", "190ns")
+    )
+    assert other["submit"] - usual["submit"] == pytest.approx(100, abs=1)

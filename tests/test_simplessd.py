@@ -1,0 +1,199 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""SimpleSSD as the media."""
+
+import configparser
+import subprocess
+
+import pytest
+
+import standalone
+import vbasim
+from support import assert_clean, assert_repeats_baseline, cli, in_guest
+from vbasim._build import tool
+from vbasim._places import ROOT
+
+pytestmark = pytest.mark.simplessd
+
+OURS = ROOT / "configs/simplessd"
+SIMPLESSD = {"ssd.profile": "simplessd"}
+Z_NAND = {**SIMPLESSD, "ssd.config": "z-nand"}
+BENCH = {"host": "bench", "workload.file_size": "16M"}
+# 32 MiB of flash, of which 24 show.
+TINY = {"pal.Channel": 2, "pal.Package": 1, "pal.Die": 1, "pal.Block": 128, "pal.Page": 32}
+TINY |= {"icl.CacheSize": 2**20}
+
+
+def edited(folder, changes, base="z-nand"):
+    """The settings for one of our configs, with some of its keys changed."""
+    parser = configparser.ConfigParser(inline_comment_prefixes="#")
+    parser.optionxform = str
+    parser.read(OURS / f"{base}.cfg")
+    for name, value in changes.items():
+        section, key = name.split(".")
+        parser.read_dict({section: {key: value}})
+    with (folder / "drive.cfg").open("w") as file:
+        parser.write(file)
+    return {**SIMPLESSD, "ssd.config": folder / "drive.cfg"}
+
+
+@pytest.mark.parametrize(
+    ("base", "rw", "cached"),
+    [
+        ("z-nand", "randread", 0),
+        ("tlc", "randread", 1),
+        ("z-nand", "randwrite", 0),
+        ("z-nand", "randwrite", 1),
+        ("tlc", "randwrite", 1),
+    ],
+)
+def test_media_time_is_standalones(tmp_path, base, rw, cached):
+    caches = {"icl.EnableReadCache": cached, "icl.EnableWriteCache": cached}
+    drive = edited(tmp_path, {**TINY, **caches, "ftl.FillRatio": 0.9}, base)
+    ours = vbasim.run(settings={**drive, **BENCH, "workload.rw": rw, "workload.ios": 20000})
+    theirs = standalone.media_ns(ours, drive["ssd.config"], tmp_path)
+    print(f"{ours.breakdown_ns['media']:.1f} ns, and {theirs:.1f} ns in Standalone")
+    assert ours.breakdown_ns["media"] == pytest.approx(theirs, rel=0.01)
+    assert (ours.stats["simplessd.ftl.page_mapping.gc.count"] > 10) == (rw == "randwrite")
+
+
+@pytest.mark.parametrize(
+    ("name", "gib", "sensing_ns", "page"), [("z-nand", 24, 3000, 4096), ("tlc", 72, 60000, 16384)]
+)
+def test_our_configs_read_the_flash_for_every_request(name, gib, sensing_ns, page):
+    result = vbasim.run(settings={**SIMPLESSD, "ssd.config": name, "host": "bench"})
+    assert result.config["ssd.capacity"] == gib * 2**30
+    assert result.stats["simplessd.pal.read.bytes"] == pytest.approx(1000 * page, rel=0.01)
+    assert result.breakdown_ns["media"] > sensing_ns
+    assert result.notes == []
+
+
+@pytest.mark.parametrize("path", ["bypassd", "moneta", "sync"])
+def test_a_guests_file_is_on_the_flash_and_takes_the_benchs_time(path):
+    few = {**Z_NAND, "workload.ios": 200, "workload.warmup_ios": 20}
+    guest = vbasim.run(settings={**few, "path": path})
+    bench = vbasim.run(settings={**few, "host": "bench"})
+    assert guest.stats["simplessd.ftl.unmapped_reads"] == 0
+    assert guest.breakdown_ns["media"] == pytest.approx(bench.breakdown_ns["media"], rel=0.01)
+
+
+def test_flushes_and_trims_reach_the_flash(programs, design, tmp_path):
+    write = "dd if=/dev/urandom of=workload.dat bs=4k count=9 conv=notrunc"
+    settings = {**Z_NAND, **design, "workload.file_size": "8M", "ssd.free_space": 0}
+    cached = in_guest(programs, f"{write} 2>&1", settings).stats
+    synced = in_guest(programs, f"{write},fsync 2>&1", settings).stats
+    assert cached["simplessd.pal.program.count"] == 0
+    assert synced["simplessd.pal.program.count"] >= 9
+
+    script = """dd if=/dev/zero of=workload.dat bs=4k count=2048 conv=notrunc,fsync 2>&1
+        dd if=/dev/nvme0n1 of=/dev/null bs=128k count=700 iflag=direct 2>&1
+        rm workload.dat; sync; fstrim .
+        dd if=/dev/nvme0n1 of=/dev/null bs=128k count=700 iflag=direct 2>&1"""
+    settings["path"] = "sync"
+    kept, trimmed = (
+        in_guest(programs, text, settings).stats["simplessd.ftl.unmapped_reads"]
+        for text in (script.replace("fstrim .", ":"), script)
+    )
+    assert trimmed - kept > 1500
+
+
+@pytest.mark.parametrize(("name", "width"), [("z-nand", 2), ("tlc", 1)])
+@pytest.mark.parametrize("rw", ["read", "randread", "write", "randwrite"])
+def test_the_flash_channels_bound_the_bandwidth(name, width, rw):
+    load = {"rw": rw, "bs": "128k", "jobs": 32, "ios": 40, "warmup_ios": 20}
+    settings = {**SIMPLESSD, "ssd.config": name, "host": "bench", "workload": load}
+    result = vbasim.run(settings={**settings, "pcie.generation": 5, "pcie.lanes": 16})
+    # SimpleSSD counts DMASpeed in units of 2^20.
+    channels = 8 * 800 * 2**20 * width
+    moved = result.stats["simplessd.pal.read.bytes"] + result.stats["simplessd.pal.program.bytes"]
+    assert 0 < result.iops * 2**17 <= channels
+    assert 0 < moved / result.ios * result.iops <= channels
+
+
+@pytest.mark.parametrize("path", ["bypassd", "moneta"])
+def test_a_nearly_full_drive_is_overwritten_three_times(tmp_path, path):
+    (tmp_path / "files").mkdir()
+    (tmp_path / "files/data").write_bytes(b"x" * 22 * 2**20)
+    disk, job = tmp_path / "disk.img", tmp_path / "job.fio"
+    small = ["-b4096", "-N16", "-m0", "-O^has_journal", "-d", tmp_path / "files", disk, "24M"]
+    subprocess.run([tool("mke2fs"), "-qt", "ext4", *small], capture_output=True, check=True)
+    job.write_text(
+        "[global]\nfilename=data\nrw=randwrite\nbs=16k\nverify=crc32c\nverify_fatal=1\n"
+        "verify_state_save=0\nstonewall\n" + "".join(f"[{n}]\nrandseed={n}\n" for n in (1, 2, 3))
+    )
+    # A polling guest takes host time for all of the flash's.
+    quick = {"pal.LSBWrite": 10**7, "pal.Erase": 10**8, "icl.EnableWriteCache": 0}
+    settings = {**edited(tmp_path, TINY | quick), "path": path, "ssd.image": disk}
+    done = vbasim.execute(["fio", "/opt/job.fio"], settings, put=[job], save_image=tmp_path / "new")
+    assert (done.status, done.stdout.count(b"err= 0")) == (0, 3), done.stderr
+    assert done.stats["ssd.bytes_written"] >= 3 * 22 * 2**20 <= done.stats["ssd.bytes_read"]
+    assert_clean(tmp_path / "new")
+    print(done.stats["simplessd.pal.program.bytes"] / done.stats["ssd.bytes_written"])
+    assert done.stats["simplessd.pal.program.bytes"] > 1.2 * done.stats["ssd.bytes_written"]
+
+
+def test_write_amplification_grows_as_the_drive_fills(tmp_path):
+    drive = edited(tmp_path, {**TINY, "icl.EnableWriteCache": 0})
+    load = {"host": "bench", "workload.rw": "randwrite", "workload.ios": 3 * 23 * 256}
+    empty, full = (
+        vbasim.run(settings={**drive, **load, "workload.file_size": size}) for size in ("1M", "23M")
+    )
+    copied = full.stats["simplessd.ftl.page_mapping.gc.page_copies"]
+    assert empty.write_amplification == pytest.approx(1, abs=0.01)
+    assert full.write_amplification == pytest.approx(1 + copied / full.ios, abs=0.001)
+    assert full.write_amplification > 1.5
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"pal.PageSize": "16K"}, r"\[pal\] PageSize is '16K', which is not a whole number"),
+        ({"pal.Channel": 0}, r"\[pal\] Channel is 0, and must be 1 to"),
+        ({"pal.Block": 2**30}, r"more than 2\^30 pages"),
+        ({"pal.PageAllocation": "CC"}, "PageAllocation must order"),
+        ({"pal.NANDType": 2, "pal.CSBRead": 0}, "TLC needs CSBRead"),
+        ({"icl.EnableReadCache": "yes"}, "not 0 or 1"),
+        ({"nvme.LBASize": 1024}, "LBASize must be 512 or 4096"),
+        ({"ftl.GCThreshold": 0.3}, "GCThreshold must lie between"),
+        ({"ftl.FillRatio": 2}, "FillingRatio|FillRatio"),
+        ({"ftl.EvictPolicy": 2}, "EvictPolicy = 2 draws unseeded random numbers"),
+        ({"ftl.FillingMode": 2, "ftl.FillRatio": 0.5}, "FillingMode = 2 draws unseeded"),
+        ({"icl.EvictPolicy": 0}, r"\[icl\] EvictPolicy = 0 draws unseeded"),
+    ],
+    ids=str,
+)
+def test_a_bad_config_is_refused_with_its_cause(tmp_path, changes, message):
+    with pytest.raises(vbasim.InputError, match=message):
+        vbasim.run(settings={**edited(tmp_path, TINY | changes), **BENCH})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("", "it sets nothing"), ("[pal]\nChannel\n", "line 2 is not"), (None, "needs it to name")],
+)
+def test_what_is_no_config_is_refused(tmp_path, text, message):
+    (tmp_path / "drive.cfg").write_text(text or "")
+    named = "" if text is None else "drive.cfg"
+    done = cli(
+        "run", "--set", "ssd.profile=simplessd", "--set", f"ssd.config={named}", cwd=tmp_path
+    )
+    assert done.returncode == 2
+    assert message in done.stderr
+
+
+def test_a_config_from_windows_gives_the_same_figures(tmp_path):
+    settings = {**edited(tmp_path, TINY), **BENCH}
+    plain = vbasim.run(settings=settings)
+    cfg = settings["ssd.config"]
+    cfg.write_text(cfg.read_text(), encoding="utf-8-sig", newline="\r\n")
+    again = vbasim.run(settings=settings)
+    assert (again.latency_ns, again.stats) == (plain.latency_ns, plain.stats)
+
+
+@pytest.mark.gem5
+def test_the_whole_chain_pays_for_translation_in_full(tmp_path):
+    settings = {**Z_NAND, "host": "gem5", "workload.rw": "randread"}
+    settings |= {"workload.ios": 300, "workload.warmup_ios": 100}
+    table = vbasim.sweep("translation-latency", settings, out=tmp_path, progress=False)
+    assert set(table["status"]) == {"ok"}
+    assert table.attrs["findings"][0]["slope"] == pytest.approx(1, abs=0.05)
+    assert_repeats_baseline(tmp_path, "translation-latency-simplessd")
