@@ -143,6 +143,12 @@ def test_write_amplification_grows_as_the_drive_fills(tmp_path):
     assert full.write_amplification > 1.5
 
 
+def test_garbage_collection_that_simplessd_gets_wrong_gives_no_figure(tmp_path):
+    drive = edited(tmp_path, {**TINY, "pal.SuperblockSize": ""})
+    with pytest.raises(vbasim.RunError, match="copies the invalid pages too"):
+        vbasim.run(settings={**drive, **BENCH, "workload.rw": "write", "workload.ios": 8000})
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [

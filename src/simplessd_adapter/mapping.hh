@@ -3,13 +3,14 @@
 
 #include <algorithm>
 #include <memory>
+#include <stdexcept>
 
 #include <ftl/page_mapping.hh>
 
 namespace vbasim::simplessd
 {
 
-/// Stands between SimpleSSD's FTL and its page mapping, for the three things
+/// Stands between SimpleSSD's FTL and its page mapping, for the things
 /// that 2.0 has no public way to do. An LPN here is a superpage's.
 class Mapping final : public SimpleSSD::FTL::AbstractFTL
 {
@@ -59,6 +60,11 @@ class Mapping final : public SimpleSSD::FTL::AbstractFTL
     void write(Request &request, std::uint64_t &tick) override
     {
         pages->write(request, tick);
+        if (param.ioUnitInPage == 1 && pages->stat.gcCount > 0)
+            throw std::runtime_error(
+                "garbage collection has begun, but where a superpage is one "
+                "page, SimpleSSD 2.0 copies the invalid pages too; set [pal] "
+                "SuperblockSize = C, with two channels or more");
     }
 
     bool initialize() override { return pages->initialize(); }
