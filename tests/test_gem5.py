@@ -79,9 +79,14 @@ def test_a_debug_flag_traces_permission_checks(gem5, folder):
 def test_a_checkpoint_in_the_warm_up_restores_under_other_timings_and_cpus(gem5):
     whole = restore(gem5, "machine", "checkpoint", "--save=warm", "--after=45")
     assert drained(whole) == 1
-    slower = restore(gem5, "machine", "warm", "--set", "media.read_latency=3644ns")
-    assert mean(slower) - mean(whole) == pytest.approx(2000, abs=60)
-    assert mean(restore(gem5, "machine", "warm", "--cpu=o3")) < mean(whole) - 300
+    same, slower, wider = (
+        mean(restore(gem5, "machine", "warm", option))
+        for option in ("--cpu=timing", "--set=media.read_latency=3644ns", "--cpu=o3")
+    )
+    # The caches start cold.
+    assert mean(whole) <= same < 1.03 * mean(whole)
+    assert slower - same == pytest.approx(2000, abs=20)
+    assert wider < same - 300
 
 
 @pytest.mark.parametrize("path", ["bypassd", "moneta", "sync"])

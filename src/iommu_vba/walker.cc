@@ -3,6 +3,7 @@
 #include "iommu_vba/walker.hh"
 
 #include <algorithm>
+#include <array>
 #include <cinttypes>
 
 namespace vbasim
@@ -14,6 +15,7 @@ constexpr std::uint64_t EntrySize = 8;
 constexpr std::uint64_t LineSize = 64;
 constexpr std::uint64_t EntriesPerLine = LineSize / EntrySize;
 constexpr unsigned PageLevels = 3;
+constexpr std::array<const char *, 3> UpperEntries{"PDE", "PDPTE", "PML4E"};
 
 std::uint64_t
 indexAt(VirtAddr address, unsigned level)
@@ -45,9 +47,12 @@ Walker::Walker(Engine &engine, MemoryPort &port, const IommuConfig &config,
 Task<Translation>
 Walker::translate(TranslationRequest request, Timing timing)
 {
-    Walk walk{request, timing == Timing::Timed, request.address};
+    Walk walk{request, timing == Timing::Timed, request.address,
+              engine.spans.newActivity()};
+    const Time arrived = engine.now();
     if (walk.timed)
         co_await delay(engine, config.lookupLatency);
+    engine.spans.add(walk.id, arrived, engine.now(), "look-up");
     if (table == 0 || request.pasid >= config.pasids)
         walk.fail(VBA_FAULT_PASID);
     else if (!isUserRange({request.address, request.length}))
@@ -61,12 +66,21 @@ Walker::translate(TranslationRequest request, Timing timing)
             const Time asked = engine.now();
             co_await walkers.acquire();
             walkerWait += engine.now() - asked;
+            engine.spans.add(walk.id, asked, engine.now(),
+                             "wait for a walker");
             hasWalker = true;
         }
         co_await descend(walk);
     }
     if (hasWalker)
         walkers.release();
+    if (walk.timed)
+        engine.spans.add(walk.id, arrived, engine.now(),
+                         request.space == Space::Blocks ? "VBA" : "buffer",
+                         {{"pasid", request.pasid},
+                          {"address", request.address},
+                          {"bytes", request.length},
+                          {"fault", walk.result.fault}});
     co_return std::move(walk.result);
 }
 
@@ -105,9 +119,10 @@ Walker::descend(Walk &walk)
     while (walk.result.ok() && at.kind == Mapping::Kind::Table &&
            at.level > 1) {
         std::uint64_t entry = 0;
-        co_await readEntries(
-            walk, at.base + indexAt(walk.next, at.level - 1) * EntrySize,
-            std::span(&entry, 1));
+        co_await readEntries(walk, UpperEntries.at(at.level - 2),
+                             at.base +
+                                 indexAt(walk.next, at.level - 1) * EntrySize,
+                             std::span(&entry, 1));
         at = at.child(entry);
         if (at.kind == Mapping::Kind::Table)
             remember(walk, walk.next, at);
@@ -138,7 +153,8 @@ Walker::startingPoint(Walk &walk)
     }
 
     std::uint64_t entry = 0;
-    co_await readEntries(walk, table + request.pasid * EntrySize,
+    co_await readEntries(walk, "PASID entry",
+                         table + request.pasid * EntrySize,
                          std::span(&entry, 1));
     const Mapping root = Mapping::fromPasidEntry(entry);
     if (root.kind == Mapping::Kind::Table)
@@ -160,8 +176,9 @@ Walker::readLeaves(Walk &walk, Mapping leafTable)
         const std::uint64_t reach =
             config.parallelLeafReads * EntriesPerLine - first % EntriesPerLine;
         entries.assign(std::min(reach, last - first + 1), 0);
-        co_await readEntries(walk, leafTable.base + first * EntrySize,
-                             entries);
+        co_await readEntries(
+            walk, walk.request.space == Space::Blocks ? "FTE" : "PTE",
+            leafTable.base + first * EntrySize, entries);
         for (const std::uint64_t entry : entries) {
             if (walk.result.ok())
                 takeAndRemember(walk, leafTable.child(entry));
@@ -171,7 +188,7 @@ Walker::readLeaves(Walk &walk, Mapping leafTable)
 
 /// Reads adjacent entries, all their cache lines at once.
 Task<>
-Walker::readEntries(Walk &walk, PhysAddr address,
+Walker::readEntries(Walk &walk, const char *step, PhysAddr address,
                     std::span<std::uint64_t> entries)
 {
     Bytes rest = std::as_writable_bytes(entries);
@@ -184,6 +201,7 @@ Walker::readEntries(Walk &walk, PhysAddr address,
         co_return;
     }
 
+    const Time begun = engine.now();
     std::vector<Task<>> reads;
     while (!rest.empty()) {
         const std::size_t size =
@@ -199,6 +217,7 @@ Walker::readEntries(Walk &walk, PhysAddr address,
     }
     for (const Task<> &read : reads)
         co_await read;
+    engine.spans.add(walk.id, begun, engine.now(), step);
 }
 
 void

@@ -38,6 +38,7 @@ class Walker
         TranslationRequest request;
         bool timed;
         VirtAddr next; ///< the first byte not yet translated
+        Spans::Id id;
         std::uint64_t epoch = 0;
         Translation result{};
 
@@ -52,7 +53,7 @@ class Walker
     Task<> descend(Walk &walk);
     Task<Mapping> startingPoint(Walk &walk);
     Task<> readLeaves(Walk &walk, Mapping leafTable);
-    Task<> readEntries(Walk &walk, PhysAddr address,
+    Task<> readEntries(Walk &walk, const char *step, PhysAddr address,
                        std::span<std::uint64_t> entries);
     void take(Walk &walk, const Mapping &leaf);
     void takeAndRemember(Walk &walk, const Mapping &leaf);

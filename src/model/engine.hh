@@ -4,6 +4,7 @@
 #include <boost/intrusive/set.hpp>
 
 #include "model/host.hh"
+#include "model/spans.hh"
 
 namespace vbasim
 {
@@ -66,6 +67,8 @@ class Engine
 
     [[gnu::format(printf, 3, 4)]] void trace(Topic topic, const char *format,
                                              ...);
+
+    Spans spans;
 
   private:
     friend class TaskGroup;

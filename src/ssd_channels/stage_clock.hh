@@ -26,20 +26,34 @@ inline constexpr std::size_t StageCount = 5;
 class StageClock
 {
   public:
-    StageClock(const Engine &engine, Time start) : engine(engine), last(start)
+    StageClock(Engine &engine, Time start)
+        : engine(engine), id(engine.spans.newActivity()), start(start),
+          last(start)
     {}
 
     /// Charges the time since the last charge.
     void charge(Stage stage)
     {
-        spent[static_cast<std::size_t>(stage)] += engine.now() - last;
+        static constexpr std::array<const char *, StageCount> Names{
+            "submit", "translate", "media", "transfer", "complete"};
+        const auto index = static_cast<std::size_t>(stage);
+        engine.spans.add(id, last, engine.now(), Names[index]);
+        spent[index] += engine.now() - last;
         last = engine.now();
+    }
+
+    /// Says in the trace what the command was, after its last charge.
+    void describe(const char *name, Spans::Details details)
+    {
+        engine.spans.add(id, start, last, name, details);
     }
 
     std::array<Time, StageCount> spent{};
 
   private:
-    const Engine &engine;
+    Engine &engine;
+    Spans::Id id;
+    Time start;
     Time last;
 };
 

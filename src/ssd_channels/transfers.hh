@@ -12,7 +12,7 @@ namespace vbasim
 /// What a command of either front end has while the drive works on it.
 struct Work
 {
-    Work(const Engine &engine, Time issued) : clock(engine, issued) {}
+    Work(Engine &engine, Time issued) : clock(engine, issued) {}
 
     StageClock clock;
     /// Its data, in the controller's memory.

@@ -78,7 +78,7 @@ run(std::span<char *> arguments)
         apply(setting, config, software);
 
     bench::Machine machine(config);
-    Recorder recorder(arguments[out]);
+    Recorder recorder(machine.clock.engine, arguments[out]);
     recorder.watch(machine.iommu);
     recorder.watch(*machine.ssd);
     bench::Load load(machine, spec, software);

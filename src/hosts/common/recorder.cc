@@ -2,6 +2,7 @@
 
 #include "hosts/common/recorder.hh"
 
+#include <filesystem>
 #include <map>
 #include <stdexcept>
 
@@ -16,13 +17,17 @@ constexpr std::chrono::milliseconds PulsePeriod{200};
 
 } // namespace
 
-Recorder::Recorder(std::string directory)
-    : directory(std::move(directory)), streams{open("stdout"), open("stderr"),
+Recorder::Recorder(Engine &engine, std::string directory)
+    : engine(engine),
+      directory(std::move(directory)), streams{open("stdout"), open("stderr"),
                                                open("samples"),
                                                open("counters")},
       marks(open("marks.jsonl")), parameters(open("parameters")),
       heartbeat(open("heartbeat"))
-{}
+{
+    if (std::filesystem::exists(this->directory + "/spans"))
+        spans = open("spans");
+}
 
 std::ofstream
 Recorder::open(const char *name) const
@@ -51,6 +56,8 @@ Recorder::append(vba_stream stream, std::string_view bytes)
 void
 Recorder::mark(vba_mark mark, std::uint64_t argument, Time now)
 {
+    engine.spans.writeTo(mark == VBA_MARK_BEGIN && spans.is_open() ? &spans
+                                                                   : nullptr);
     std::map<std::string, Counter> totals;
     for (const PciFunction *device : devices) {
         for (const Statistic &statistic : device->statistics().all())
@@ -82,7 +89,7 @@ void
 Recorder::flush()
 {
     // The marks go last: a run that shows its exit has lost nothing.
-    bool written = parameters.flush().good();
+    bool written = parameters.flush() && (!spans.is_open() || spans.flush());
     for (std::ofstream &stream : streams)
         written = written && stream.flush();
     if (!written || !marks.flush())

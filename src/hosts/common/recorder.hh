@@ -19,13 +19,17 @@ namespace vbasim
 ///   stdout, stderr, samples, counters   the guest's streams
 ///   marks.jsonl                         each mark's time and statistics
 ///   parameters                          a line "KEY VALUE" for each device's
+///   spans                               if it exists, the measured region's
 ///   heartbeat                           grows while the guest makes progress
 ///
 /// Failures throw std::runtime_error.
 class Recorder
 {
   public:
-    explicit Recorder(std::string directory);
+    Recorder(Engine &engine, std::string directory);
+    ~Recorder() { engine.spans.writeTo(nullptr); }
+    Recorder(const Recorder &) = delete;
+    Recorder &operator=(const Recorder &) = delete;
 
     /// Records a device's statistics, and counts writes to it as progress.
     /// Devices of one kind have their statistics added up.
@@ -39,11 +43,13 @@ class Recorder
   private:
     std::ofstream open(const char *name) const;
 
+    Engine &engine;
     std::string directory;
     std::array<std::ofstream, VBA_STREAM_COUNT> streams;
     std::ofstream marks;
     std::ofstream parameters;
     std::ofstream heartbeat;
+    std::ofstream spans;
     std::vector<const PciFunction *> devices;
     std::chrono::steady_clock::time_point nextPulse;
 };

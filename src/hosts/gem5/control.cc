@@ -27,8 +27,11 @@ constexpr std::array<const char *, VBA_MARK_COUNT> Causes{
 
 VbaControl::VbaControl(const VbaControlParams &params)
     : VbaPciDevice(params),
-      recorder(
-          guarded(*this, [] { return vbasim::Recorder(simout.directory()); })),
+      recorder(guarded(*this,
+                       [&] {
+                           return vbasim::Recorder(params.iommu->engine,
+                                                   simout.directory());
+                       })),
       control(guarded(*this,
                       [&] {
                           return vbasim::ControlPort(
@@ -52,18 +55,28 @@ VbaControl::startup()
     haltWatch.start();
 }
 
-// gem5 drops the exit events that occur while it drains.
 void
 VbaControl::marked(vba_mark mark, std::uint64_t argument)
 {
     held.push_back(argument << 8 | mark);
-    if (DrainManager::instance().state() == DrainState::Running)
-        announceMarks();
+    drainResume();
+}
+
+// The tick's delay leaves a script time to drain again, as it does to switch
+// CPUs after a restore.
+void
+VbaControl::drainResume()
+{
+    if (!held.empty())
+        reschedule(announcer, curTick() + 1, true);
 }
 
 void
 VbaControl::announceMarks()
 {
+    // gem5 drops the exit events that occur while it drains.
+    if (DrainManager::instance().state() != DrainState::Running)
+        return;
     for (const std::uint64_t word : std::exchange(held, {}))
         exitSimLoop(Causes.at(word & 0xFF), static_cast<int>(word >> 8));
 }

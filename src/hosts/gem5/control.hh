@@ -18,7 +18,7 @@ class VbaControl : public VbaPciDevice
     explicit VbaControl(const VbaControlParams &params);
 
     void startup() override;
-    void drainResume() override { announceMarks(); }
+    void drainResume() override;
     void serialize(CheckpointOut &cp) const override;
     void unserialize(CheckpointIn &cp) override;
 
@@ -28,6 +28,7 @@ class VbaControl : public VbaPciDevice
 
     /// Marks that the script has yet to see, as the guest wrote them.
     std::vector<std::uint64_t> held;
+    EventFunctionWrapper announcer{[this] { announceMarks(); }, name()};
     vbasim::Recorder recorder;
     vbasim::ControlPort control;
     HaltWatch haltWatch;

@@ -110,7 +110,8 @@ struct vbasim_machine
           iommu(engine, memory, config.iommu),
           ssd(Ssd::make({engine, memory, host, iommu, options.requester_id},
                         config, orEmpty(options.image))),
-          saveImage(orEmpty(options.save_image)), recorder(options.out),
+          saveImage(orEmpty(options.save_image)),
+          recorder(engine, options.out),
           control(engine, recorder, orEmpty(options.job),
                   [this](vba_mark mark, std::uint64_t) { marked(mark); })
     {

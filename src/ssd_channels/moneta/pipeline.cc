@@ -99,6 +99,13 @@ Pipeline::serve(std::uint32_t id, vba_moneta_command word, bool flush)
     physicalTags.release();
     co_await complete(command, status);
 
+    const char *const transfer = word.write ? "write" : "read";
+    command.clock.describe(flush ? "flush" : transfer,
+                           {{"channel", id},
+                            {"tag", word.tag},
+                            {"address", word.address},
+                            {"bytes", word.length},
+                            {"status", status}});
     backEnd.user.stages.add(command.clock);
     backEnd.user.busyTime += engine.now() - channel.busySince;
     channel.busySince = engine.now();

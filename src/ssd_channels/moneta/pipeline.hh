@@ -28,7 +28,7 @@ class Pipeline
   private:
     struct Command : Work, ListHook
     {
-        Command(const Engine &engine, std::uint32_t channel,
+        Command(Engine &engine, std::uint32_t channel,
                 const vba_moneta_command &word, bool flush)
             : Work(engine, engine.now()), issued(engine.now()),
               channel(channel), word(word), flush(flush)

@@ -12,7 +12,7 @@ using Status = vba_nvme_status;
 /// A command that the controller is working on.
 struct Command : Work
 {
-    Command(const Engine &engine, Time rung, AddressSpace space)
+    Command(Engine &engine, Time rung, AddressSpace space)
         : Work(engine, rung), space(space)
     {}
 

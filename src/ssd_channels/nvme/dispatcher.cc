@@ -13,6 +13,34 @@ constexpr std::uint64_t DoorbellBytes = 4;
 constexpr std::uint64_t InterruptBytes = 4;
 constexpr std::uint16_t DoNotRetry = 1 << 15;
 
+const char *
+nameOf(std::uint8_t opcode)
+{
+    switch (opcode) {
+    case VBA_NVME_READ:
+        return "read";
+    case VBA_NVME_WRITE:
+        return "write";
+    case VBA_NVME_FLUSH:
+        return "flush";
+    default:
+        return "other";
+    }
+}
+
+void
+describe(Command &command, QueueId queue)
+{
+    const vba_nvme_command &entry = command.entry;
+    command.clock.describe(
+        nameOf(entry.opcode),
+        {{"queue", queue},
+         {"pasid", command.space.value_or(0)},
+         {"address", std::uint64_t{entry.dw11} << 32 | entry.dw10},
+         {"blocks", (entry.dw12 & 0xFFFF) + 1},
+         {"buffer", entry.prp1}});
+}
+
 } // namespace
 
 Dispatcher::Dispatcher(BackEnd &backEnd, Queues &queues, AdminCommands &admin,
@@ -99,6 +127,7 @@ Dispatcher::serve(QueueId id)
     }
 
     if (id != AdminQueue) {
+        describe(command, id);
         totals.stages.add(command.clock);
         totals.busyTime += engine.now() - queue.busySince;
     }
