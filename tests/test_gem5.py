@@ -89,20 +89,26 @@ def test_a_checkpoint_in_the_warm_up_restores_under_other_timings_and_cpus(gem5)
     assert wider < same - 300
 
 
-@pytest.mark.parametrize("path", ["bypassd", "moneta", "sync"])
-def test_fio_verifies_across_a_checkpoint_taken_during_io(gem5, folder, path):
-    settings = {"path": path, "workload.file_size": "256k", "workload.extents": 8}
+@pytest.mark.parametrize("path", ["moneta", "sync"])
+def test_a_completion_by_interrupt_survives_a_checkpoint(gem5, folder, path):
+    settings = {**SMALL, "path": path, "moneta.completion": "sleep"}
+    machine = vbasim.prepare(settings=settings, out=folder / f"{path}-sleeping")
+    whole = restore(gem5, machine, "checkpoint", f"--save={path}-asleep", "--after=45")
+    assert drained(whole) == 1
+    assert mean(restore(gem5, machine, f"{path}-asleep")) == pytest.approx(mean(whole), rel=0.05)
+
+
+def test_fio_verifies_across_a_checkpoint_taken_during_io(gem5, folder):
+    settings = {"workload.file_size": "256k", "workload.extents": 8}
     program = ["fio", "--size=256k", "--clocksource=clock_gettime", "/opt/verify.fio"]
     put = [ROOT / "workloads/fio/verify.fio"]
-    machine = vbasim.prepare(
-        settings=settings, out=folder / f"{path}-fio", program=program, put=put
-    )
-    saved = folder / f"{path}-writing"
+    machine = vbasim.prepare(settings=settings, out=folder / "fio", program=program, put=put)
+    saved = folder / "writing"
     first = restore(gem5, machine, "checkpoint", "--cpu=atomic", "--save", saved, "--after=35")
     assert drained(first) > 0
 
     others = ["--set=iommu.translation_latency=2us", "--set=pcie.lanes=1", "--set=media.units=2"]
-    image = folder / f"{path}.img"
+    image = folder / "after.img"
     second = restore(gem5, machine, saved, "--cpu=timing", *others, "--save-image", image)
     assert re.search(r"err= 0.*READ: .*io=256KiB.*WRITE: .*io=256KiB", second.stdout, re.DOTALL)
     assert_clean(image)

@@ -127,7 +127,9 @@ def test_format_1_opens_whole():
     saved = json.loads((FIXTURES / "format-1/result.json").read_text())
     del saved["format"]
     loaded = dataclasses.asdict(vbasim.load(FIXTURES / "format-1/result.json"))
-    assert loaded == saved | dict.fromkeys(("timeline_iops", "permissions_ns", "busy_cores"))
+    assert loaded == saved | dict.fromkeys(
+        ("timeline_iops", "permissions_ns", "busy_cores", "write_amplification")
+    )
     table = vbasim.load(FIXTURES / "format-1/sweep.json")
     assert list(table[LATENCY]) == [550, "modelled"]
     assert table["latency_mean_ns"][0] == pytest.approx(4573.6, abs=0.1)
