@@ -62,6 +62,18 @@ describe(const MediaFiles &files, const char *path)
         throw std::runtime_error(std::string("cannot write ") + path);
 }
 
+/// Prints each statistic of the models: its name, a tab and its description.
+void
+listStatistics()
+{
+    const bench::Machine machine(Config{});
+    for (const Statistics *device :
+         {&machine.iommu.statistics(), &machine.ssd->statistics()}) {
+        for (const Statistic &each : device->all())
+            std::cout << each.name << '\t' << each.description << '\n';
+    }
+}
+
 void
 run(std::span<char *> arguments)
 {
@@ -70,7 +82,8 @@ run(std::span<char *> arguments)
     if (out == 0) {
         throw std::invalid_argument(
             "usage: vbasim-bench " WORKLOAD_USAGE " [KEY=VALUE]...\n"
-            "or: vbasim-bench describe LIBRARY CONFIG OUT");
+            "or: vbasim-bench describe LIBRARY CONFIG OUT\n"
+            "or: vbasim-bench statistics");
     }
     Config config;
     bench::Software software;
@@ -110,6 +123,8 @@ main(int argc, char **argv)
     try {
         if (argc == 5 && argv[1] == std::string("describe"))
             describe({argv[2], argv[3], ""}, argv[4]);
+        else if (argc == 2 && argv[1] == std::string("statistics"))
+            listStatistics();
         else
             run({argv, static_cast<std::size_t>(argc)});
     } catch (const std::exception &error) {
