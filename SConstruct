@@ -208,7 +208,7 @@ for name, env, parts in (
     ),
 ):
     Alias("tests", env.Program(str(BUILD / "tests" / name), parts, LIBS=["gtest_main", "gtest"]))
-queue_media = objects(base, "host", found("tests/media/queue.c"))
+queue_media = objects(base, "host", found("examples/queue.c"))
 Alias("tests", base.Program(str(BUILD / "tests/libqueue.so"), queue_media, LINKFLAGS=["-shared"]))
 own_access = objects(base, "guest", found("guest/shim/ring.c", "guest/shim/channel.c"))
 for source in found("tests/guest/*.c"):

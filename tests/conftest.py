@@ -24,6 +24,20 @@ def pytest_collection_modifyitems(items):
                 item.add_marker(pytest.mark.skip(reason=f"{variable} is not set"))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_store_of_points(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VBASIM_POINTS", str(tmp_path_factory.mktemp("points")))
+        yield
+
+
+@pytest.fixture
+def store(tmp_path, monkeypatch):
+    """A store of points that starts empty."""
+    monkeypatch.setenv("VBASIM_POINTS", str(tmp_path / "store"))
+    return tmp_path / "store"
+
+
 @pytest.fixture(scope="session", params=["qemu", pytest.param("gem5", marks=pytest.mark.gem5)])
 def host(request):
     """Each full-system host."""

@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
-import json
 import subprocess
 import sys
+import time
 
 import pytest
 
 import vbasim
 from vbasim._build import tool
-from vbasim._places import ROOT
 
 SMALL = {"workload.file_size": "1M", "ssd.free_space": 0}
 
@@ -57,20 +56,16 @@ def in_guest(programs, script, settings, *names, save_image=None):
     return done
 
 
-def beside_baseline(out, name):
-    """Each result of a committed gem5 sweep, with that of the same point of the sweep in `out`."""
-    old, new = (
-        json.loads((folder / "sweep.json").read_text())["points"]
-        for folder in (ROOT / "baselines/gem5" / name, out)
-    )
-    assert [point["values"] for point in old] == [point["values"] for point in new]
-    return [(was["result"], now["result"]) for was, now in zip(old, new, strict=True)]
+def start_cli(*arguments):
+    """Start a command in a process group of its own, as a shell would."""
+    command = [sys.executable, "-P", "-m", "vbasim", *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True)
 
 
-def assert_repeats_baseline(out, name):
-    # No two people's builds of gem5 or SimpleSSD have the same digest.
-    built = {"binary": "", "media": ""}
-    for was, now in beside_baseline(out, name):
-        if was["versions"] | built == now["versions"] | built:
-            assert (now["latency_ns"], now["stats"]) == (was["latency_ns"], was["stats"])
-        assert now["latency_ns"]["mean"] == pytest.approx(was["latency_ns"]["mean"], rel=0.03)
+def wait_for(condition):
+    """Return the condition's first true value. The limit only keeps a fault from hanging CI."""
+    for _ in range(6000):
+        if value := condition():
+            return value
+        time.sleep(0.05)
+    pytest.fail("it never happened")

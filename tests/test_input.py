@@ -78,6 +78,11 @@ def test_every_default_survives_being_shown():
         ({"iommu.iotlb_entries": 10**12}, "iommu.iotlb_entries: .* out of range"),
         ({"path": "spdk"}, "path: 'spdk' is not one of"),
         ({"workload.fio": "absent.fio"}, "workload.fio: .* not a file"),
+        ({"workload.program": "echo 'a"}, "workload.program: No closing quotation"),
+        ({"workload.program": "true", "workload.bs": "8k"}, "no effect with workload.program"),
+        ({"workload.put": __file__}, "needs workload.program"),
+        ({"workload.paced": True}, "needs workload.replay"),
+        ({"workload.data": __file__}, "workload.data: .* not a directory"),
         ({"workload.iodepth": 2}, "workload.iodepth=2: .* synchronous"),
         ({"workload.bs": 1000}, "workload.bs=1000B: .* multiple of ssd.block_size"),
         ({"workload.bs": "256k"}, "workload.bs=256KiB: .* ssd.max_transfer"),
@@ -163,7 +168,12 @@ def test_a_spec_as_windows_saves_it(tmp_path):
     [
         (b"format = 2", "format 2"),
         (b"[iommu]\nwalker = 2", "iommu.walker: unknown key"),
-        (b"pcie.round_trip = 345ns", "line 1"),
+        (b"path = moneta", "line 1"),
+        (b"extends = 'nothing'", "extends: takes one of"),
+        (b"seeds = 0", "at least one value"),
+        (b"seeds = 'many'", "seeds: must be a count"),
+        (b"[point]\nseed = 1", r"must be written as \[\[point"),
+        (b"vary.seed = [1]\n[[point]]\nseed = 2", "seed: is both set and varied"),
         (b'"pcie.lanes" = 2\npcie.lanes = 4', "pcie.lanes: is given twice"),
         (b"seed = 1\n[vary]\nseed = [2]", "seed: is both set and varied"),
         ("seed = 1".encode("utf-16"), "UTF-8"),
@@ -180,6 +190,35 @@ def test_bad_specs(tmp_path, contents, message):
     (tmp_path / "spec.toml").write_bytes(contents)
     with pytest.raises(vbasim.InputError, match=rf"spec\.toml: .*{message}"):
         resolve(tmp_path / "spec.toml")
+
+
+def test_quantities_need_no_quotes(tmp_path):
+    (tmp_path / "spec.toml").write_text(
+        "pcie.round_trip = 550 ns # or 4k\r\nmedia.bandwidth=7GB/s\nworkload.ios = 1e3\n"
+        "shim.files = 'a, 4k, b'\nvary.workload.bs = [4k,8KiB,\n  512]\n"
+        "iommu = {lookup_latency = 0.55us, translation_latency = 0.55\N{MICRO SIGN}s}"
+    )
+    spec = resolve(tmp_path / "spec.toml")
+    assert list(spec.settings.values()) == [550_000, 7 * 10**9, 1000, "a, 4k, b", 550_000, 550_000]
+    assert spec.axes == {"workload.bs": [4096, 8192, 512]}
+
+
+@pytest.mark.parametrize("key", [None, "workload.fio", "workload.replay"])
+@pytest.mark.usefixtures("nothing_runs")
+def test_an_oversized_file_is_refused_unread(tmp_path, key):
+    with (tmp_path / "huge").open("w") as file:
+        file.truncate(2**40)
+    with pytest.raises(vbasim.InputError, match=r"is over the limit of \d+ bytes"):
+        vbasim.run(settings={key: tmp_path / "huge"}) if key else vbasim.run(tmp_path / "huge")
+
+
+@pytest.mark.usefixtures("nothing_runs")
+def test_oversized_files_of_a_program_are_refused_unread(tmp_path):
+    with (tmp_path / "huge").open("w") as file:
+        file.truncate(2**41)
+    for key, path, message in (("put", tmp_path / "huge", "a third"), ("data", tmp_path, "hold")):
+        with pytest.raises(vbasim.InputError, match=message):
+            vbasim.run(settings={"workload": {"program": "true", key: path}})
 
 
 def test_set_and_vary_replace_a_specs_axes():

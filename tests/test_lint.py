@@ -21,7 +21,7 @@ KEPT_PAIRS = ("-I", "-include", "-iquote", "-isystem")
 
 
 def sources(*suffixes):
-    folders = ("src", "guest", "workloads", "tests")
+    folders = ("src", "guest", "workloads", "tests", "examples")
     return sorted(p for f in folders for p in (ROOT / f).rglob("*") if p.suffix in suffixes)
 
 
@@ -44,7 +44,7 @@ def tidy(jobs):
 
     def one(job):
         file, flags, cwd = job
-        options = [f"--header-filter=^({ROOT}/)?(src|guest|workloads|tests)/"]
+        options = [f"--header-filter=^({ROOT}/)?(src|guest|workloads|tests|examples)/"]
         if file.suffix == ".cc":
             options.append("--checks=-clang-analyzer-*")
         return complaints("clang-tidy", "--quiet", *options, file, "--", *flags, cwd=cwd)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Media from a shared library, with the one of tests/media/queue.c."""
+"""Media from a shared library, with the one of examples/queue.c."""
 
 import subprocess
 
@@ -28,7 +28,7 @@ def test_the_library_gives_the_time_the_shape_and_its_counts(queue, host, design
     assert result.breakdown_ns["media"] == 7000
     assert (result.config["ssd.capacity"], result.config["ssd.block_size"]) == (8 * 2**30, 4096)
     assert result.stats["queue.reads"] == result.stats["media.reads"] == 50
-    assert "queue: only for tests" in result.notes
+    assert "queue: only an example" in result.notes
 
 
 def test_flushes_and_trims_reach_it(queue, programs, design, tmp_path):

@@ -8,7 +8,8 @@ import re
 import pytest
 
 import vbasim
-from support import assert_repeats_baseline, beside_baseline, cli
+from support import cli
+from vbasim._places import ROOT
 
 LATENCY = "iommu.translation_latency"
 PINNED = (0, 350, 550, 950, 1350)
@@ -112,12 +113,16 @@ def test_the_hosts_own_evidence(sweep, host):
     assert 0 < from_dram < reads
 
 
-def test_against_the_gem5_baseline(sweep, host):
-    """gem5 repeats its baseline; qemu, with no caches or DRAM, agrees on the drive's time."""
-    if host == "gem5":
-        assert_repeats_baseline(sweep.out, "translation-latency")
-    for was, now in beside_baseline(sweep.out, "translation-latency"):
-        assert in_drive(now) == pytest.approx(in_drive(was), rel=0.1)
+def test_against_its_baseline(sweep, host, vbasim_check):
+    verdicts = vbasim_check(f"../baselines/{host}/translation-latency")
+    assert len(verdicts) == len(sweep.points)
+
+
+def test_the_hosts_agree_on_the_drives_time(sweep):
+    baseline = json.loads((ROOT / "baselines/gem5/translation-latency/sweep.json").read_text())
+    for old, new in zip(baseline["points"], sweep.document["points"], strict=True):
+        assert old["values"] == new["values"]
+        assert in_drive(new["result"]) == pytest.approx(in_drive(old["result"]), rel=0.1)
 
 
 def in_drive(result):

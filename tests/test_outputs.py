@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Results, tables and output directories, on the bench host."""
 
-import csv
 import dataclasses
 import json
 import shutil
@@ -12,7 +11,6 @@ import pytest
 
 import vbasim
 from support import cli
-from vbasim import _points
 from vbasim._config import Config
 from vbasim._findings import Curve, search, summarise
 
@@ -81,29 +79,6 @@ def test_a_table_is_kept_after_its_points_are_deleted(tmp_path):
     pd.testing.assert_frame_equal(vbasim.load(tmp_path), table)
 
 
-def test_a_failed_point_is_a_row_and_its_text_stays_text(tmp_path, monkeypatch):
-    measure = _points.measure
-
-    def flaky(config, *rest):
-        if config["seed"] == 2:
-            raise vbasim.RunError("<script>alert(1)</script>")
-        if config["seed"] == 3:
-            raise vbasim.RunTimeoutError("hung")
-        return measure(config, *rest)
-
-    monkeypatch.setattr(_points, "measure", flaky)
-    vbasim.sweep(None, BENCH, {"seed": [1, 2, 3]}, out=tmp_path)
-    with (tmp_path / "results.csv").open() as file:
-        rows = list(csv.DictReader(file))
-    assert [(row["status"], row["ios"]) for row in rows] == [
-        ("ok", "100"),
-        ("failed", ""),
-        ("timeout", ""),
-    ]
-    assert "&lt;script&gt;" in (tmp_path / "report.html").read_text()
-    assert "<script>" not in (tmp_path / "report.html").read_text()
-
-
 @pytest.mark.parametrize(
     ("sync", "crossover"), [(9000, 5000), (5200, 1200), (5000, 0), (4000, None)]
 )
@@ -128,7 +103,7 @@ def test_format_1_opens_whole():
     del saved["format"]
     loaded = dataclasses.asdict(vbasim.load(FIXTURES / "format-1/result.json"))
     assert loaded == saved | dict.fromkeys(
-        ("timeline_iops", "permissions_ns", "busy_cores", "write_amplification")
+        ("timeline_iops", "permissions_ns", "busy_cores", "write_amplification", "quantiles_ns")
     )
     table = vbasim.load(FIXTURES / "format-1/sweep.json")
     assert list(table[LATENCY]) == [550, "modelled"]

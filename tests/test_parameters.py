@@ -77,15 +77,15 @@ SEEN = {
     "guest.memory": ("256M", "head -1 /proc/meminfo", {}),
 }
 ELSEWHERE = {
-    "cpu.clock": "test_gem5.py",
+    "cpu.clock": "test_gem5_cpus.py",
     "workload.interval": "test_named_sweeps.py",
     "guest.stall_timeout": "test_exec.py",
 }
 
 
 def test_every_size_time_rate_and_hardware_parameter_is_here():
-    measures = {key.name for key in vbasim.params() if key.type not in ("count", "flag")}
-    measures -= {key.name for key in vbasim.params() if key.type in ("choice", "file", "patterns")}
+    kinds = ("size", "time", "bandwidth", "frequency")
+    measures = {key.name for key in vbasim.params() if key.type in kinds}
     assert {*TIMED, *SEEN, *ELSEWHERE} == measures | {p.key for p in hardware.PARAMETERS}
 
 
@@ -116,7 +116,10 @@ def test_all_arrive_through_the_host(host, tmp_path):
     arrived = {}
     # A key has its default on a path where it has no effect.
     for path in ("bypassd", "moneta"):
-        vbasim.run(settings={**FEW, **others, "host": host, "path": path}, out=tmp_path / path)
+        own = {
+            key: v for key, v in others.items() if key.startswith("moneta") == (path == "moneta")
+        }
+        vbasim.run(settings={**FEW, **own, "host": host, "path": path}, out=tmp_path / path)
         for line in (tmp_path / path / "raw/parameters").read_text().splitlines():
             key, value = line.split()
             if int(value) != Config().hardware()[key]:

@@ -74,7 +74,7 @@ def test_a_parts_name_stays_text(spec, tmp_path):
     assert done.stdout.startswith("=1+<b>$, on bench\n")
     with (tmp_path / "out/results.csv").open() as file:
         assert next(csv.DictReader(file))["part"] == "'=1+<b>$"
-    assert "<h2>=1+&lt;b&gt;$, on bench</h2>" in (tmp_path / "out/report.html").read_text()
+    assert "<h3>=1+&lt;b&gt;$, on bench</h3>" in (tmp_path / "out/report.html").read_text()
     assert (tmp_path / "out/parts.png").read_bytes().startswith(b"\x89PNG")
 
 

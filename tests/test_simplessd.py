@@ -8,7 +8,7 @@ import pytest
 
 import standalone
 import vbasim
-from support import assert_clean, assert_repeats_baseline, cli, in_guest
+from support import assert_clean, cli, in_guest
 from vbasim._build import tool
 from vbasim._places import ROOT
 
@@ -196,10 +196,9 @@ def test_a_config_from_windows_gives_the_same_figures(tmp_path):
 
 
 @pytest.mark.gem5
-def test_the_whole_chain_pays_for_translation_in_full(tmp_path):
-    settings = {**Z_NAND, "host": "gem5", "workload.rw": "randread"}
-    settings |= {"workload.ios": 300, "workload.warmup_ios": 100}
-    table = vbasim.sweep("translation-latency", settings, out=tmp_path, progress=False)
+def test_the_whole_chain_pays_for_translation_in_full(vbasim_check):
+    baseline = ROOT / "baselines/gem5/translation-latency-simplessd"
+    table = vbasim.sweep(baseline / "spec.toml", progress=False)
     assert set(table["status"]) == {"ok"}
     assert table.attrs["findings"][0]["slope"] == pytest.approx(1, abs=0.05)
-    assert_repeats_baseline(tmp_path, "translation-latency-simplessd")
+    vbasim_check(baseline)

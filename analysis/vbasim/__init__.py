@@ -4,6 +4,7 @@
 The names in `__all__` are the whole public interface.
 """
 
+from ._check import Verdict, check
 from ._doctor import Check, doctor
 from ._errors import InputError, MissingError, RunError, RunTimeoutError, VbasimError
 from ._execute import Execution, execute
@@ -25,7 +26,9 @@ __all__ = [
     "RunError",
     "RunTimeoutError",
     "VbasimError",
+    "Verdict",
     "__version__",
+    "check",
     "doctor",
     "execute",
     "load",

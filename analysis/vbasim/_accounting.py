@@ -29,9 +29,12 @@ def check(config: Config, timings: Timings, stats: Mapping[str, int]) -> None:
             )
             raise RunError("; ".join([summary, *fallbacks]))
 
+    # A program's requests are not known. Its result says what the kernel served.
+    if config["workload.program"]:
+        return
     stats = {**stats, "ssd.bytes": stats["ssd.bytes_read"] + stats["ssd.bytes_written"]}
     # fio also lays out files, and may do requests that it does not count.
-    exactly = not config["workload.fio"]
+    exactly = not config.timed_by_fio()
     moneta = config["path"] == "moneta"
     # A hard miss is a command that fails, and is sent again.
     failed = stats["moneta.denials"]
@@ -79,7 +82,7 @@ def breakdown(
     config: Config, timings: Timings, stats: Mapping[str, int], tsc_hertz: float
 ) -> dict[str, float] | None:
     """Return nanoseconds per stage that add up to the mean, if they can be told apart."""
-    if config["workload.revoke_at"] != "never" or config.visitors():
+    if config["workload.revoke_at"] != "never" or config.visitors() or config["workload.program"]:
         return None
     if config["workload.measure"] == "open":
         return {"software": timings.latency_ns["mean"]} | dict.fromkeys(
@@ -88,7 +91,7 @@ def breakdown(
     queues = "ssd.kernel" if config["path"] == "sync" else "ssd.user"
     stages = {stage: stats[f"{queues}.{stage}_ps"] for stage in _DEVICE_STAGES}
     commands, total = stats[f"{queues}.commands"], sum(stages.values())
-    if config["workload.fio"]:
+    if config.timed_by_fio():
         if commands > timings.ios * (1 + _FIO_OTHER_COMMANDS):
             return None
         device_ps = total / commands

@@ -9,7 +9,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import _text
+from . import _junit, _reference, _text
+from ._check import check
 from ._doctor import doctor
 from ._errors import InputError, MissingError, VbasimError
 from ._execute import execute
@@ -18,7 +19,7 @@ from ._keys import params
 from ._prepare import prepare
 from ._run import run
 from ._spec import resolve
-from ._sweep import run_sweep
+from ._sweep import Options, run_sweep
 from ._version import __version__
 
 _FAILED, _BAD_INPUT, _MISSING, _SIMULATION_FAILED, _INTERRUPTED = 1, 2, 3, 125, 130
@@ -41,24 +42,48 @@ def _out(options: argparse.Namespace) -> Path:
 
 def _run(options: argparse.Namespace) -> int:
     out = _out(options)
-    result = run(options.spec, _pairs(options.set, "--set"), out=out, force=options.force)
+    settings = _pairs(options.set, "--set")
+    result = run(options.spec, settings, out=out, force=options.force, trace=options.trace)
     print(_text.result(result))
-    print(f"Wrote {out / 'result.json'}", file=sys.stderr)
+    print(f"Wrote {out / 'result.json'}{' and trace.json' * options.trace}", file=sys.stderr)
     return 0
 
 
 def _sweep(options: argparse.Namespace) -> int:
     out = _out(options)
     vary = {key: values.split(",") for key, values in _pairs(options.vary, "--vary").items()}
-    spec = resolve(options.spec, _pairs(options.set, "--set"), vary)
-    document = run_sweep(
-        spec, out, force=options.force, workers=options.workers, progress=True, names=options.part
+    points = [_pairs(words, "--point") for words in options.point] or None
+    spec = resolve(options.spec, _pairs(options.set, "--set"), vary, points, options.seeds)
+    slurm = {
+        name: int(value) if value.isdecimal() else value
+        for name, value in _pairs(options.slurm_set, "--slurm-set").items()
+    }
+    how = Options(
+        force=options.force,
+        workers=options.workers,
+        parts=options.part,
+        cache=options.cache,
+        trace=options.trace,
+        slurm=slurm if options.slurm or slurm else None,
     )
+    document = run_sweep(spec, out, how)
     print(_text.sweep(document), flush=True)
     timeline = "timeline.csv, timeline.png, " if (out / "timeline.csv").exists() else ""
     plot = "parts.png" if "parts" in document else "latency.png"
     print(f"Wrote {timeline}results.csv, {plot} and report.html in {out}", file=sys.stderr)
     return 0 if all(point["status"] == "ok" for point in document["points"]) else _FAILED
+
+
+def _check(options: argparse.Namespace) -> int:
+    if options.junit and not Path(options.junit).absolute().parent.is_dir():
+        raise InputError(f"--junit {options.junit}: its directory does not exist")
+    verdicts = check(
+        options.baselines, update=options.update, workers=options.workers, cache=options.cache
+    )
+    print(_text.verdicts(verdicts), flush=True)
+    if options.junit:
+        _junit.write(verdicts, Path(options.junit))
+    return _FAILED if any(verdict.status == "failed" for verdict in verdicts) else 0
 
 
 def _exec(options: argparse.Namespace) -> int:
@@ -85,6 +110,11 @@ def _prepare(options: argparse.Namespace) -> int:
 
 def _params(_: argparse.Namespace) -> int:
     print(_text.keys(params()))
+    return 0
+
+
+def _print_reference(_: argparse.Namespace) -> int:
+    print(_reference.page(), end="")
     return 0
 
 
@@ -115,10 +145,12 @@ def _parser() -> argparse.ArgumentParser:
     made = {}
     for name, action, parents, summary in (
         ("run", _run, [spec], "simulate one point"),
-        ("sweep", _sweep, [spec], "simulate a grid of points"),
+        ("sweep", _sweep, [spec], "simulate a grid or a list of points"),
+        ("check", _check, [], "compare runs with their baselines"),
         ("exec", _exec, [settings], "run a program in the guest"),
         ("prepare", _prepare, [spec], "write the inputs of a gem5 script"),
         ("params", _params, [], "list the keys"),
+        ("reference", _print_reference, [], "print the keys and statistics as Markdown"),
         ("doctor", _doctor, [], "check what this machine has"),
     ):
         made[name] = commands.add_parser(
@@ -129,7 +161,37 @@ def _parser() -> argparse.ArgumentParser:
     option = made["sweep"].add_argument
     option("--vary", action="append", default=[], metavar="KEY=A,B,C", help="an axis of the grid")
     option("--part", action="append", default=[], metavar="NAME", help="only this part of the spec")
-    option("--workers", type=int, metavar="N", help="points at once; default: one per core")
+    option(
+        "--point",
+        action="append",
+        nargs="+",
+        default=[],
+        metavar="KEY=VALUE",
+        help="a point of a list",
+    )
+    option("--seeds", type=int, metavar="N", help="report means over N seeds, with their intervals")
+    option("--slurm", action="store_true", help="run the points as a Slurm job array")
+    option(
+        "--slurm-set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a Slurm parameter of submitit's, such as partition",
+    )
+    option = made["check"].add_argument
+    option("baselines", nargs="*", default=["baselines"], metavar="DIR", help="default: baselines")
+    option("--update", action="store_true", help="write today's results as the baselines")
+    option("--junit", metavar="FILE", help="write the verdicts as JUnit XML")
+    for name in ("sweep", "check"):
+        option = made[name].add_argument
+        option("--workers", type=int, metavar="N", help="points at once; default: one per core")
+        option(
+            "--no-cache", dest="cache", action="store_false", help="reuse no other sweep's points"
+        )
+    for name in ("run", "sweep"):
+        made[name].add_argument(
+            "--trace", action="store_true", help="write trace.json for Perfetto"
+        )
     for name in ("exec", "prepare"):
         option = made[name].add_argument
         option(

@@ -13,6 +13,7 @@ from vbasim_parameters.kinds import TIME, Value
 
 from . import _media, _profiles
 from ._errors import InputError
+from ._files import contents
 from ._keys import PARAMETERS, SHIM_PATHS, parameter
 
 Exported = bool | int | float | str
@@ -21,6 +22,7 @@ PS_PER_NS = 1000
 PS_PER_SECOND = 10**12
 FS_BLOCK = 4096
 TRANSLATION_LATENCY = "iommu.translation_latency"
+OWN_WORKLOADS = ("workload.fio", "workload.replay", "workload.program")
 
 _BLOCKS_PER_EXTENT = 32768
 _DEFAULTS = {key: declared.parse(declared.default) for key, declared in PARAMETERS.items()}
@@ -51,6 +53,7 @@ class Config:
         profile = _profiles.defaults(given.get("ssd.profile", ""))
         shape = self.media.shape if self.media else {}
         self._values = {**_DEFAULTS, **profile, **shape, **given}
+        self._digest = ""
 
     def __getitem__(self, key: str) -> Value:
         return self._values[key]
@@ -94,6 +97,16 @@ class Config:
         """Return the models' parameters as the models take them."""
         return {p.key: hardware.as_number(self[p.key]) for p in hardware.PARAMETERS}
 
+    def own_workload(self) -> str | None:
+        """Return the key that puts the user's own work in place of the load generator."""
+        return next((key for key in OWN_WORKLOADS if self[key]), None)
+
+    def timed_by_fio(self) -> bool:
+        return bool(self["workload.fio"] or self["workload.replay"])
+
+    def files_to_put(self) -> list[Path]:
+        return [Path(name) for name in str(self["workload.put"]).split(":") if name]
+
     def has_shim(self) -> bool:
         return self["path"] in SHIM_PATHS
 
@@ -131,16 +144,23 @@ class Config:
         pinned = self[TRANSLATION_LATENCY]
         return not isinstance(pinned, str) and pinned < self.number("pcie.round_trip")
 
-    def digest(self) -> str:
+    def fingerprint(self) -> str:
         """Identify what is simulated, input files included."""
         values = {key: self[key] for key in self.changed() if key != "guest.stall_timeout"}
-        if self["workload.fio"]:
-            job = Path(str(self["workload.fio"])).read_bytes()
-            values["workload.fio"] = hashlib.sha256(job).hexdigest()
+        for key in ("workload.fio", "workload.replay", "workload.data"):
+            if self[key]:
+                values[key] = contents(Path(str(self[key])))
+        if self["workload.put"]:
+            values["workload.put"] = repr([(f.name, contents(f)) for f in self.files_to_put()])
         if self["ssd.image"]:
             status = Path(str(self["ssd.image"])).stat()
             values["ssd.image"] = f"{self['ssd.image']} {status.st_size} {status.st_mtime_ns}"
         if self.media:
             values["ssd.config"] = self.media.config_digest
             values["ssd.media_library"] = self.media.library_digest
-        return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:12]
+        return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+
+    def digest(self) -> str:
+        """Name it within a sweep. The name holds even if an input then changes."""
+        self._digest = self._digest or self.fingerprint()[:12]
+        return self._digest

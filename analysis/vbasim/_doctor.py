@@ -5,15 +5,13 @@ from __future__ import annotations
 
 import os
 import platform
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import _media
-from ._build import find_tool
+from . import _media, _packages
 from ._errors import MissingError
 from ._hosts import gem5, qemu
-from ._places import ROOT, cache_directory
+from ._places import cache_directory
 
 _SOURCES = {"linux": "Linux 6.12", "qemu": "QEMU 7.2", "fio": "fio 3.33"}
 
@@ -34,7 +32,7 @@ def doctor() -> list[Check]:
     missing = qemu.missing_firmware()
     return [
         Check(name="machine", ok=machine == "Linux on x86_64", required=True, detail=machine),
-        *_packages(),
+        *(_package(*each) for each in _packages.survey()),
         Check(
             name="firmware",
             ok=not missing,
@@ -48,32 +46,9 @@ def doctor() -> list[Check]:
     ]
 
 
-def _packages() -> list[Check]:
-    checks = []
-    for line in (ROOT / "packages.txt").read_text().splitlines():
-        words = line.partition("#")[0].split()
-        if len(words) != 3 or words[0] != "run":
-            continue
-        _, package, proof = words
-        found = _has_header(proof) if proof.endswith(".h") else _has_file(proof)
-        detail = proof if found else f"{proof} is missing; Debian has it in {package}"
-        checks.append(Check(name=package, ok=found, required=True, detail=detail))
-    return checks
-
-
-def _has_file(name: str) -> bool:
-    if name.endswith(".pc"):
-        tool = find_tool("pkg-config")
-        return bool(tool) and not subprocess.call([str(tool), "--exists", name[:-3]])
-    return Path(name).exists() if name.startswith("/") else find_tool(name) is not None
-
-
-def _has_header(name: str) -> bool:
-    compiler = find_tool("gcc")
-    command = [str(compiler), "-E", "-include", name, "-xc", os.devnull]
-    return (
-        bool(compiler) and not subprocess.run(command, capture_output=True, check=False).returncode
-    )
+def _package(package: str, sign: str, found: bool) -> Check:
+    detail = sign if found else f"{sign} is missing; Debian has it in {package}"
+    return Check(name=package, ok=found, required=True, detail=detail)
 
 
 def _source(name: str) -> Check:

@@ -4,7 +4,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 import tempfile
 from collections.abc import Iterable, Sequence
@@ -15,12 +14,13 @@ from . import _rules
 from ._config import Config
 from ._errors import InputError
 from ._guest import libraries
-from ._guest.job import Job
+from ._guest.job import check_room
 from ._hosts import Hosts
 from ._hosts.base import Simulation
 from ._out import OutPath
 from ._record import Record
 from ._spec import Settings, parse_settings
+from ._workloads import program
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,8 +51,8 @@ def execute(
     if saved and (os.path.lexists(saved) or not os.access(saved.parent, os.W_OK)):
         raise InputError(f"--save-image {save_image}: must be a new file in a writable directory")
 
-    hosts = Hosts([config], fio=uses_fio(arguments))
-    job = program_job(arguments, files)
+    hosts = Hosts([config], fio=program.mentions_fio(arguments))
+    job = program.job_of(arguments, files)
     with tempfile.TemporaryDirectory(prefix="vbasim-") as scratch:
         hosts[config].simulate(Simulation(config, job, Path(scratch), saved))
         record = Record.read(Path(scratch))
@@ -70,23 +70,8 @@ def check_program(arguments: Sequence[str], config: Config, put: Iterable[OutPat
     if isinstance(arguments, str) or not arguments or any("\0" in word for word in arguments):
         raise InputError("the program and its arguments must be a list of words")
     _rules.check_execution(config)
-    files = [Path(path) for path in ([put] if isinstance(put, str | os.PathLike) else put)]
-    for file in files:
-        if not (file.is_file() and os.access(file, os.R_OK)):
-            raise InputError(f"--put {file}: is not a readable file")
+    files = program.readable([put] if isinstance(put, str | os.PathLike) else put, "--put")
+    check_room(files, config)
     for file in filter(libraries.is_static, files if config.has_shim() else ()):
         print(f"vbasim: {file} is statically linked, so it runs without the shim", file=sys.stderr)
     return files
-
-
-def uses_fio(arguments: Sequence[str]) -> bool:
-    return any(re.search(r"\bfio\b", word) for word in arguments)
-
-
-def program_job(arguments: Sequence[str], files: Sequence[Path]) -> Job:
-    """Return the job that runs a program. The guest, and fio if it is used, must be built."""
-    job = Job(arguments)
-    job.put(files)
-    if uses_fio(arguments):
-        job.put_fio()
-    return job

@@ -4,20 +4,36 @@
 import fcntl
 import hashlib
 import json
+import os
 import shutil
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from stat import S_ISLNK, S_ISREG
+from threading import Event
 
+from ._errors import InputError
 from ._places import cache_directory
+
+_POLL_SECONDS = 0.1
 
 
 @contextmanager
-def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
-    """Hold a lock file. Without `wait`, raise BlockingIOError if it is held."""
+def locked(path: Path, *, wait: bool = True, cancelled: Event | None = None) -> Iterator[None]:
+    """Hold a lock file. If it is held, wait until `cancelled`, or raise BlockingIOError."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        while True:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait and not cancelled else fcntl.LOCK_NB))
+                break
+            except BlockingIOError:
+                if cancelled is None:
+                    raise
+                if cancelled.wait(_POLL_SECONDS):
+                    raise CancelledError from None
         yield
 
 
@@ -33,10 +49,51 @@ def digest(*parts: object) -> str:
     return whole.hexdigest()[:16]
 
 
-def cached(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
+def stamp(path: Path) -> tuple[int, ...]:
+    """Return what changes whenever a file does."""
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_ctime_ns
+
+
+def contents(path: Path) -> str:
+    """Identify a file, or a directory's names, modes and files, reading each only once."""
+    if not path.is_dir():
+        return _contents(path, stamp(path))
+    return digest(
+        [
+            (
+                str(entry.relative_to(path)),
+                mode := entry.lstat().st_mode,
+                os.readlink(entry) if S_ISLNK(mode) else S_ISREG(mode) and contents(entry),
+            )
+            for entry in sorted(path.rglob("*"))
+        ]
+    )
+
+
+@cache
+def _contents(path: Path, _stamp: object) -> str:
+    return digest(path)
+
+
+def read_text(path: Path, most_bytes: int) -> str:
+    """Read a file that a user wrote."""
+    try:
+        if path.stat().st_size > most_bytes:
+            raise InputError(f"{path}: is over the limit of {most_bytes} bytes")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: must be saved as UTF-8 text") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def cached(
+    kind: str, key: str, fill: Callable[[Path], None], cancelled: Event | None = None
+) -> Path:
     """Return a directory in the cache, which `fill` populates if it is not there yet."""
     entry = cache_directory() / kind / key
-    with locked(entry.with_suffix(".lock")):
+    with locked(entry.with_suffix(".lock"), cancelled=cancelled):
         if not entry.exists():
             partial = entry.with_suffix(".partial")
             shutil.rmtree(partial, ignore_errors=True)

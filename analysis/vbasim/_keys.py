@@ -11,7 +11,7 @@ from vbasim_parameters.kinds import COUNT, FLAG, FREQUENCY, SIZE, TIME, Choice
 from vbasim_parameters.parameter import Parameter
 
 from ._errors import InputError
-from ._kinds import DRIVE_CONFIG, DRIVE_CONFIGS, FILE, PATTERNS
+from ._kinds import COMMAND, DIRECTORY, DRIVE_CONFIG, DRIVE_CONFIGS, FILE, FILES, PATTERNS
 from ._places import ROOT
 
 SHIM_PATHS = ("bypassd", "moneta")
@@ -134,6 +134,42 @@ _RUN_PARAMETERS = (
     ),
     Parameter(
         "workload.fio", FILE, "", "A fio job file, in place of the load generator", hosts=_GUESTS
+    ),
+    Parameter(
+        "workload.replay",
+        FILE,
+        "",
+        "A fio iolog, or blkparse's output, to replay in place of the load generator",
+        hosts=_GUESTS,
+    ),
+    Parameter(
+        "workload.paced",
+        FLAG,
+        "false",
+        "With workload.replay, issue no request before its time in the trace",
+        hosts=_GUESTS,
+    ),
+    Parameter(
+        "workload.program",
+        COMMAND,
+        "",
+        "A program and its arguments, timed as a whole in place of the load generator",
+        hosts=_GUESTS,
+    ),
+    Parameter(
+        "workload.put",
+        FILES,
+        "",
+        "With workload.program, files for the guest's /opt, with their libraries; "
+        "a list, or names separated by colons",
+        hosts=_GUESTS,
+    ),
+    Parameter(
+        "workload.data",
+        DIRECTORY,
+        "",
+        "A directory whose contents a new file system starts with",
+        hosts=_GUESTS,
     ),
     Parameter(
         "shim.files",

@@ -8,9 +8,8 @@ import time
 from pathlib import Path
 from threading import Event
 
-from . import _accounting, _fio, _notes, _result, _timings
+from . import _accounting, _notes, _result, _trace, _workloads
 from ._config import Config
-from ._guest.job import Job, generator_job
 from ._hosts import Hosts
 from ._hosts.base import Simulation
 from ._record import Record
@@ -21,35 +20,35 @@ RAW = "raw"
 _DIGITS = 3
 
 
-def workload_job(config: Config) -> Job:
-    """Return the job that runs the config's workload."""
-    return _fio.job(config) if config["workload.fio"] else generator_job(config)
-
-
-def measure(config: Config, hosts: Hosts, directory: Path, cancelled: Event) -> Result:
+def measure(
+    config: Config, hosts: Hosts, directory: Path, cancelled: Event, *, trace: bool
+) -> Result:
     """Write result.json into `directory`, and the simulator's own files below it."""
     raw = directory / RAW
     shutil.rmtree(raw, ignore_errors=True)
     raw.mkdir(parents=True)
+    if trace:
+        (raw / _trace.SPANS).touch()
     started = time.monotonic()
     host = hosts[config]
-    host.simulate(Simulation(config, workload_job(config), raw, cancelled=cancelled))
+    host.simulate(Simulation(config, _workloads.job(config), raw, cancelled=cancelled))
 
     record = Record.read(raw)
     record.require_parameters(config.hardware())
-    fio = config["workload.fio"]
-    timings = _fio.timings(record) if fio else _timings.from_generator(record, config)
+    timings = _workloads.timings(config, record)
     _accounting.check(config, timings, record.stats)
     tsc_hertz = host.tsc_hertz(config)
     breakdown = _accounting.breakdown(config, timings, record.stats, tsc_hertz)
     permissions = _accounting.permissions(config, record.stats, tsc_hertz)
 
     notes = [*timings.notes, *_notes.cautions(config, record.stats, breakdown is not None)]
+    if trace and not _trace.convert(raw / _trace.SPANS, directory / _trace.FILE, record.begin_ps):
+        notes.append("trace: it holds only the first 100,000 commands")
     result = Result(
         config=config.exported(),
         versions=hosts.versions(config),
         ios=timings.ios,
-        iops=round(timings.iops, 1),
+        iops=round(timings.iops, 1 if timings.ios > 1 else 6),
         latency_ns=_rounded(timings.latency_ns),
         breakdown_ns=_rounded(breakdown) if breakdown else None,
         timer_overhead_ns=timings.timer_overhead_ns,
@@ -60,6 +59,7 @@ def measure(config: Config, hosts: Hosts, directory: Path, cancelled: Event) -> 
         permissions_ns=_rounded(permissions) if permissions else None,
         busy_cores=_accounting.busy_cores(record.stats),
         write_amplification=_accounting.write_amplification(record.stats),
+        quantiles_ns=timings.quantiles_ns,
     )
     _result.save(result, directory)
     return result

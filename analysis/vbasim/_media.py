@@ -14,7 +14,7 @@ from vbasim_parameters.kinds import Value
 
 from ._build import build
 from ._errors import InputError, MissingError
-from ._files import cached, digest
+from ._files import cached, digest, stamp
 from ._kinds import DRIVE_CONFIGS
 from ._places import build_directory
 
@@ -32,7 +32,7 @@ class Media:
     config: Path | None
     library_digest: str
     config_digest: str
-    shape: dict[str, Value]
+    shape: Mapping[str, Value]
     notes: list[str]
 
 
@@ -55,12 +55,7 @@ def chosen(values: Mapping[str, Value]) -> Media | None:
         )
     library = Path(own) if own else _adapter(os.environ.get(VARIABLE, ""))
     config = DRIVE_CONFIGS.get(named, Path(named)) if named else None
-    return _open(library, config, (_stamp(library), config and _stamp(config)))
-
-
-def _stamp(path: Path) -> tuple[int, ...]:
-    status = path.stat()
-    return status.st_ino, status.st_size, status.st_ctime_ns
+    return _open(library, config, (stamp(library), config and stamp(config)))
 
 
 @cache

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ._accounting import STAGES
-from ._config import TRANSLATION_LATENCY, Config
+from ._config import OWN_WORKLOADS, TRANSLATION_LATENCY, Config
 from ._points import Point
 from ._result import Result
 
@@ -25,7 +25,10 @@ class Metric:
 
 
 def _bandwidth(result: Result) -> float | None:
-    if result.config["workload.fio"] or result.config["workload.measure"] != "requests":
+    if (
+        any(map(result.config.get, OWN_WORKLOADS))
+        or result.config["workload.measure"] != "requests"
+    ):
         return None
     return result.iops * int(result.config["workload.bs"]) / _BYTES_PER_MB
 

@@ -20,7 +20,7 @@ def cautions(config: Config, stats: Mapping[str, int], has_breakdown: bool) -> I
         yield "atomic: this CPU never waits for memory, and nothing queues for it"
     if config["workload.revoke_at"] != "never":
         yield "revoked: the figures mix direct requests with the kernel's"
-    elif not has_breakdown:
+    elif not (has_breakdown or config["workload.program"]):
         yield "no breakdown: the drive's commands cannot be matched to requests"
     yield from _on_media(config, stats)
 

@@ -24,17 +24,19 @@ _OURS = (
     "sweep.json",
     "results.csv",
     "report.html",
-    "latency.png",
-    "parts.png",
+    *(f"{plot}.{kind}" for plot in ("latency", "parts", "timeline") for kind in ("png", "pdf")),
     "timeline.csv",
-    "timeline.png",
+    "seeds.csv",
+    "trace.json",
+    "report-plots",
+    "slurm-logs",
     "points",
     "machine.json",
     "job",
     "occupied",
 )
 # Those that a run which failed leaves behind too.
-_WORKING = ("raw", "points", "job", "occupied")
+_WORKING = ("raw", "points", "job", "occupied", "slurm-logs")
 
 
 @contextmanager

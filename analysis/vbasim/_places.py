@@ -1,15 +1,20 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Where things are. SConstruct reads this too, so it imports nothing of ours."""
 
+import hashlib
 import os
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+# A wheel carries the sources of the models and the guest there.
+_CARRIED = Path(__file__).resolve().with_name("_sources")
+ROOT = _CARRIED if _CARRIED.is_dir() else Path(__file__).resolve().parents[2]
 
 
 def build_directory() -> Path:
-    """Return the directory for what is built from this checkout."""
-    return ROOT / "build"
+    """Return the directory for what is built from our own sources."""
+    if ROOT != _CARRIED:
+        return ROOT / "build"
+    return cache_directory() / "builds" / hashlib.sha256(bytes(ROOT)).hexdigest()[:12]
 
 
 def cache_directory() -> Path:

@@ -4,14 +4,15 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from . import _workloads
 from ._build import build
 from ._errors import InputError
-from ._execute import check_program, program_job, uses_fio
+from ._execute import check_program
 from ._files import digest
 from ._hosts.gem5 import write_machine
-from ._measure import workload_job
 from ._out import OutPath, claim
 from ._spec import Settings, SpecName, resolve
+from ._workloads.program import job_of, mentions_fio
 
 
 def prepare(
@@ -31,12 +32,12 @@ def prepare(
     if program is None:
         if put:
             raise InputError("--put: needs a program")
-        build("guest", *(["fio"] if config["workload.fio"] else []))
-        job, identity = workload_job(config), digest("prepare", config.digest())
+        build("guest", *(["fio"] if _workloads.needs_fio(config) else []))
+        job, identity = _workloads.job(config), digest("prepare", config.digest())
     else:
         files = check_program(program, config, put)
-        build("guest", *(["fio"] if uses_fio(program) else []))
-        job = program_job(program, files)
+        build("guest", *(["fio"] if mentions_fio(program) else []))
+        job = job_of(program, files)
         identity = digest("prepare", config.digest(), list(program), *files)
     with claim(out, identity, force=force) as directory:
         write_machine(directory, config, job)

@@ -24,6 +24,7 @@ class Record:
     status: int
     # Of the measured region; empty and 0 if the guest never marked one.
     stats: dict[str, int]
+    begin_ps: int
     elapsed_ps: int
 
     @classmethod
@@ -37,12 +38,16 @@ class Record:
                 f"but completed {totals['ssd.completions']}"
             )
         if "begin" not in marks or "end" not in marks:
-            return cls(directory, status, {}, 0)
+            return cls(directory, status, {}, 0, 0)
         begin, end = marks["begin"], marks["end"]
         stats = {name: value - begin["stats"][name] for name, value in end["stats"].items()}
         stats |= _guest_counters(directory / "counters")
         return cls(
-            directory, status, dict(sorted(stats.items())), end["time_ps"] - begin["time_ps"]
+            directory,
+            status,
+            dict(sorted(stats.items())),
+            begin["time_ps"],
+            end["time_ps"] - begin["time_ps"],
         )
 
     def stream(self, name: str) -> bytes:

@@ -35,6 +35,7 @@ class Result:
     permissions_ns: dict[str, float] | None = None
     busy_cores: float | None = None
     write_amplification: float | None = None
+    quantiles_ns: dict[str, float] | None = None
 
 
 def to_json(result: Result) -> dict[str, Any]:

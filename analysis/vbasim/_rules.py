@@ -8,8 +8,8 @@ from pathlib import Path
 
 from vbasim_parameters.kinds import SIZE
 
-from . import _fio
-from ._config import FS_BLOCK, Config
+from . import _workloads
+from ._config import FS_BLOCK, OWN_WORKLOADS, Config
 from ._errors import InputError
 from ._guest import image
 from ._keys import PARAMETERS
@@ -33,7 +33,14 @@ _GENERATOR_KEYS = (
     "workload.measure",
     "workload.file_table",
 )
-_NEW_IMAGE_KEYS = ("workload.extents", "workload.extent_layout", "workload.prime", "ssd.free_space")
+_COMPANIONS = {"workload.paced": "workload.replay", "workload.put": "workload.program"}
+_NEW_IMAGE_KEYS = (
+    "workload.data",
+    "workload.extents",
+    "workload.extent_layout",
+    "workload.prime",
+    "ssd.free_space",
+)
 _SAMPLE_BYTES = 8
 # Of Moneta-D's command word, beside the two flags.
 _COMMAND_BITS = 62
@@ -69,11 +76,16 @@ def check_execution(config: Config) -> None:
     check_effects([config])
     if config["host"] == "bench":
         raise _refuse(config, "host", "it has no guest to run a program in")
-    _refuse_changed(config, (*_GENERATOR_KEYS, "workload.fio"), "has no effect on a program")
+    timed = (*_GENERATOR_KEYS, *OWN_WORKLOADS, *_COMPANIONS)
+    _refuse_changed(config, timed, "has no effect on a program")
+    _check_program(config)
+    _check_machine(config)
+
+
+def _check_program(config: Config) -> None:
     if config["path"] == "moneta":
         reason = "the kernel could not take blocks back, which could damage the program's files"
         _refuse_changed(config, ["moneta.checking"], reason)
-    _check_machine(config)
 
 
 def check_measurement(config: Config) -> None:
@@ -84,9 +96,16 @@ def check_measurement(config: Config) -> None:
     if config["host"] == "qemu" and config["cpu.cores"] != 1:
         raise _refuse(config, "cpu.cores", "host=qemu can time only one core; use host=gem5")
     _refuse_changed(config, ["guest.kernel"], "its times would mean nothing; use it with exec")
-    if config["workload.fio"]:
-        _refuse_changed(config, _GENERATOR_KEYS, "has no effect with workload.fio")
-        _check_jobs(config, "workload.fio", _fio.check_job(config))
+    own = config.own_workload()
+    for key, needed in _COMPANIONS.items():
+        if own != needed:
+            _refuse_changed(config, [key], f"needs {needed}")
+    if own == "workload.program":
+        _check_program(config)
+    if own:
+        others = [key for key in OWN_WORKLOADS if key != own]
+        _refuse_changed(config, [*_GENERATOR_KEYS, *others], f"has no effect with {own}")
+        _check_jobs(config, own, _workloads.check_own(config))
     else:
         _check_generator(config)
         _check_jobs(config, "workload.jobs", config.number("workload.jobs"))

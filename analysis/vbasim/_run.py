@@ -3,6 +3,7 @@
 
 from threading import Event
 
+from . import _trace
 from ._files import digest
 from ._hosts import Hosts
 from ._measure import measure
@@ -17,15 +18,19 @@ def run(
     *,
     out: OutPath | None = None,
     force: bool = False,
+    trace: bool = False,
 ) -> Result:
     """Simulate one point.
 
     `spec` is a TOML file or the name of one that ships with vbasim. `settings` maps keys
     to values as `--set` does. With `out`, result.json and the simulator's files are kept
-    there; `force` lets them replace other results.
+    there; `force` lets them replace other results, and `trace` adds trace.json for Perfetto.
     """
     config = resolve(spec, settings).single()
+    if trace:
+        _trace.check([config], out)
     hosts = Hosts([config])
     identity = digest("run", config.digest(), hosts.versions(config))
     with claim(out, identity, force=force) as directory:
-        return measure(config, hosts, directory, Event())
+        (directory / _trace.FILE).unlink(missing_ok=True)
+        return measure(config, hosts, directory, Event(), trace=trace)

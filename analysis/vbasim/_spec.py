@@ -5,110 +5,39 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
-import math
+import numbers
 import os
+import re
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from vbasim_parameters.kinds import Value
 
-from . import _rules
-from ._config import Config, parse
+from ._config import parse
 from ._errors import InputError
+from ._files import read_text
+from ._grid import MOST_POINTS, Spec
 from ._keys import PARAMETERS, parameter
-from ._kinds import DRIVE_CONFIG, DRIVE_CONFIGS, FILE
-from ._parts import Heading, Part, take_heading
+from ._kinds import DIRECTORY, DRIVE_CONFIG, DRIVE_CONFIGS, FILE, FILES
+from ._parts import take_heading
 from ._places import ROOT
 
 SpecName = str | os.PathLike[str] | None
 Settings = Mapping[str, object] | None
 Axes = Mapping[str, Iterable[object]] | None
+Listed = Iterable[Mapping[str, object]] | None
+Seeds = int | Iterable[object] | None
 
 FORMAT = 1
-_MOST_POINTS = 100_000
 _LARGEST_FILE = 2**20
 _NAMED = ROOT / "configs/sweeps"
-
-
-@dataclass(frozen=True)
-class Spec:
-    """Canonical settings and axes. No key is in both."""
-
-    settings: dict[str, Value]
-    axes: dict[str, list[Value]]
-    # Each has the whole of its settings and axes, those of the spec included.
-    tables: Sequence[tuple[Heading, Spec]] = ()
-
-    def overlaid(self, other: Spec) -> Spec:
-        """Return the spec with the other's settings and axes in place of its own."""
-        settings, axes = {**self.settings, **other.settings}, {**self.axes, **other.axes}
-        return Spec(
-            {key: value for key, value in settings.items() if key not in other.axes},
-            {key: values for key, values in axes.items() if key not in other.settings},
-            [(heading, table.overlaid(other)) for heading, table in self.tables],
-        )
-
-    def single(self) -> Config:
-        """Return the one point of a spec that varies nothing."""
-        if self.tables:
-            raise InputError("the spec has parts: sweep it")
-        if self.axes:
-            raise InputError(
-                f"the spec varies {', '.join(self.axes)}: sweep it, or set each to one value"
-            )
-        return self.points()[0]
-
-    def points(self) -> list[Config]:
-        """Return the checked grid, without the points that only repeat another."""
-        _check_size([self])
-        grid = [
-            Config({**self.settings, **dict(zip(self.axes, values, strict=True))})
-            for values in itertools.product(*self.axes.values())
-        ]
-        _rules.check_effects(grid)
-        distinct: dict[tuple[Value, ...], Config] = {}
-        for point in map(Config.effective, grid):
-            distinct.setdefault(tuple(point[key] for key in self.axes), point)
-        for point in distinct.values():
-            _rules.check_measurement(point)
-        return list(distinct.values())
-
-    def parts(self, names: Iterable[str]) -> list[Part]:
-        """Return the checked parts that the host can run; with `names`, only those."""
-        names, known = list(names), list(dict.fromkeys(head.name for head, _ in self.tables))
-        for name in names:
-            if name not in known:
-                raise InputError(
-                    f"{name}: is not one of the spec's parts ({', '.join(known) or 'it has none'})"
-                )
-        _check_size([table for _, table in self.tables])
-        found: dict[str, Part] = {}
-        for heading, table in self.tables:
-            if "host" in table.axes:
-                raise InputError("host: cannot be varied in a spec that has parts")
-            host = heading.host(table.settings.get("host"))
-            if host and heading.name in (names or known):
-                part = found.get(heading.name) or Part(heading.name, heading.x, heading.y, (), ())
-                configs = [*part.configs, *table.overlaid(Spec({"host": host}, {})).points()]
-                found[part.name] = dataclasses.replace(
-                    part,
-                    axes=list(dict.fromkeys([*part.axes, *table.axes, part.x])),
-                    configs=list({config.digest(): config for config in configs}.values()),
-                )
-        if self.tables and not found:
-            hosts = sorted(
-                {h for head, _ in self.tables if head.name in (names or known) for h in head.hosts}
-            )
-            raise InputError(f"host: the parts need it set to {' or '.join(hosts)}")
-        return list(found.values())
-
-
-def _check_size(specs: Sequence[Spec]) -> None:
-    count = sum(math.prod(map(len, spec.axes.values())) for spec in specs)
-    if count > _MOST_POINTS:
-        raise InputError(f"the sweep has {count} points; the limit is {_MOST_POINTS}")
+# A string or a comment, which stay as they are, or else a number with a unit as a value.
+_TOKEN = re.compile(
+    r'''"""[\s\S]*?"""|"(?:\\.|[^"\\\n])*"|'{3}[\s\S]*?'{3}|'[^'\n]*'|#.*|'''
+    r"(?<=[\s=,\[])(?P<quantity>\d+(?:\.\d+)?[ \xa0]?[^\W\d_]+(?:/s)?)(?=[ \t]*(?:[,\]}#\n]|$))"
+)
 
 
 def parse_settings(settings: Settings) -> dict[str, Value]:
@@ -116,60 +45,105 @@ def parse_settings(settings: Settings) -> dict[str, Value]:
     return {key: parse(key, given) for key, given in _flatten(settings or {})}
 
 
-def resolve(spec: SpecName, settings: Settings = None, vary: Axes = None) -> Spec:
-    """Read a spec. `settings` and `vary` replace its value or its axis for a key."""
+def resolve(
+    spec: SpecName,
+    settings: Settings = None,
+    vary: Axes = None,
+    points: Listed = None,
+    seeds: Seeds = None,
+) -> Spec:
+    """Read a spec. The other arguments replace what it says of their keys."""
     base = _read(_locate(spec)) if spec is not None else Spec({}, {})
-    fixed, axes = parse_settings(settings), _parse_axes(vary or {})
-    if both := fixed.keys() & axes.keys():
+    fixed, axes, listed = parse_settings(settings), _parse_axes(vary or {}), _parse_list(points)
+    if seeds is not None:
+        if "seed" in axes:
+            raise InputError("seeds: cannot go with an axis of seed")
+        axes |= _parse_seeds(seeds)
+    if both := {*fixed, *(key for point in listed for key in point)} & axes.keys():
         raise InputError(f"{min(both)}: is both set and varied")
-    return base.overlaid(Spec(fixed, axes))
+    return base.overlaid(Spec(fixed, axes, (), listed, seeds is not None))
+
+
+def _named() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(_NAMED.glob("*.toml"))}
 
 
 def _locate(spec: str | os.PathLike[str]) -> Path:
-    named = {path.stem: path for path in sorted(_NAMED.glob("*.toml"))}
     if Path(spec).is_file():
         return Path(spec)
-    if str(spec) in named:
-        return named[str(spec)]
-    raise InputError(f"{spec}: is neither a file nor a named spec ({', '.join(named)})")
+    if str(spec) in _named():
+        return _named()[str(spec)]
+    raise InputError(f"{spec}: is neither a file nor a named spec ({', '.join(_named())})")
 
 
 def _read(path: Path) -> Spec:
+    text = read_text(path, _LARGEST_FILE)
     try:
-        if path.stat().st_size > _LARGEST_FILE:
-            raise InputError(f"a spec is limited to {_LARGEST_FILE} bytes")
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        table = tomllib.loads(_with_quantities_quoted(text))
         if (version := table.pop("format", FORMAT)) != FORMAT:
             raise InputError(f"format {version!r} is not one that this release reads")
-        parts = table.pop("part", [])
-        if not (isinstance(parts, list) and all(isinstance(part, dict) for part in parts)):
-            raise InputError("part: must be written as [[part]] tables")
+        parent, parts = table.pop("extends", None), _tables(table, "part")
+        if parent is not None and (str(parent) not in _named() or parts):
+            raise InputError(f"extends: takes one of {', '.join(_named())}, and no further parts")
         whole = _grid(path, table)
+        if parent:
+            return _read(_named()[parent]).overlaid(whole)
         tables = [(take_heading(part), whole.overlaid(_grid(path, part))) for part in parts]
         return dataclasses.replace(whole, tables=tables)
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: a spec must be saved as UTF-8") from None
-    except (OSError, tomllib.TOMLDecodeError, InputError) as error:
+    except (tomllib.TOMLDecodeError, InputError) as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _grid(path: Path, table: dict[str, object]) -> Spec:
-    vary = table.pop("vary", {})
+def _with_quantities_quoted(text: str) -> str:
+    """TOML has no `550 ns` or `4k`, but people write them."""
+    return _TOKEN.sub(lambda token: f'"{token[0]}"' if token["quantity"] else token[0], text)
+
+
+def _tables(table: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    found = table.pop(name, [])
+    if not (isinstance(found, list) and all(isinstance(each, dict) for each in found)):
+        raise InputError(f"{name}: must be written as [[{name}]] tables")
+    return found
+
+
+def _grid(path: Path, table: dict[str, Any]) -> Spec:
+    def placed(values: Mapping[str, object]) -> dict[str, Any]:
+        return {key: _beside(path, key, given) for key, given in _flatten(values)}
+
+    vary, seeds, points = table.pop("vary", {}), table.pop("seeds", None), _tables(table, "point")
     if not isinstance(vary, dict):
         raise InputError("vary: must be a table of lists")
-    settings = {key: _beside(path, key, given) for key, given in _flatten(table)}
-    axes = {key: _beside(path, key, given) for key, given in _flatten(vary)}
-    return resolve(None, settings, axes)  # type: ignore[arg-type]
+    return resolve(None, placed(table), placed(vary), list(map(placed, points)) or None, seeds)
 
 
 def _beside(spec: Path, key: str, given: object) -> object:
     """Take the files that a spec names as relative to the spec."""
+    kind = PARAMETERS[key].kind if key in PARAMETERS else None
+    if kind is FILES and isinstance(given, str) and ":" in given:
+        given = given.split(":")
     if isinstance(given, list):
         return [_beside(spec, key, item) for item in given]
-    kind = PARAMETERS[key].kind if key in PARAMETERS else None
-    if given and (kind is FILE or (kind is DRIVE_CONFIG and str(given) not in DRIVE_CONFIGS)):
+    is_ours = kind is DRIVE_CONFIG and str(given) in DRIVE_CONFIGS
+    if given and kind in (FILE, FILES, DIRECTORY, DRIVE_CONFIG) and not is_ours:
         return spec.parent / Path(str(given)).expanduser()
     return given
+
+
+def _parse_list(points: Listed) -> list[dict[str, Value]]:
+    if points is None:
+        return []
+    listed = list(itertools.islice(points, MOST_POINTS + 1))
+    if not (listed and all(isinstance(point, Mapping) for point in listed)):
+        raise InputError("points: must be a list of mappings from keys to values, and not empty")
+    return list(map(parse_settings, listed))
+
+
+def _parse_seeds(seeds: object) -> dict[str, list[Value]]:
+    if isinstance(seeds, numbers.Integral) and not isinstance(seeds, bool):
+        seeds = range(1, int(seeds) + 1)
+    if isinstance(seeds, str) or not isinstance(seeds, Iterable):
+        raise InputError("seeds: must be a count of 1 or more, or a list of seeds")
+    return _parse_axes({"seed": seeds})
 
 
 def _flatten(table: Mapping[str, object]) -> Iterator[tuple[str, object]]:
@@ -190,7 +164,7 @@ def _parse_axes(vary: Mapping[str, object]) -> dict[str, list[Value]]:
         parameter(key)
         if isinstance(values, str | bytes) or not isinstance(values, Iterable):
             raise InputError(f"{key}: an axis needs a list of values")
-        axes[key] = [parse(key, given) for given in itertools.islice(values, _MOST_POINTS + 1)]
+        axes[key] = [parse(key, given) for given in itertools.islice(values, MOST_POINTS + 1)]
         if not axes[key]:
             raise InputError(f"{key}: an axis needs at least one value")
     return axes

@@ -1,22 +1,37 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""A grid of timed runs."""
+"""Many timed runs: a grid, a list of points, seeds."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from . import _findings, _part_plot, _plot, _report, _table, _timeline_plot
+from . import _findings, _outputs, _slurm, _store, _table, _trace
+from ._attempt import Attempts
 from ._errors import InputError
-from ._files import digest, write_json
+from ._files import digest
+from ._grid import Spec
 from ._hosts import Hosts
 from ._out import OutPath, claim
-from ._points import Runner
-from ._spec import Axes, Settings, Spec, SpecName, resolve
+from ._runner import Runner
+from ._spec import Axes, Listed, Seeds, Settings, SpecName, resolve
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """How a sweep is run. None of these changes a figure."""
+
+    force: bool = False
+    workers: int | None = None
+    progress: bool = True
+    parts: Sequence[str] = ()
+    cache: bool = True
+    trace: bool = False
+    slurm: Mapping[str, object] | None = None
 
 
 def sweep(
@@ -29,43 +44,59 @@ def sweep(
     workers: int | None = None,
     progress: bool = True,
     parts: Iterable[str] = (),
+    points: Listed = None,
+    seeds: Seeds = None,
+    cache: bool = True,
+    trace: bool = False,
+    slurm: Mapping[str, object] | None = None,
 ) -> pd.DataFrame:
-    """Simulate a grid, and return the rows of results.csv.
+    """Simulate many points, and return the rows of results.csv.
 
-    `spec`, `settings`, `out` and `force` are as for `run`; `vary` maps keys to lists of
-    values. An `out` that holds the same sweep is resumed. `workers` points run at once,
-    by default one per core. A point that fails is a row with that status. Of a spec
-    that has parts, `parts` names those to run.
+    `spec`, `settings`, `out`, `force` and `trace` are as for `run`. `vary` maps keys to
+    lists of values, and each of the mappings in `points` is crossed with that grid.
+    `seeds`, a count or a list, makes each row a mean with its 95% interval. Of a spec that
+    has parts, `parts` names those to run. A point that fails is a row with its status and log.
+
+    An `out` that holds the same sweep is resumed, and unless `cache` is false, points that
+    any sweep has finished are reused. `workers` points run at once, by default one per core,
+    if memory allows. With `slurm`, a mapping of submitit's Slurm parameters that may be
+    empty, they run as a job array.
     """
-    resolved = resolve(spec, settings, vary)
-    names = [parts] if isinstance(parts, str) else parts
-    return _table.frame(
-        run_sweep(resolved, out, force=force, workers=workers, progress=progress, names=names)
+    options = Options(
+        force=force,
+        workers=workers,
+        progress=progress,
+        parts=[parts] if isinstance(parts, str) else list(parts),
+        cache=cache,
+        trace=trace,
+        slurm=slurm,
     )
+    return _table.frame(run_sweep(resolve(spec, settings, vary, points, seeds), out, options))
 
 
-def run_sweep(
-    spec: Spec,
-    out: OutPath | None,
-    *,
-    force: bool,
-    workers: int | None,
-    progress: bool,
-    names: Iterable[str],
-) -> _table.Sweep:
+def run_sweep(spec: Spec, out: OutPath | None, options: Options) -> _table.Sweep:
     """Run a sweep, write its files and return the contents of sweep.json."""
-    if workers is not None and workers < 1:
-        raise InputError(f"workers must be at least 1, not {workers}")
-    parts = spec.parts(names)
+    if options.workers is not None and options.workers < 1:
+        raise InputError(f"workers must be at least 1, not {options.workers}")
+    parts = spec.parts(options.parts)
     if parts:
         configs = list({c.digest(): c for part in parts for c in part.configs}.values())
         varied = list(dict.fromkeys(key for part in parts for key in part.axes))
     else:
-        configs, varied = spec.points(), list(spec.axes)
+        configs, varied = spec.points(), spec.varied()
+    if options.trace:
+        _trace.check(configs, out)
+    if options.slurm is not None:
+        _slurm.check(out)
+
     hosts = Hosts(configs)
-    identity = digest("sweep", varied, [(c.digest(), hosts.versions(c)) for c in configs])
-    with claim(out, identity, force=force) as directory:
-        runner = Runner(hosts, directory, varied, workers or len(os.sched_getaffinity(0)), progress)
+    work = [(config.digest(), hosts.versions(config)) for config in configs]
+    identity = digest("traced sweep" if options.trace else "sweep", varied, work)
+    with claim(out, identity, force=options.force) as directory:
+        attempts = Attempts(
+            hosts, directory, _store.place() if options.cache else None, options.trace
+        )
+        runner = Runner(attempts, varied, options.workers, options.progress, options.slurm)
         points = runner.run(configs, "sweep")
         curves = [] if parts else _findings.curves(points, varied)
         _findings.search(curves, lambda probes: runner.run(probes, "crossover"))
@@ -76,18 +107,9 @@ def run_sweep(
             document = _table.document_of_parts(grouped)
         else:
             document = _table.document(points, varied, [_findings.summarise(c) for c in curves])
+        if spec.pools_seeds():
+            document["over_seeds"] = True
         if out is not None:
-            write_json(directory / _table.FILE, document)
-            _table.write_rows(_table.rows(document), directory / "results.csv")
-            if parts:
-                plots = {"The figures of each part": directory / "parts.png"}
-                _part_plot.draw(grouped, directory / "parts.png")
-            else:
-                plots = {"Mean latency of each point": directory / "latency.png"}
-                _plot.draw(points, varied, curves, directory / "latency.png")
-            if timeline := _table.timeline_rows(document):
-                _table.write_rows(timeline, directory / "timeline.csv")
-                _timeline_plot.draw(points, varied, directory / "timeline.png")
-                plots = {"Throughput over time": directory / "timeline.png", **plots}
-            _report.write(document, plots, directory / "report.html")
+            _outputs.write_tables(document, directory)
+            _outputs.write_report(document, points, curves, grouped, directory)
     return document

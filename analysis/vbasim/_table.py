@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 from . import _metrics, _result
 from ._config import TRANSLATION_LATENCY, export
+from ._intervals import SUFFIX, pooled
 from ._keys import PARAMETERS
 from ._parts import Part
-from ._points import Point
+from ._points import Point, place
 from ._timings import PERCENTILES
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def document(
                     key: export(key, point.config[key]) if point.config.applies(key) else None
                     for key in varied
                 },
-                "directory": f"points/{point.config.digest()}",
+                "directory": place(point.config),
                 "status": point.status,
                 "error": point.error,
                 "result": _result.to_json(point.result) if point.result else None,
@@ -81,32 +82,53 @@ def timeline_rows(sweep: Sweep) -> list[dict[str, Any]]:
     return table
 
 
-def rows(sweep: Sweep) -> list[dict[str, Any]]:
-    """Return the rows of results.csv."""
+def runs(sweep: Sweep) -> list[dict[str, Any]]:
+    """Return a row for each point."""
     table = []
     metrics = [name for part in sweep.get("parts", ()) for name in part["metrics"]]
+    has_logs = any(point["error"] for point in sweep["points"])
     for point in sweep["points"]:
         result = point["result"] or {"latency_ns": {}}
         totals = {name: result.get(name) for name in ("ios", "iops")}
         latencies = {column: result["latency_ns"].get(name) for column, name in LATENCIES.items()}
         part = {"part": point["part"]} if "part" in point else {}
         row = {**part, **point["values"], "status": point["status"], **totals, **latencies}
-        table.append(row | {m: point["metrics"].get(m) for m in metrics if m not in row})
+        row |= {m: point["metrics"].get(m) for m in metrics if m not in row}
+        table.append(row | ({"log": point["error"]} if has_logs else {}))
     return table
 
 
+def _rows(sweep: Sweep) -> list[tuple[Mapping[str, Any], dict[str, Any]]]:
+    """Return each row of results.csv, with the first of its points."""
+    pairs = list(zip(sweep["points"], runs(sweep), strict=True))
+    if not sweep.get("over_seeds"):
+        return pairs
+    keys = [key for key in ("part", *sweep["varied"]) if key != "seed" and key in pairs[0][1]]
+    groups: dict[tuple[object, ...], list[tuple[Any, dict[str, Any]]]] = {}
+    for point, row in pairs:
+        groups.setdefault(tuple(row[key] for key in keys), []).append((point, row))
+    return [(group[0][0], pooled([row for _, row in group], keys)) for group in groups.values()]
+
+
+def rows(sweep: Sweep) -> list[dict[str, Any]]:
+    """Return the rows of results.csv."""
+    return [row for _, row in _rows(sweep)]
+
+
 def frame(sweep: Sweep) -> pd.DataFrame:
-    """Return the rows, with the findings in `attrs`."""
+    """Return the rows, with the findings, and any seeds' own rows, in `attrs`."""
     import pandas as pd  # noqa: PLC0415 - it takes longer to import than a small run takes
 
     table = pd.DataFrame(rows(sweep))
     table.attrs["findings"] = sweep["findings"]
+    if sweep.get("over_seeds"):
+        table.attrs["seeds"] = runs(sweep)
     return table
 
 
 def write_rows(table: Sequence[Mapping[str, object]], path: Path) -> None:
     """Write a CSV file. No text in it is taken for a formula by a spreadsheet."""
-    with path.open("w", newline="", encoding="utf-8") as file:
+    with path.open("w", newline="", encoding="utf-8", errors="replace") as file:
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(table[0])
         writer.writerows(map(_csv_cell, row.values()) for row in table)
@@ -129,7 +151,7 @@ class Section:
 
 def sections(sweep: Sweep) -> list[Section]:
     """Return a table for each part, or one for the whole sweep."""
-    pairs = list(zip(sweep["points"], rows(sweep), strict=True))
+    pairs = _rows(sweep)
     if "parts" not in sweep:
         figures = {"iops": "IOPS", **{column: f"{name} ns" for column, name in LATENCIES.items()}}
         return [_section("", sweep["varied"], figures, pairs)]
@@ -148,18 +170,25 @@ def _section(
     figures: Mapping[str, str],
     pairs: Sequence[tuple[Mapping[str, Any], Mapping[str, Any]]],
 ) -> Section:
+    keys = [key for key in keys if key in pairs[0][1]]
     table = [[*keys, "status", *figures.values()]]
     for point, row in pairs:
-        values = {key: "" if row[key] is None else str(_csv_cell(row[key])) for key in keys}
+        values = {key: _word(row[key]) for key in keys}
         if TRANSLATION_LATENCY in values and _is_idealised(point):
             values[TRANSLATION_LATENCY] += "*"
-        table.append([*values.values(), point["status"], *(_figure(row[c]) for c in figures)])
+        cells = [
+            " ± ".join(_figure(row[c]) for c in (name, name + SUFFIX) if row.get(c) is not None)
+            for name in figures
+        ]
+        table.append([*values.values(), row["status"], *cells])
     return Section(title, table, len(keys) + 1)
 
 
-def _figure(value: float | None) -> str:
-    if value is None:
-        return ""
+def _word(value: object) -> str:
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _figure(value: float) -> str:
     return f"{value:.2f}" if 0 < abs(value) < 1 else f"{value:,.0f}"
 
 
@@ -170,6 +199,9 @@ def footnotes(sweep: Sweep) -> list[str]:
     notes = {note for result in results for note in result["notes"]}
     marked = TRANSLATION_LATENCY in sweep["varied"]
     lines = [f"* {n}" if marked and n.startswith("idealised") else n for n in sorted(notes)]
+    if sweep.get("over_seeds"):
+        seeds = len({point["values"]["seed"] for point in sweep["points"]})
+        lines.insert(0, f"Each figure is a mean over {seeds} seeds, ± its 95% confidence interval.")
     return [f"Host: {', '.join(hosts)}. Times are in nanoseconds.", *lines] if hosts else []
 
 

@@ -2,9 +2,12 @@
 """What the command line prints."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Sequence
+from itertools import groupby
 
 from . import _findings, _table
+from ._check import Verdict
 from ._doctor import Check
 from ._keys import Key
 from ._result import Result
@@ -50,6 +53,21 @@ def sweep(document: _table.Sweep) -> str:
     findings = [_findings.describe(finding) for finding in document["findings"]]
     parts = (*tables, _table.footnotes(document), findings)
     return "\n\n".join("\n".join(part) for part in parts if part)
+
+
+def verdicts(made: Sequence[Verdict]) -> str:
+    lines = []
+    for baseline, group in groupby(made, lambda verdict: verdict.baseline):
+        members = list(group)
+        passed = Counter(verdict.lines[0] for verdict in members if verdict.status == "passed")
+        others = [verdict for verdict in members if verdict.status != "passed"]
+        totals = [f"{count} passed {how}" for how, count in passed.items()]
+        totals += [f"{len(others)} failed"] if others and others[0].point else []
+        lines.append(f"{baseline}: {', '.join(totals) or others[0].status}")
+        for verdict in others:
+            lines += [f"  {verdict.point}"] if verdict.point else []
+            lines += [textwrap.indent(line, "    ") for line in verdict.lines]
+    return "\n".join(lines)
 
 
 def keys(described: Sequence[Key]) -> str:

@@ -3,7 +3,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,7 @@ from ._record import Record
 
 PERCENTILES = {"p50": 0.5, "p99": 0.99, "p999": 0.999}
 
+_SHARES = (0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.98, 0.99, 0.995, 0.998, 0.999, 0.9999, 0.99999, 1)
 _HEADER_WORDS = 2
 # The marks lie outside the guest's own timing, by a barrier and a few system calls a job.
 _MARK_SLACK_PS = 100 * 10**6
@@ -31,6 +34,26 @@ class Timings:
     timer_overhead_ns: float | None = None
     notes: tuple[str, ...] = ()
     timeline_iops: list[float] | None = None
+    quantiles_ns: dict[str, float] | None = None
+
+
+def rank(values: NDArray[Any], weights: Sequence[int] | None = None) -> dict[float, float]:
+    """Return the nearest-rank quantiles."""
+    ranks = np.quantile(values, _SHARES, weights=weights, method="inverted_cdf")
+    return dict(zip(_SHARES, map(float, ranks), strict=True))
+
+
+def percentiles(quantiles: Mapping[float, float]) -> dict[str, float]:
+    return {name: quantiles[share] for name, share in PERCENTILES.items()}
+
+
+def shown(quantiles: Mapping[float, float], count: int) -> dict[str, float]:
+    """Return the quantiles that so many samples can tell from their greatest, and that."""
+    return {
+        f"{share:g}": value
+        for share, value in quantiles.items()
+        if share == 1 or round((1 - share) * count, 6) >= 1
+    }
 
 
 def from_generator(record: Record, config: Config) -> Timings:
@@ -54,13 +77,13 @@ def from_generator(record: Record, config: Config) -> Timings:
             f"where the simulator ran for {record.elapsed_ps}"
         )
 
-    ranks = np.quantile(samples, list(PERCENTILES.values()), method="inverted_cdf")
-    latency = {"mean": int(samples.sum()) / ios, **dict(zip(PERCENTILES, ranks, strict=True))}
+    quantiles = {share: ps / PS_PER_NS for share, ps in rank(samples).items()}
     return Timings(
         ios=ios,
         bytes=ios * config.number("workload.bs"),
         iops=ios * PS_PER_SECOND / elapsed_ps,
-        latency_ns={name: float(ps) / PS_PER_NS for name, ps in latency.items()},
+        latency_ns={"mean": int(samples.sum()) / ios / PS_PER_NS, **percentiles(quantiles)},
+        quantiles_ns=shown(quantiles, ios),
         timer_overhead_ns=overhead_ps / PS_PER_NS,
         timeline_iops=_timeline(ends, elapsed_ps, config) if has_timeline else None,
     )

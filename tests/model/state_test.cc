@@ -152,7 +152,7 @@ TEST_F(Storage, ACheckpointsChangesAreRefusedOverAnotherImage)
     EXPECT_THROW(other.transferState(restoring), std::runtime_error);
 }
 
-/// With the media of tests/media/queue.c, which take 7 us for anything.
+/// With the media of examples/queue.c, which take 7 us for anything.
 class Loaded : public Storage
 {
   protected:

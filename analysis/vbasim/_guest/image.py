@@ -3,17 +3,20 @@
 
 import os
 import subprocess
+from itertools import islice
 from pathlib import Path
 
 from .._build import tool
 from .._config import FS_BLOCK, Config
-from .._errors import MissingError
-from .._files import cached, digest
+from .._errors import InputError, MissingError
+from .._files import cached, contents, digest
 from .._places import build_directory
 
 WORKLOAD_FILE = "workload.dat"
 
 _GROUP = 128 * 2**20
+_BYTES_PER_INODE = 65536
+_MOST_FILES = 100_000
 _UUID = "76626173-696d-4000-8000-000000000001"
 _FEATURES = (
     "none,has_journal,ext_attr,dir_index,filetype,extent,64bit,flex_bg,sparse_super,"
@@ -23,15 +26,28 @@ _FEATURES = (
 _EXTENDED = f"num_backup_sb=0,packed_meta_blocks=1,lazy_journal_init=1,hash_seed={_UUID}"
 _OPTIONS = (
     *("-t", "ext4", "-T", "ext4", "-O", _FEATURES, "-E", _EXTENDED, "-U", _UUID),
-    *("-b", str(FS_BLOCK), "-I", "256", "-i", "65536", "-m", "0", "-J", "size=64"),
+    *("-b", str(FS_BLOCK), "-I", "256", "-i", str(_BYTES_PER_INODE), "-m", "0", "-J", "size=64"),
 )
 # In place of the machine's own, which would have a say in the layout.
 _MKE2FS_CONF = "[fs_types]\next4 = {\nblocksize = 4096\n}\n"
 
 
+def _data_bytes(config: Config) -> int:
+    if not config["workload.data"]:
+        return 0
+    folder = Path(str(config["workload.data"]))
+    entries = list(islice(folder.rglob("*"), _MOST_FILES + 1))
+    if len(entries) > _MOST_FILES or folder / WORKLOAD_FILE in entries:
+        raise InputError(
+            f"workload.data={folder}: may hold {_MOST_FILES} files, and none named {WORKLOAD_FILE}"
+        )
+    return sum(entry.lstat().st_size + _BYTES_PER_INODE for entry in entries)
+
+
 def size(config: Config) -> int:
     """Return the size of the file system that `ensure` would make."""
     data = (config.file_blocks() + config.extents()) * FS_BLOCK + config.number("ssd.free_space")
+    data += _data_bytes(config)
     return (data + data // 64) // _GROUP * _GROUP + 2 * _GROUP
 
 
@@ -42,17 +58,19 @@ def ensure(config: Config) -> Path:
     mkfile = build_directory() / "mkfile"
     layout = [WORKLOAD_FILE, str(config["workload.file_size"]), str(config.extents())]
     layout.append(str(config["workload.extent_layout"]))
+    data = str(config["workload.data"])
 
     def make(entry: Path) -> None:
         disk = entry / "disk.img"
         with disk.open("wb") as file:
             file.truncate(size(config))
         (entry / "mke2fs.conf").write_text(_MKE2FS_CONF)
-        _run(entry, tool("mke2fs"), "-q", *_OPTIONS, disk)
+        _run(entry, tool("mke2fs"), "-q", *_OPTIONS, *(["-d", data] if data else []), disk)
         _run(entry, mkfile, disk, *layout)
         disk.chmod(0o444)
 
-    return cached("images", digest(Path(__file__), mkfile, size(config), layout), make) / "disk.img"
+    key = digest(Path(__file__), mkfile, size(config), layout, data and contents(Path(data)))
+    return cached("images", key, make) / "disk.img"
 
 
 def _run(entry: Path, *command: str | Path) -> None:

@@ -52,12 +52,7 @@ class Job:
 
     def write(self, path: Path, config: Config) -> None:
         """Write the job file."""
-        sizes = [len(f) if isinstance(f, bytes) else f.stat().st_size for f in self.files.values()]
-        if sum(sizes) > config.number("guest.memory") // 3:
-            raise InputError(
-                f"guest.memory={config.text('guest.memory')}: the files to put come to "
-                f"{sum(sizes)} bytes, and may take a third of it"
-            )
+        check_room(self.files.values(), config)
         environment = ["PATH=/opt:/bin", "HOME=/tmp"]
         if config.has_shim():
             environment += _shim_environment(config)
@@ -73,6 +68,16 @@ class Job:
             for kind, data in records:
                 file.write((kind | len(data) << 8).to_bytes(_WORD, "little"))
                 file.write(data + bytes(-len(data) % _WORD))
+
+
+def check_room(files: Iterable[Path | bytes], config: Config) -> None:
+    """Refuse files that the guest's RAM disk could not hold."""
+    size = sum(len(f) if isinstance(f, bytes) else f.stat().st_size for f in files)
+    if size > config.number("guest.memory") // 3:
+        raise InputError(
+            f"guest.memory={config.text('guest.memory')}: the files to put come to "
+            f"{size} bytes, and may take a third of it"
+        )
 
 
 def _shim_environment(config: Config) -> list[str]:

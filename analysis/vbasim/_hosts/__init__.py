@@ -2,11 +2,14 @@
 """The simulators, which this package sees only as processes and files."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from vbasim_parameters.generate import models_digest
 
+from .. import _workloads
 from .._build import build
 from .._config import Config
+from .._files import contents, digest
 from .._places import ROOT
 from .._version import __version__
 from .base import Host
@@ -24,12 +27,13 @@ class Hosts:
         configs = list(configs)
         self._hosts = {name: _HOSTS[name]() for name in {str(c["host"]) for c in configs}}
         targets = {target for host in self._hosts.values() for target in host.targets}
-        if fio or any(config["workload.fio"] for config in configs):
+        if fio or any(map(_workloads.needs_fio, configs)):
             targets.add("fio")
         if any(config["guest.kernel"] == "debug" for config in configs):
             targets.add("debug-kernel")
         build(*sorted(targets))
         common = {"vbasim": __version__, "models": models_digest(ROOT)}
+        self._put: dict[object, dict[str, str]] = {}
         self._versions = {name: common | host.versions() for name, host in self._hosts.items()}
 
     def __getitem__(self, config: Config) -> Host:
@@ -41,4 +45,14 @@ class Hosts:
         loaded = (
             {"media": media.library_digest, "media_config": media.config_digest} if media else {}
         )
-        return self._versions[str(config["host"])] | loaded
+        return self._versions[str(config["host"])] | loaded | self._programs(config)
+
+    def _programs(self, config: Config) -> dict[str, str]:
+        """Identify the files that join the guest from this machine, libraries included."""
+        if not config.own_workload():
+            return {}
+        key = config["workload.put"], _workloads.needs_fio(config)
+        if key not in self._put:
+            files = _workloads.job(config).files.values()
+            self._put[key] = {"put": digest([contents(f) for f in files if isinstance(f, Path)])}
+        return self._put[key]

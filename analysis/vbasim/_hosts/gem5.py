@@ -153,7 +153,7 @@ class Gem5(Host):
             guest_versions(),
             *scripts,
         )
-        return cached("checkpoints", key, boot) / "checkpoint"
+        return cached("checkpoints", key, boot, simulation.cancelled) / "checkpoint"
 
     @staticmethod
     def _supervisor(simulation: Simulation, directory: Path) -> Supervisor:

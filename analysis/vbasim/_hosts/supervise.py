@@ -13,6 +13,7 @@ from threading import Event
 
 from .._config import PS_PER_SECOND, Config
 from .._errors import RunError, RunTimeoutError
+from .._packages import find_tool
 
 LOG = "host.log"
 
@@ -38,9 +39,11 @@ class Supervisor:
 
     def run(self, command: Sequence[str | Path], *, until: str = "exit") -> None:
         """Run a simulator in the directory, and check that its guest reached a mark."""
+        # If we are killed outright, so is the simulator.
+        tether = [setpriv, "--pdeathsig=KILL"] if (setpriv := find_tool("setpriv")) else []
         with (self.directory / LOG).open("wb") as log:
             process = subprocess.Popen(
-                command,
+                [*tether, *command],
                 cwd=self.directory,
                 stdin=subprocess.DEVNULL,
                 stdout=log,

@@ -4,17 +4,20 @@
 from __future__ import annotations
 
 import configparser
+import dataclasses
 import json
+import re
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
-from ._config import Config
-from ._errors import InputError, RunError
-from ._guest.job import Job
-from ._record import Record
-from ._timings import PERCENTILES, Timings
+from .._config import Config
+from .._errors import InputError, RunError
+from .._files import read_text
+from .._guest.job import Job
+from .._record import Record
+from .._timings import Timings, percentiles, rank, shown
 
 _LARGEST_FILE = 2**20
 _GUEST_PATH = "/opt/job.fio"
@@ -22,17 +25,23 @@ _ENGINES = ("psync", "sync")
 # Whole latencies go into the histogram, and files that fio makes get written extents.
 _PREAMBLE = "[global]\nlat_percentiles=1\noverwrite=1\n"
 _SHORT_RUN_MS = 100
+_SIZE_OPTION = re.compile(
+    r"^(bs|ba|block(size|align)|(file|io_?)?size|io_limit|offset|rate|zone)\w*\s*=.*", re.MULTILINE
+)
+_BINARY_UNIT = re.compile(r"(\d) ?([KMGT])iB", re.IGNORECASE)
+
+
+def _as_saved(config: Config) -> str:
+    lines = read_text(Path(str(config["workload.fio"])), _LARGEST_FILE).splitlines()
+    return "".join(f"{line.strip()}\n" for line in lines)
 
 
 def _text(config: Config) -> str:
-    path = Path(str(config["workload.fio"]))
-    if path.stat().st_size > _LARGEST_FILE:
-        raise InputError(f"workload.fio: {path} is over the limit of {_LARGEST_FILE} bytes")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"workload.fio: {path} must be saved as UTF-8") from None
-    return "".join(f"{line.strip()}\n" for line in text.splitlines())
+    """Return the job, with 4KiB as 4k. Unless told otherwise, fio takes it for 4,000 bytes."""
+    text = _as_saved(config)
+    if re.search(r"^kb_base", text, re.MULTILINE):
+        return text
+    return _SIZE_OPTION.sub(lambda line: _BINARY_UNIT.sub(r"\1\2", line[0]), text)
 
 
 def _jobs(config: Config) -> list[dict[str, str | None]]:
@@ -61,7 +70,7 @@ def _jobs(config: Config) -> list[dict[str, str | None]]:
     return jobs
 
 
-def check_job(config: Config) -> int:
+def check(config: Config) -> int:
     """Refuse a job file that would not measure the path. Return the most jobs at once."""
     where = f"workload.fio: {config['workload.fio']}"
     jobs = _jobs(config)
@@ -84,15 +93,27 @@ def check_job(config: Config) -> int:
     return most
 
 
-def job(config: Config) -> Job:
-    """Return the job that runs the job file."""
-    text = (_PREAMBLE + _text(config)).encode()
-    fio = Job(["fio", "--output-format=json+", _GUEST_PATH], {_GUEST_PATH: text})
+def job_of(text: str) -> Job:
+    """Return the job that runs the text of a job file."""
+    files: dict[str, Path | bytes] = {_GUEST_PATH: (_PREAMBLE + text).encode()}
+    fio = Job(["fio", "--output-format=json+", _GUEST_PATH], files)
     fio.put_fio()
     return fio
 
 
-def timings(record: Record) -> Timings:
+def job(config: Config) -> Job:
+    return job_of(_text(config))
+
+
+def timings(config: Config, record: Record) -> Timings:
+    found = report(record)
+    if _text(config) == _as_saved(config):
+        return found
+    note = "units: the job's KiB, MiB and GiB were read as powers of 1,024; fio alone uses 1,000"
+    return dataclasses.replace(found, notes=(*found.notes, note))
+
+
+def report(record: Record) -> Timings:
     """Summarise fio's reads and writes over all its jobs."""
     record.require_success("fio")
     output = record.stream("stdout").decode(errors="replace")
@@ -117,21 +138,14 @@ def timings(record: Record) -> Timings:
     if not timed or not histogram:
         raise RunError("fio recorded no latencies: it did no I/O, or its job turns them off")
 
-    ranks = np.quantile(
-        list(histogram),
-        list(PERCENTILES.values()),
-        weights=list(histogram.values()),
-        method="inverted_cdf",
-    )
+    quantiles = rank(np.array(list(histogram)), list(histogram.values()))
     milliseconds = group_ms.total()
     rough = f"iops is rough: fio ran for {milliseconds} whole ms, which includes opening files"
     return Timings(
         ios=ios,
         bytes=size,
         iops=ios * 1000 / milliseconds,
-        latency_ns={
-            "mean": total_ns / timed,
-            **dict(zip(PERCENTILES, map(float, ranks), strict=True)),
-        },
+        latency_ns={"mean": total_ns / timed, **percentiles(quantiles)},
+        quantiles_ns=shown(quantiles, timed),
         notes=(rough,) if milliseconds < _SHORT_RUN_MS else (),
     )

@@ -47,7 +47,7 @@ open_media(const char *config, struct vbasim_media_shape *shape)
     *shape = (struct vbasim_media_shape){.capacity = 8ULL << 30,
                                          .block_size = 4096,
                                          .write_cache = true,
-                                         .notes = "queue: only for tests\n",
+                                         .notes = "queue: only an example\n",
                                          .statistics = statistics,
                                          .statistic_count = STATISTICS};
     return service_ps ? NULL : "the queue's config must be a time above 0";

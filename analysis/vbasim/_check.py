@@ -1,0 +1,159 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Runs the specs of baselines again, and holds the results against the saved ones."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vbasim_parameters.generate import models_digest
+
+from . import _compare, _media, _outputs, _result, _table
+from ._errors import InputError
+from ._grid import Spec
+from ._hosts import gem5
+from ._out import OutPath
+from ._places import ROOT
+from ._spec import resolve
+from ._sweep import Options, run_sweep
+
+SPEC = "spec.toml"
+
+Entry = Mapping[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    """What became of one point of a baseline, or of the whole if `point` is empty."""
+
+    baseline: str
+    point: str
+    status: str  # passed, failed, skipped or updated
+    lines: tuple[str, ...]  # what moved, or why
+
+
+def check(
+    paths: OutPath | Iterable[OutPath] = "baselines",
+    *,
+    update: bool = False,
+    workers: int | None = None,
+    progress: bool = True,
+    cache: bool = True,
+) -> list[Verdict]:
+    """Check each baseline under `paths`: a directory with a spec.toml and its sweep.json.
+
+    With `update`, write today's results as the baselines. The others are as for `sweep`.
+    """
+    options = Options(workers=workers, progress=progress, cache=cache)
+    folders = dict.fromkeys(_find([paths] if isinstance(paths, str | os.PathLike) else paths))
+    specs = {folder: resolve(folder / SPEC) for folder in folders}
+    return [v for folder, spec in specs.items() for v in check_one(folder, spec, options, update)]
+
+
+def _find(paths: Iterable[OutPath]) -> Iterator[Path]:
+    for given in map(Path, paths):
+        path = given.parent if given.name in (SPEC, _table.FILE) else given
+        for saved in path.rglob(_table.FILE):
+            if not saved.with_name(SPEC).exists():
+                raise InputError(f"{saved}: has no {SPEC} beside it, so it cannot be run again")
+        if not (found := sorted(path.rglob(SPEC))):
+            raise InputError(f"{given}: holds no baseline, which is a directory with a {SPEC}")
+        yield from (spec.parent for spec in found)
+
+
+def check_one(folder: Path, spec: Spec, options: Options, update: bool) -> list[Verdict]:
+    """Check or update the baseline in `folder`."""
+
+    def whole(status: str, *lines: str) -> list[Verdict]:
+        return [Verdict(baseline=str(folder), point="", status=status, lines=lines)]
+
+    file = folder / _table.FILE
+    if not (update or file.exists()):
+        return whole("failed", f"it has no {_table.FILE} yet; an update writes one")
+    saved = _read(file) if file.exists() else []
+    if absent := _absent(spec):
+        return whole("skipped", f"{absent} is not set", *_age(saved))
+
+    document = run_sweep(spec, None, options)
+    verdicts = list(_judge(str(folder), saved, document["points"]))
+    if not update:
+        return verdicts
+    if broken := [point for point in document["points"] if not point["result"]]:
+        return whole("failed", f"not updated, as {_name(broken[0])} failed", broken[0]["error"])
+    if list(map(_timeless, saved)) == list(map(_timeless, document["points"])):
+        return verdicts
+    folder.mkdir(parents=True, exist_ok=True)
+    _outputs.write_tables(document, folder)
+    moved = [v for v in verdicts if v.status == "failed" and saved]
+    return whole("updated", *(f"{v.point}: {line}" for v in moved for line in v.lines))
+
+
+def _read(file: Path) -> list[Entry]:
+    points = _result.read_versioned(file).get("points")
+    if not (
+        isinstance(points, list) and all(isinstance(p, dict) and "values" in p for p in points)
+    ):
+        raise InputError(f"{file}: is not a sweep of vbasim's")
+    return points
+
+
+def _timeless(point: Entry) -> object:
+    return point["values"], {**(point["result"] or {}), "host_seconds": 0}
+
+
+def _absent(spec: Spec) -> str | None:
+    """Return the variable for a build of the user's that the spec needs, if it is not set."""
+    for key, value, variable in (
+        ("host", "gem5", gem5.VARIABLE),
+        ("ssd.profile", _media.SIMPLESSD, _media.VARIABLE),
+    ):
+        if spec.has(key, value) and not os.environ.get(variable):
+            return variable
+    return None
+
+
+def _age(saved: list[Entry]) -> list[str]:
+    theirs = sorted({point["result"]["versions"]["models"] for point in saved if point["result"]})
+    if theirs == [ours := models_digest(ROOT)]:
+        return ["it was taken with today's models"]
+    stale = f"STALE: it was taken with other models ({', '.join(theirs)}) than today's ({ours})"
+    return [stale] if theirs else []
+
+
+def _name(point: Entry) -> str:
+    """Name a point alike on every machine, wherever its files lie."""
+    words = [point["part"]] if "part" in point else []
+    for key, value in point["values"].items():
+        if value is not None:
+            words.append(f"{key}={Path(value).name if str(value).startswith('/') else value}")
+    return " ".join(words) or "the point"
+
+
+def _by_name(points: Iterable[Entry]) -> dict[str, Entry]:
+    named: dict[str, Entry] = {}
+    for point in points:
+        name = _name(point)
+        while name in named:
+            name += "'"
+        named[name] = point
+    return named
+
+
+def _judge(baseline: str, saved: list[Entry], fresh: list[Entry]) -> Iterator[Verdict]:
+    old, new = _by_name(saved), _by_name(fresh)
+    for name in new | old:
+        was, now = (side.get(name, {}).get("result") or {} for side in (old, new))
+        if name not in new:
+            lines = ["the spec no longer has it"]
+        elif not now:
+            lines = [f"{new[name]['status']}: {new[name]['error']}"]
+        elif not was:
+            lines = ["the baseline has no result for it"]
+        elif lines := _compare.differences(was, now):
+            lines += _compare.causes(was, now)
+        status = "failed" if lines else "passed"
+        lines = lines or ["exactly" if _compare.is_exact(was, now) else "within the tolerance"]
+        yield Verdict(baseline=baseline, point=name, status=status, lines=tuple(lines))

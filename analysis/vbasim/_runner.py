@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Has a sweep's unfinished points run, and shows its progress."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+from tqdm import tqdm
+
+from . import _local, _points, _slurm
+from ._attempt import Attempts
+from ._config import Config
+from ._points import Point
+
+
+@dataclass(frozen=True)
+class Runner:
+    """A point that has a result is not run again. One that failed is."""
+
+    attempts: Attempts
+    varied: Sequence[str]
+    workers: int | None
+    progress: bool
+    slurm: Mapping[str, object] | None
+
+    def run(self, configs: Sequence[Config], title: str) -> list[Point]:
+        known: dict[str, Point] = {}
+        for config in configs:
+            (self.attempts.place(config) / _points.FAILURE).unlink(missing_ok=True)
+            if point := _points.saved(config, self.attempts.place(config)):
+                known[config.digest()] = point
+        if known:
+            self._say(f"[{title} {len(known)}/{len(configs)}] kept from before")
+        if left := [config for config in configs if config.digest() not in known]:
+            known |= {point.config.digest(): point for point in self._run(left, len(known), title)}
+        return [known[config.digest()] for config in configs]
+
+    def _run(self, configs: Sequence[Config], kept: int, title: str) -> list[Point]:
+        if self.slurm is None:
+            ending = _local.run(self.attempts, configs, self.workers)
+        else:
+            ending = _slurm.run(self.attempts, configs, self.workers, self.slurm)
+        total, started = kept + len(configs), time.monotonic()
+        has_bar = self.progress and sys.stderr.isatty()
+        points: list[Point] = []
+        with (
+            tqdm(total=total, initial=kept, desc=title, unit="point", disable=not has_bar) as bar,
+            closing(ending),
+        ):
+            for point in ending:
+                points.append(point)
+                bar.update()
+                seconds = (time.monotonic() - started) * (len(configs) / len(points) - 1)
+                left = "" if has_bar or not seconds else f", {tqdm.format_interval(seconds)} left"
+                outcome = (
+                    f"{point.mean():,.0f} ns" if point.result else f"{point.status}: {point.error}"
+                )
+                name = _points.label(point.config, self.varied)
+                self._say(f"[{title} {kept + len(points)}/{total}{left}] {name}: {outcome}")
+        return points
+
+    def _say(self, line: str) -> None:
+        if self.progress:
+            tqdm.write(line, sys.stderr)

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""workload.program, and the programs of `exec`: a command with its files."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from .._config import PS_PER_NS, PS_PER_SECOND, Config
+from .._errors import InputError, RunError
+from .._guest.job import Job, check_room
+from .._record import Record
+from .._timings import PERCENTILES, Timings
+
+
+def mentions_fio(arguments: Sequence[str]) -> bool:
+    return any(re.search(r"\bfio\b", word) for word in arguments)
+
+
+def readable(paths: Iterable[str | os.PathLike[str]], option: str) -> list[Path]:
+    files = [Path(path) for path in paths]
+    for file in files:
+        if not (file.is_file() and os.access(file, os.R_OK)):
+            raise InputError(f"{option} {file}: is not a readable file")
+    return files
+
+
+def job_of(arguments: Sequence[str], files: Sequence[Path]) -> Job:
+    """Return the job that runs a program."""
+    made = Job(arguments)
+    made.put(files)
+    if mentions_fio(arguments):
+        made.put_fio()
+    return made
+
+
+def check(config: Config) -> int:
+    check_room(readable(config.files_to_put(), "workload.put"), config)
+    return 1
+
+
+def job(config: Config) -> Job:
+    return job_of(shlex.split(str(config["workload.program"])), config.files_to_put())
+
+
+def timings(config: Config, record: Record) -> Timings:
+    """Count the whole of the program as one request."""
+    record.require_success("the program")
+    stats = record.stats
+    if not stats["ssd.bytes_read"] + stats["ssd.bytes_written"]:
+        raise RunError("the program did not use the drive, so its time says nothing of it")
+    notes = ["program: the latency is that of its whole run, from fork to exit"]
+    if config.has_shim() and stats["shim.fallback"]:
+        notes.append("fallback: the kernel served some requests; shim.fallback.* says why")
+    if config.has_shim() and not stats["shim.direct"]:
+        notes.append("not direct: the shim served none of the program's requests")
+    return Timings(
+        ios=1,
+        bytes=0,
+        iops=PS_PER_SECOND / record.elapsed_ps,
+        latency_ns=dict.fromkeys(("mean", *PERCENTILES), record.elapsed_ps / PS_PER_NS),
+        notes=tuple(notes),
+    )

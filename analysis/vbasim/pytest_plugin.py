@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The `vbasim_check` fixture, which pytest finds wherever vbasim is installed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import pytest
+
+from . import _check, _text
+from ._out import OutPath
+from ._spec import Axes, Settings, SpecName, resolve
+from ._sweep import Options
+
+__all__ = ["vbasim_check"]
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("vbasim").addoption(
+        "--vbasim-update", action="store_true", help="rewrite vbasim_check's baselines"
+    )
+
+
+@pytest.fixture
+def vbasim_check(request: pytest.FixtureRequest) -> Callable[..., list[_check.Verdict]]:
+    """Return check(baseline, spec=None, settings=None, vary=None), as `vbasim check` for a test.
+
+    `baseline` is a directory, relative to the test's file. Its spec.toml is the default spec.
+    """
+
+    def check(
+        baseline: OutPath, spec: SpecName = None, settings: Settings = None, vary: Axes = None
+    ) -> list[_check.Verdict]:
+        __tracebackhide__ = True
+        folder = request.path.parent / baseline
+        if spec is None and ((folder / _check.SPEC).exists() or not (settings or vary)):
+            spec = folder / _check.SPEC
+        update = request.config.getoption("vbasim_update")
+        resolved = resolve(spec, settings, vary)
+        verdicts = _check.check_one(folder, resolved, Options(progress=False), update)
+        statuses = {verdict.status for verdict in verdicts}
+        if "failed" in statuses:
+            advice = "If that is meant, run pytest with --vbasim-update."
+            pytest.fail(f"{_text.verdicts(verdicts)}\n{advice}", pytrace=False)
+        if "skipped" in statuses:
+            pytest.skip("; ".join(verdicts[0].lines))
+        return verdicts
+
+    return check
