@@ -177,6 +177,7 @@ Alias(
             for name, sources in (
                 ("loadgen", ["workloads/loadgen.c", "workloads/requests.c"]),
                 ("opentimer", ["workloads/opentimer.c"]),
+                ("runtimer", ["workloads/runtimer.c"]),
             )
         ),
         base.Program(

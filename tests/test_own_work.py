@@ -142,8 +142,22 @@ def test_a_program_with_its_libraries_and_its_data(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("program", "message"), [("true", "did not use the drive"), ("ls absent", "absent")]
+    ("program", "message"),
+    [
+        ("true", "did not use the drive"),
+        ("ls absent", "absent"),
+        ("absent", "cannot run absent"),
+        ("sh -c 'kill $$'", "status 143"),
+    ],
 )
 def test_a_program_that_shows_nothing_fails(program, message):
     with pytest.raises(vbasim.RunError, match=message):
         vbasim.run(settings={"workload.program": program})
+
+
+def test_a_programs_time_leaves_out_its_end(host):
+    program = {"host": host, "workload.program": "head -c 100 workload.dat"}
+    direct, kernel = (vbasim.run(settings=program | {"path": p}) for p in ("bypassd", "sync"))
+    assert direct.stats["shim.direct"] == 1
+    # A tick of the timer is 10 ms.
+    assert 0 < direct.latency_ns["mean"] - kernel.latency_ns["mean"] < 3_000_000

@@ -30,7 +30,7 @@ TIMED = {
     "pcie.generation": (3, BENCH),
     "pcie.lanes": (2, BENCH),
     "pcie.max_payload": (128, BENCH),
-    "pcie.max_read_request": (128, WRITES),
+    "pcie.max_read_request": (128, {**BUSY, "workload.rw": "randrw", "pcie.lanes": 1}),
     "pcie.packet_overhead": (30, BENCH),
     "ssd.atc_entries": (8, WRITES),
     "ssd.command_slots": (4, BUSY),
@@ -58,7 +58,7 @@ TIMED = {
 }
 
 QUEUE = "/sys/block/nvme0n1/queue"
-HOLDERS = "for i in 1 2 3 4; do (exec <workload.dat; read -n1 x; sleep 1) & done; wait"
+HOLDERS = "for i in 1 2 3 4; do (exec <workload.dat; read -n1 x; sleep 1; :) & done; wait"
 REVOKED = """for f in a b c; do echo 12 >$f; exec <$f; read -n1 x; LD_PRELOAD= cat $f; read x; done
     cat /sys/bus/pci/devices/*/faults"""
 # Another value for each key, and a script whose output or counts it changes.

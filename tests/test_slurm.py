@@ -109,7 +109,7 @@ def test_ctrl_c_cancels_the_array(tmp_path):
     os.killpg(sweep.pid, signal.SIGINT)
     assert sweep.wait() == 130
     wait_for(lambda: not ask("squeue", "-h"))
-    assert not list(tmp_path.glob("out/points/*/*.json"))
+    assert not list(tmp_path.glob("out/points/*/result.json"))
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,9 @@ def check_one(folder: Path, spec: Spec, options: Options, update: bool) -> list[
     if not update:
         return verdicts
     if broken := [point for point in document["points"] if not point["result"]]:
-        return whole("failed", f"not updated, as {_name(broken[0])} failed", broken[0]["error"])
+        return whole(
+            "failed", f"not updated, as {_table.point_name(broken[0])} failed", broken[0]["error"]
+        )
     if list(map(_timeless, saved)) == list(map(_timeless, document["points"])):
         return verdicts
     folder.mkdir(parents=True, exist_ok=True)
@@ -123,19 +125,10 @@ def _age(saved: list[Entry]) -> list[str]:
     return [stale] if theirs else []
 
 
-def _name(point: Entry) -> str:
-    """Name a point alike on every machine, wherever its files lie."""
-    words = [point["part"]] if "part" in point else []
-    for key, value in point["values"].items():
-        if value is not None:
-            words.append(f"{key}={Path(value).name if str(value).startswith('/') else value}")
-    return " ".join(words) or "the point"
-
-
 def _by_name(points: Iterable[Entry]) -> dict[str, Entry]:
     named: dict[str, Entry] = {}
     for point in points:
-        name = _name(point)
+        name = _table.point_name(point)
         while name in named:
             name += "'"
         named[name] = point

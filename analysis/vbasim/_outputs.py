@@ -45,7 +45,8 @@ def write_report(
         parts.draw(grouped, plot("The figures of each part", "parts"))
     else:
         latency.draw(points, varied, curves, plot("Mean latency of each point", "latency"))
-        for key in varied if any(point.result for point in points) else ():
+        keys = [key for key in varied if key != "seed" or not document.get("over_seeds")]
+        for key in keys if any(point.result for point in points) else ():
             path = plot(f"Latency against {key}", f"{PLOTS}/latency-{key}")
             latency.draw_against(points, varied, key, path)
     for title, name, draw in (

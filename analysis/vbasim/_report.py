@@ -16,6 +16,7 @@ nav a { margin-right: 1rem; white-space: nowrap }
 .wide, pre { overflow-x: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .2rem .7rem; border-bottom: 1px solid #ddd; text-align: right }
+td:not(.words) { white-space: nowrap }
 .words { text-align: left }
 figure { margin: 2rem 0 }
 figcaption { color: #555; font-size: .9em }
@@ -35,7 +36,9 @@ def write(sweep: _table.Sweep, plots: Mapping[str, Path], path: Path) -> None:
             *(_element("p", note) for note in _table.footnotes(sweep)),
         ],
         "Failures": [
-            _element("h3", point["directory"]) + _element("pre", point["error"])
+            _element("h3", _table.point_name(point))
+            + _element("p", f"Its files are in {point['directory']}.")
+            + _element("pre", point["error"])
             for point in sweep["points"]
             if point["error"]
         ][:_MOST_ROWS],

@@ -71,6 +71,15 @@ def document_of_parts(parts: Sequence[tuple[Part, Sequence[Point]]]) -> dict[str
     return whole
 
 
+def point_name(point: Mapping[str, Any]) -> str:
+    """Name a point alike on every machine, wherever its files lie."""
+    words = [point["part"]] if "part" in point else []
+    for key, value in point["values"].items():
+        if value is not None:
+            words.append(f"{key}={Path(value).name if str(value).startswith('/') else value}")
+    return " ".join(words) or "the point"
+
+
 def timeline_rows(sweep: Sweep) -> list[dict[str, Any]]:
     """Return the rows of timeline.csv: one for each interval of each point that has them."""
     table = []

@@ -63,8 +63,13 @@ def _draw_curve(axes: Axes, curve: Curve) -> None:
 
 
 def _longest_axis(points: Sequence[Point], varied: Sequence[str]) -> str:
-    numeric = [key for key in varied if PARAMETERS[key].limits and key != "seed"]
-    return max(numeric or varied or ["path"], key=lambda k: len({p.config[k] for p in points}))
+    """Prefer a key of numbers to one of words, and either to the seed."""
+
+    def merit(key: str) -> tuple[bool, bool, bool, int]:
+        count = len({point.config[key] for point in points})
+        return count > 1, key != "seed", bool(PARAMETERS[key].limits), count
+
+    return max(varied or ["path"], key=merit)
 
 
 def draw_against(points: Sequence[Point], varied: Sequence[str], key: str, path: Path) -> None:

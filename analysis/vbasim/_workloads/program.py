@@ -12,8 +12,11 @@ from pathlib import Path
 from .._config import PS_PER_NS, PS_PER_SECOND, Config
 from .._errors import InputError, RunError
 from .._guest.job import Job, check_room
+from .._places import build_directory
 from .._record import Record
 from .._timings import PERCENTILES, Timings
+
+_TIMER = "/bin/runtimer"
 
 
 def mentions_fio(arguments: Sequence[str]) -> bool:
@@ -43,7 +46,9 @@ def check(config: Config) -> int:
 
 
 def job(config: Config) -> Job:
-    return job_of(shlex.split(str(config["workload.program"])), config.files_to_put())
+    made = job_of(shlex.split(str(config["workload.program"])), config.files_to_put())
+    files = {**made.files, _TIMER: build_directory() / "guest/runtimer"}
+    return Job([_TIMER, *made.arguments], files, self_marks=True)
 
 
 def timings(config: Config, record: Record) -> Timings:
@@ -52,7 +57,9 @@ def timings(config: Config, record: Record) -> Timings:
     stats = record.stats
     if not stats["ssd.bytes_read"] + stats["ssd.bytes_written"]:
         raise RunError("the program did not use the drive, so its time says nothing of it")
-    notes = ["program: the latency is that of its whole run, from fork to exit"]
+    notes = ["program: the latency is that of its whole run, up to its call of exit"]
+    if config["path"] == "bypassd":
+        notes.append("exits: any child that used the drive took 20 to 40 ms more to end")
     if config.has_shim() and stats["shim.fallback"]:
         notes.append("fallback: the kernel served some requests; shim.fallback.* says why")
     if config.has_shim() and not stats["shim.direct"]:
