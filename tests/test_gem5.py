@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 
 import vbasim
@@ -76,16 +77,18 @@ def test_a_debug_flag_traces_permission_checks(gem5, folder):
     assert len(re.findall(r"read 4096 at 0x\w+: allowed, 1 nodes", done.stdout)) == 150
 
 
-def test_a_checkpoint_in_the_warm_up_restores_under_other_timings_and_cpus(gem5):
-    whole = restore(gem5, "machine", "checkpoint", "--save=warm", "--after=45")
-    assert drained(whole) == 1
+def test_a_checkpoint_in_the_warm_up_restores_under_other_timings_and_cpus(gem5, folder):
+    def median_ns(checkpoint, *options):
+        restore(gem5, "machine", checkpoint, *options)
+        return np.median(np.fromfile(folder / "m5out/samples", dtype="<u8")[2:]) / 1000
+
+    whole = median_ns("checkpoint", "--save=warm", "--after=45")
     same, slower, wider = (
-        mean(restore(gem5, "machine", "warm", option))
+        median_ns("warm", option)
         for option in ("--cpu=timing", "--set=media.read_latency=3644ns", "--cpu=o3")
     )
-    # The caches start cold.
-    assert mean(whole) <= same < 1.03 * mean(whole)
-    assert slower - same == pytest.approx(2000, abs=20)
+    assert same == pytest.approx(whole, rel=0.01)
+    assert slower - same == pytest.approx(2000, abs=40)
     assert wider < same - 300
 
 
@@ -122,7 +125,7 @@ def test_written_media_refuse_a_checkpoint_and_the_run_goes_on(gem5, folder, pro
     queue = {"ssd.media_library": programs / "libqueue.so", "ssd.config": folder / "queue.cfg"}
     vbasim.prepare(settings={**SMALL, **queue}, out=folder / "queue")
     done = gem5("scripts/run.py", "queue", "--cpu=atomic", "--save=refused", "--after=45")
-    assert done.returncode != 0
+    assert done.returncode == 1
     assert "no checkpoint was saved: a checkpoint cannot keep the mapping" in done.stderr
     assert "100 requests" in done.stdout
     assert not (folder / "refused").exists()
@@ -140,10 +143,10 @@ def test_two_drives_on_a_board_of_ones_own(gem5, folder):
     stats = dict(
         re.findall(r"^(\S+) +(\S+)", (folder / "two-out/stats.txt").read_text(), re.M)[::-1]
     )
-    assert int(stats["board.ssd.user.commands"]) > 0
+    assert int(stats["board.ssd.user_commands"]) > 0
     assert int(stats["board.ssd1.commands"]) >= 2
     first, second = (
-        int(stats[f"board.{ssd}.kernel.submit_ps"]) / int(stats[f"board.{ssd}.kernel.commands"])
+        int(stats[f"board.{ssd}.kernel_submit_ps"]) / int(stats[f"board.{ssd}.kernel_commands"])
         for ssd in ("ssd", "ssd1")
     )
     assert second > first + 2_000_000

@@ -2,10 +2,10 @@
 """Boot the guest and save a checkpoint, which run.py can restore with any job and timings."""
 
 import argparse
-import sys
 from pathlib import Path
 
 from board import make_board, read_machine
+from devices import fail
 
 # isort: split
 from gem5.simulate.exit_event import ExitEvent
@@ -20,5 +20,5 @@ board = make_board(read_machine(options.machine))
 simulator = Simulator(board=board, on_exit_event={ExitEvent.CHECKPOINT: [lambda: True]})
 simulator.run()
 if simulator.get_last_exit_event_cause() != "checkpoint":
-    sys.exit(f"the guest did not boot: {simulator.get_last_exit_event_cause()}")
+    fail(f"the guest did not boot: {simulator.get_last_exit_event_cause()}")
 simulator.save_checkpoint(options.checkpoint)

@@ -5,8 +5,9 @@ from __future__ import annotations
 
 import json
 import struct
+import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import m5
 from m5.defines import buildEnv
@@ -29,6 +30,12 @@ _APIC_CLOCK_DIVIDER = 16
 _PS_PER_SECOND = 10**12
 _MOST_DRIVES = 8
 _MEDIA_FILES = ("media_library", "media_config", "occupied")
+
+
+def fail(cause: str) -> NoReturn:
+    """gem5 would abort on sys.exit(cause), and lose the text."""
+    print(cause, file=sys.stderr)
+    sys.exit(1)
 
 
 def read_machine(directory: Path) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from board import make_board, read_machine
+from devices import fail
 
 # isort: split
 import m5
@@ -106,7 +107,7 @@ if options.save:
     board.ssd.exitAtCommand(options.after)
 simulator.run()
 if simulator.get_last_exit_event_cause() != "m5_exit instruction encountered":
-    sys.exit(f"the guest did not finish its job: {simulator.get_last_exit_event_cause()}")
+    fail(f"the guest did not finish its job: {simulator.get_last_exit_event_cause()}")
 if options.save_image:
     board.ssd.saveImage(options.save_image)
 
@@ -114,4 +115,4 @@ out = Path(m5.options.outdir)
 sys.stdout.write((out / "stdout").read_text(errors="replace"))
 sys.stderr.write((out / "stderr").read_text(errors="replace"))
 if options.save and unsaved:
-    sys.exit(f"--save: no checkpoint was saved: {unsaved}")
+    fail(f"--save: no checkpoint was saved: {unsaved}")

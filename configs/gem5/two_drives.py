@@ -41,6 +41,6 @@ board.ssd1.pcie_round_trip = "2us"
 simulator = Simulator(board=board, on_exit_event={ExitEvent.CHECKPOINT: lambda: False})
 simulator.run()
 if simulator.get_last_exit_event_cause() != "m5_exit instruction encountered":
-    sys.exit(f"the guest did not finish its job: {simulator.get_last_exit_event_cause()}")
+    devices.fail(f"the guest did not finish its job: {simulator.get_last_exit_event_cause()}")
 sys.stdout.write(Path(m5.options.outdir, "stdout").read_text(errors="replace"))
 sys.stderr.write(Path(m5.options.outdir, "stderr").read_text(errors="replace"))
