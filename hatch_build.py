@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Has a wheel carry the sources that vbasim builds at its first run."""
 
+import shutil
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +18,18 @@ class Sources(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":
             return
-        root = Path(self.root)
-        found = [path for folder in _FOLDERS for path in (root / folder).rglob("*")]
-        for path in (*found, *(root / name for name in _FILES)):
-            if path.is_file() and "__pycache__" not in path.parts:
-                place = f"vbasim/_sources/{path.relative_to(root)}"
-                build_data["force_include"][str(path)] = place
+        # Some are also modules, and Hatch puts a file in only one place.
+        self._copies = tempfile.TemporaryDirectory()
+        root, copies = Path(self.root), Path(self._copies.name)
+        for name in _FOLDERS:
+            shutil.copytree(
+                root / name, copies / name, ignore=shutil.ignore_patterns("__pycache__")
+            )
+        for name in _FILES:
+            (copies / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(root / name, copies / name)
+        build_data["force_include"][str(copies)] = "vbasim/_sources"
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        if version != "editable":
+            self._copies.cleanup()
