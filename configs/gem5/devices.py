@@ -125,8 +125,11 @@ def load(board: Any, machine: dict[str, Any], checkpoint: Path | None = None) ->
         set_parameter(board, key, value)
 
     board.workload.object_file = machine["kernel"]
-    cores = f"vbasim_cores={board.get_processor().get_num_cores()}"
-    arguments = [*machine["kernel_arguments"], *_clock_arguments(board), cores]
+    cores = board.get_processor().get_num_cores()
+    arguments = [*machine["kernel_arguments"], *_clock_arguments(board), f"vbasim_cores={cores}"]
+    if cores > 1:
+        # Linux would spin for 10 ms before starting each core, as old processors needed.
+        arguments.append("cpu_init_udelay=0")
     board.workload.command_line = " ".join(arguments)
     # gem5 has no boot loader to announce a RAM disk, so its fields are loaded as a file.
     size = Path(machine["initrd"]).stat().st_size

@@ -158,5 +158,5 @@ class Gem5(Host):
     @staticmethod
     def _supervisor(simulation: Simulation, directory: Path) -> Supervisor:
         auto = _FIO_STALL_SECONDS if simulation.job.has_fio() else _STALL_SECONDS
-        limit = stall_seconds(simulation.config, auto)
+        limit = stall_seconds(simulation.config, auto * simulation.config.number("cpu.cores"))
         return Supervisor(directory, _CONSOLE, limit, simulation.cancelled)
