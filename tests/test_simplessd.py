@@ -76,24 +76,27 @@ def test_a_guests_file_is_on_the_flash_and_takes_the_benchs_time(path):
     assert guest.breakdown_ns["media"] == pytest.approx(bench.breakdown_ns["media"], rel=0.01)
 
 
-def test_flushes_and_trims_reach_the_flash(programs, design, tmp_path):
-    write = "dd if=/dev/urandom of=workload.dat bs=4k count=9 conv=notrunc"
+def test_flushes_reach_the_flash(programs, design):
+    # SimpleSSD's cache holds back only writes of part of a page.
+    write = "dd if=/dev/urandom of=workload.dat bs=512 count=72 conv=notrunc"
     settings = {**Z_NAND, **design, "workload.file_size": "8M", "ssd.free_space": 0}
     cached = in_guest(programs, f"{write} 2>&1", settings).stats
     synced = in_guest(programs, f"{write},fsync 2>&1", settings).stats
     assert cached["simplessd.pal.program.count"] == 0
     assert synced["simplessd.pal.program.count"] >= 9
 
-    script = """dd if=/dev/zero of=workload.dat bs=4k count=2048 conv=notrunc,fsync 2>&1
-        dd if=/dev/nvme0n1 of=/dev/null bs=128k count=700 iflag=direct 2>&1
-        rm workload.dat; sync; fstrim .
-        dd if=/dev/nvme0n1 of=/dev/null bs=128k count=700 iflag=direct 2>&1"""
-    settings["path"] = "sync"
+
+def test_trims_reach_the_flash(programs, tmp_path):
+    # The file lies at the end of a file system of 256 MiB.
+    read = "dd if=/dev/nvme0n1 of=/dev/null bs=128k skip=2016 count=16 iflag=direct 2>&1"
+    settings = edited(tmp_path, {"icl.EnableWriteCache": 0, "pal.Block": 16})
+    settings |= {"path": "sync", "workload.file_size": "8M", "ssd.free_space": 0}
     kept, trimmed = (
-        in_guest(programs, text, settings).stats["simplessd.ftl.unmapped_reads"]
-        for text in (script.replace("fstrim .", ":"), script)
+        in_guest(programs, f"rm workload.dat; sync; {trim}; {read}", settings).stats
+        for trim in (":", "fstrim .")
     )
-    assert trimmed - kept > 1500
+    assert kept["simplessd.ftl.unmapped_reads"] == 0
+    assert trimmed["simplessd.ftl.unmapped_reads"] == 16 * 32
 
 
 @pytest.mark.parametrize(("name", "width"), [("z-nand", 2), ("tlc", 1)])
