@@ -58,8 +58,11 @@ def in_guest(programs, script, settings, *names, save_image=None):
 
 def start_cli(*arguments):
     """Start a command in a process group of its own, as a shell would."""
-    command = [sys.executable, "-P", "-m", "vbasim", *map(str, arguments)]
-    return subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True)
+    # Tests that run in the background ignore Ctrl-C, and their children would too.
+    command = ["env", "--default-signal=INT", sys.executable, "-P", "-m", "vbasim"]
+    return subprocess.Popen(
+        [*command, *map(str, arguments)], stdout=subprocess.DEVNULL, start_new_session=True
+    )
 
 
 def wait_for(condition):

@@ -87,12 +87,13 @@ def test_flushes_reach_the_flash(programs, design):
 
 
 def test_trims_reach_the_flash(programs, tmp_path):
-    # The file lies at the end of a file system of 256 MiB.
+    # SimpleSSD trims only what it has cached. The file ends a file system of 256 MiB.
+    write = "dd if=/dev/zero of=workload.dat bs=128k seek=31 count=18 conv=notrunc,fsync 2>&1"
     read = "dd if=/dev/nvme0n1 of=/dev/null bs=128k skip=2016 count=16 iflag=direct 2>&1"
-    settings = edited(tmp_path, {"icl.EnableWriteCache": 0, "pal.Block": 16})
+    settings = edited(tmp_path, {"pal.Block": 16})
     settings |= {"path": "sync", "workload.file_size": "8M", "ssd.free_space": 0}
     kept, trimmed = (
-        in_guest(programs, f"rm workload.dat; sync; {trim}; {read}", settings).stats
+        in_guest(programs, f"{write}; rm workload.dat; sync; {trim}; {read}", settings).stats
         for trim in (":", "fstrim .")
     )
     assert kept["simplessd.ftl.unmapped_reads"] == 0
