@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""gem5's CPU models, several cores, and the warm-up."""
+"""gem5's CPU models, and several cores."""
 
 import re
 
@@ -77,15 +77,3 @@ def test_each_of_eight_cores_gets_its_own_queues_interrupts():
     counts = [[int(word) for word in line.split()[1:9]] for line in queues]
     assert cores == "8"
     assert sorted(row.index(sum(row)) for row in counts if sum(row) >= 3) == list(range(8))
-
-
-@pytest.mark.parametrize("path", ["bypassd", "moneta", "sync"])
-def test_the_default_warm_up_is_long_enough(path):
-    settings = {"host": "gem5", "path": path, "workload.ios": 300}
-    none, default, long = (
-        vbasim.run(settings=settings | warm_up).latency_ns["mean"]
-        for warm_up in ({"workload.warmup_ios": 0}, {}, {"workload.warmup_ios": 1000})
-    )
-    print(none, default, long)
-    assert default == pytest.approx(long, rel=0.005)
-    assert none > 1.005 * long

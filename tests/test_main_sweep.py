@@ -5,6 +5,7 @@ import csv
 import json
 import re
 
+import numpy as np
 import pytest
 
 import vbasim
@@ -73,6 +74,12 @@ def test_every_request_is_accounted_for(sweep, host):
         assert sum(stages.values()) == pytest.approx(result["latency_ns"]["mean"], abs=0.01)
         assert min(stages.values()) >= 0
         assert result["latency_ns"]["mean"] == pytest.approx(result["latency_ns"]["p50"], rel=0.02)
+
+
+def test_the_warm_up_leaves_no_drift(sweep):
+    for point in sweep.points.values():
+        ps = np.fromfile(sweep.out / point["directory"] / "raw/samples", dtype="<u8")[2:]
+        assert np.median(ps[:100]) == pytest.approx(np.median(ps[-100:]), rel=0.002)
 
 
 def test_the_files_and_the_progress(sweep):
