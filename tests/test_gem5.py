@@ -85,10 +85,10 @@ def test_a_checkpoint_in_the_warm_up_restores_under_other_timings_and_cpus(gem5,
     whole = median_ns("checkpoint", "--save=warm", "--after=45")
     same, slower, wider = (
         median_ns("warm", option)
-        for option in ("--cpu=timing", "--set=media.read_latency=3644ns", "--cpu=o3")
+        for option in ("--cpu=timing", "--set=media.read_latency=2644ns", "--cpu=o3")
     )
     assert same == pytest.approx(whole, rel=0.01)
-    assert slower - same == pytest.approx(2000, abs=40)
+    assert slower - same == pytest.approx(1000, abs=20)
     assert wider < same - 300
 
 
