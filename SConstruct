@@ -164,27 +164,34 @@ SHIM_SPEED = [
 ]
 shim_env = base.Clone()
 shim_env.Append(CCFLAGS=["-fvisibility=hidden", "-ftls-model=initial-exec", *SHIM_SPEED])
-control = objects(base, "guest", found("guest/runtime/control.c"))
-timing = objects(base, "guest", found("workloads/timing.c")) + control
-runtime = [source for source in found("guest/runtime/*.c") if source.stem != "control"]
+TIMING = ["workloads/timing.c", "guest/runtime/control.c"]
+GENERATOR = ["workloads/loadgen.c", *TIMING]
+
+
+def program(name, sources, libraries=()):
+    return base.Program(str(GUEST / name), objects(base, "guest", found(*sources)), LIBS=libraries)
+
+
+def shim(name, ring):
+    """Link the shim with one of the two kinds of ring."""
+    sources = [s for s in found("guest/shim/*.c") if s.name == ring or not s.match("*ring.c")]
+    return base.Program(
+        str(GUEST / name),
+        objects(shim_env, "shim", sources),
+        LINKFLAGS=["-shared", "-Wl,-z,now,-z,defs,-z,initfirst", *SHIM_SPEED],
+    )
+
+
 Alias(
     "guest",
     [
         kernel(GUEST, debug=False),
-        base.Program(str(GUEST / "init"), objects(base, "guest", runtime) + control),
-        *(
-            base.Program(str(GUEST / name), objects(base, "guest", found(*sources)) + timing)
-            for name, sources in (
-                ("loadgen", ["workloads/loadgen.c", "workloads/requests.c"]),
-                ("opentimer", ["workloads/opentimer.c"]),
-                ("runtimer", ["workloads/runtimer.c"]),
-            )
-        ),
-        base.Program(
-            str(GUEST / "libvbashim.so"),
-            objects(shim_env, "shim", found("guest/shim/*.c")),
-            LINKFLAGS=["-shared", "-Wl,-z,now,-z,defs,-z,initfirst", *SHIM_SPEED],
-        ),
+        program("init", ["guest/runtime/*.c"]),
+        program("loadgen", [*GENERATOR, "workloads/requests.c"]),
+        program("opentimer", ["workloads/opentimer.c", *TIMING]),
+        program("runtimer", ["workloads/runtimer.c", *TIMING]),
+        shim("libvbashim.so", "ring.c"),
+        shim("libvbashim-mediated.so", "mediated_ring.c"),
         base.Program(
             str(BUILD / "mkfile"),
             objects(base, "host", found("workloads/mkfile.c")),
@@ -192,6 +199,19 @@ Alias(
         ),
     ],
 )
+
+# These need further libraries, so each is built only for a run that uses it.
+ENGINES, ENGINE_LIBRARIES = ["workloads/engines/*.c"], ["uring", "aio"]
+Alias("pathgen", program("pathgen", [*GENERATOR, "workloads/queued.c", *ENGINES], ENGINE_LIBRARIES))
+for name, parts, libraries in (
+    ("btree", ENGINES, ENGINE_LIBRARIES),
+    ("wiredtiger", ["workloads/applications/ycsb.c"], ["wiredtiger", "m"]),
+    ("berkeleydb", [], ["db"]),
+):
+    own = [f"workloads/applications/{name}.c", *parts]
+    timed = [*GENERATOR, "workloads/applications/operations.c", *own]
+    Alias(name, program(name, timed, libraries))
+    Alias(name, program(f"{name}-create", ["workloads/applications/create.c", *own], libraries))
 Alias("fio", recipe([GUEST / "fio"], upstream_inputs("fio"), lambda: fio.install(CACHE, GUEST)))
 
 # The tests' programs. The model tests run as the hosts are built, and again under sanitizers.

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 
-// The load generator: jobs that issue pread() and pwrite() to a file opened
-// with O_DIRECT, and time every call.
+// The load generator: it starts the jobs, takes them through the warm-up and
+// the measurement together, and reports their samples.
 
 #include <err.h>
 #include <fcntl.h>
@@ -18,7 +18,6 @@
 #include "guest/runtime/control.h"
 #include "workloads/arguments.h"
 #include "workloads/requests.h"
-#include "workloads/timing.h"
 
 #define CHANGES "workload.changes"
 
@@ -53,15 +52,6 @@ allocate_shared(size_t size)
     if (memory == MAP_FAILED)
         errx(1, "out of memory; raise guest.memory");
     return memory;
-}
-
-static int
-open_file(bool writes)
-{
-    const int fd = open(path, O_DIRECT | (writes ? O_RDWR : O_RDONLY));
-    if (fd < 0)
-        err(1, "%s", path);
-    return fd;
 }
 
 // The others would wait for it for ever. It has said what went wrong.
@@ -151,7 +141,7 @@ pin(uint64_t index)
 static void
 visit_file(char *block)
 {
-    const int fd = open_file(false);
+    const int fd = open_direct(path, false);
     if (pread(fd, block, PATTERN_BLOCK, 0) != PATTERN_BLOCK || close(fd) != 0)
         err(1, "visiting %s", path);
 }
@@ -181,6 +171,19 @@ change_permissions(void)
     idle();
 }
 
+static void
+read_each_extent(int fd)
+{
+    char *block = allocate(PATTERN_BLOCK);
+    for (uint64_t i = 0; i < workload.extents; ++i) {
+        const uint64_t offset =
+            pattern_extent(&workload, i).logical * PATTERN_BLOCK;
+        expect_whole(pread(fd, block, PATTERN_BLOCK, (off_t)offset),
+                     MIN(PATTERN_BLOCK, workload.file_size - offset), offset);
+    }
+    free(block);
+}
+
 static void *
 run_job(void *argument)
 {
@@ -190,19 +193,17 @@ run_job(void *argument)
     memset(job->samples, 0, size);
     if (job->ends)
         memset(job->ends, 0, size);
-    struct requester requester = requester_start(
-        &workload,
-        workload.processes ? open_file(pattern_start(&workload, 0).writes)
-                           : threads_fd,
-        job->index);
+    const int fd =
+        workload.processes ? requests_open(&workload, path) : threads_fd;
+    struct requester *requester = requester_start(&workload, fd, job->index);
     if (workload.primes && (workload.processes || job->index == 0))
-        requests_prime(&requester);
+        read_each_extent(fd);
 
     between_phases(job->index, timing_start);
-    requests_run(&requester, workload.warmup_ios, NULL, NULL);
+    requests_run(requester, workload.warmup_ios, NULL, NULL);
     between_phases(job->index, begin);
     job->started = now();
-    requests_run(&requester, workload.ios, job->samples, job->ends);
+    requests_run(requester, workload.ios, job->samples, job->ends);
     job->finished = now();
     __atomic_fetch_add(&shared->finished_jobs, 1, __ATOMIC_RELAXED);
     between_phases(job->index, control_end);
@@ -278,7 +279,7 @@ main(int argc, char **argv)
     if (workload.change_ns && start_process())
         change_permissions();
     if (!workload.processes)
-        threads_fd = open_file(pattern_start(&workload, 0).writes);
+        threads_fd = requests_open(&workload, path);
 
     struct job *jobs = allocate_shared(workload.jobs * sizeof *jobs);
     const size_t size = workload.ios * sizeof *jobs->samples;
@@ -294,5 +295,7 @@ main(int argc, char **argv)
     for (uint64_t i = 1; !workload.processes && i < workload.jobs; ++i)
         pthread_join(jobs[i].thread, NULL);
     report(jobs);
-    return 0;
+    // An application's threads would still be at work under exit()'s handlers.
+    fflush(stdout);
+    _exit(0);
 }

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: BSD-3-Clause
 
+// Requests by pread() and pwrite(), or by the shim's asynchronous calls.
+
 #include "workloads/requests.h"
 
-#include <err.h>
-#include <stdlib.h>
-#include <sys/param.h>
-
 #include "guest/include/vbasim/async.h"
-#include "workloads/timing.h"
 
 struct slot
 {
@@ -17,58 +14,30 @@ struct slot
     struct vba_async io;
 };
 
-void *
-allocate(size_t size)
+struct requester
 {
-    void *memory = NULL;
-    if (posix_memalign(&memory, PATTERN_BLOCK, size) != 0)
-        errx(1, "out of memory; raise guest.memory");
-    return memset(memory, 0xA5, size);
+    const struct workload *workload;
+    int fd;
+    struct pattern pattern;
+    struct slot *slots; // one per request in flight
+};
+
+int
+requests_open(const struct workload *workload, const char *path)
+{
+    return open_direct(path, pattern_start(workload, 0).writes);
 }
 
-struct requester
+struct requester *
 requester_start(const struct workload *workload, int fd, uint64_t job)
 {
     struct slot *slots = allocate(workload->iodepth * sizeof *slots);
     for (uint64_t i = 0; i < workload->iodepth; ++i)
         slots[i].buffer = allocate(workload->bs);
-    return (struct requester){workload, fd, pattern_start(workload, job),
-                              slots};
-}
-
-static void
-expect_whole(ssize_t moved, size_t length, off_t offset)
-{
-    if (moved < 0)
-        err(1, "request at offset %ld", offset);
-    if ((size_t)moved != length)
-        errx(1, "the file ends at offset %ld, before workload.file_size",
-             offset + moved);
-}
-
-void
-requests_prime(const struct requester *requester)
-{
-    const struct workload *workload = requester->workload;
-    char *block = allocate(PATTERN_BLOCK);
-    for (uint64_t i = 0; i < workload->extents; ++i) {
-        const uint64_t offset =
-            pattern_extent(workload, i).logical * PATTERN_BLOCK;
-        expect_whole(pread(requester->fd, block, PATTERN_BLOCK, (off_t)offset),
-                     MIN(PATTERN_BLOCK, workload->file_size - offset),
-                     (off_t)offset);
-    }
-    free(block);
-}
-
-static void
-record(uint64_t index, uint64_t start, uint64_t end, uint64_t *latencies,
-       uint64_t *ends)
-{
-    if (latencies)
-        latencies[index] = (end - start) * PS_PER_NS;
-    if (ends)
-        ends[index] = end;
+    struct requester *requester = allocate(sizeof *requester);
+    *requester =
+        (struct requester){workload, fd, pattern_start(workload, job), slots};
+    return requester;
 }
 
 static void
@@ -86,7 +55,7 @@ run_one_by_one(struct requester *requester, uint64_t count,
                                            : pread(fd, buffer, length, offset);
         const uint64_t end = now();
         expect_whole(moved, length, offset);
-        record(i, start, end, latencies, ends);
+        requests_record(i, start, end, latencies, ends);
     }
 }
 
@@ -101,7 +70,7 @@ run_overlapped(struct requester *requester, uint64_t count,
         struct slot *slot = &requester->slots[i % depth];
         if (i >= depth) {
             const ssize_t moved = vba_async_wait(&slot->io);
-            record(i - depth, slot->start, now(), latencies, ends);
+            requests_record(i - depth, slot->start, now(), latencies, ends);
             expect_whole(moved, length, slot->offset);
         }
         if (i >= count)

@@ -5,6 +5,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from vbasim_parameters.hardware import VBA_PATHS
+
 from ._config import PS_PER_NS, Config
 from ._errors import RunError
 from ._timings import Timings
@@ -29,8 +31,8 @@ def check(config: Config, timings: Timings, stats: Mapping[str, int]) -> None:
             )
             raise RunError("; ".join([summary, *fallbacks]))
 
-    # A program's requests are not known. Its result says what the kernel served.
-    if config["workload.program"]:
+    if not _requests_are_known(config):
+        _check_use(config, stats)
         return
     stats = {**stats, "ssd.bytes": stats["ssd.bytes_read"] + stats["ssd.bytes_written"]}
     # fio also lays out files, and may do requests that it does not count.
@@ -38,12 +40,15 @@ def check(config: Config, timings: Timings, stats: Mapping[str, int]) -> None:
     moneta = config["path"] == "moneta"
     # A hard miss is a command that fails, and is sent again.
     failed = stats["moneta.denials"]
-    requests = timings.ios + stats.get("workload.changes", 0)
-    if config["path"] == "sync":
+    requests = _requests(config, timings) + stats.get("workload.changes", 0)
+    if config.uses_kernel_queues():
         expect("ssd.user.commands", 0)
-        expect("ssd.kernel.commands", timings.ios, exactly=False)
+        # The block layer joins neighbours that are submitted together.
+        expect("ssd.kernel.commands", 1 if _may_merge(config) else requests, exactly=False)
+        if config["io_uring.completion_poll"] and stats["ssd.interrupts"] >= requests:
+            expect("ssd.interrupts", 0)
     else:
-        if config["host"] == "bench":
+        if config["host"] == "bench" or not config.has_shim():
             expect("ssd.user.commands", requests + failed, exactly=not moneta)
         else:
             revoked = _revoked_requests(config, stats)
@@ -59,11 +64,35 @@ def check(config: Config, timings: Timings, stats: Mapping[str, int]) -> None:
             expect("ssd.user.commands", stats["shim.commands"])
             expect("moneta.denials", stats["shim.hard_misses"])
         transfers = stats["ssd.user.commands"] - stats.get("shim.flushes", 0)
-        expect("iommu.vba_translations", 0 if moneta else transfers)
+        expect("iommu.vba_translations", transfers if config["path"] in VBA_PATHS else 0)
+        if config["path"] == "mediated":
+            expect("driver.mediated_submits", stats["ssd.user.commands"])
         expect("moneta.checks", transfers if moneta and config["moneta.checking"] else 0)
     expect("ssd.bytes", timings.bytes, exactly=False)
     if exactly:
         expect("ssd.errors", failed)
+
+
+def _requests_are_known(config: Config) -> bool:
+    """Of the others, the result says what share the kernel served."""
+    return not config["workload.program"] and config.application() in (None, "btree")
+
+
+def _requests(config: Config, timings: Timings) -> int:
+    return timings.ios * (config.number("app.levels") + 1 if config.application() else 1)
+
+
+def _may_merge(config: Config) -> bool:
+    return config["path"] != "sync" and (
+        config.timed_by_fio() or config["workload.batch"] != 1 or bool(config["io_uring.sq_poll"])
+    )
+
+
+def _check_use(config: Config, stats: Mapping[str, int]) -> None:
+    if not stats["ssd.bytes_read"] + stats["ssd.bytes_written"]:
+        name = config.application() or "the program"
+        advice = "; raise app.records, or lower app.cache_size" if config.application() else ""
+        raise RunError(f"{name} did not use the drive, so its time says nothing of it{advice}")
 
 
 def _revoked_requests(config: Config, stats: Mapping[str, int]) -> int:
@@ -88,14 +117,18 @@ def breakdown(
         return {"software": timings.latency_ns["mean"]} | dict.fromkeys(
             ("copy", *_DEVICE_STAGES), 0.0
         )
-    queues = "ssd.kernel" if config["path"] == "sync" else "ssd.user"
-    stages = {stage: stats[f"{queues}.{stage}_ps"] for stage in _DEVICE_STAGES}
+    # WiredTiger's own threads write, while the jobs go on.
+    if config.application() == "wiredtiger" and stats["ssd.bytes_written"]:
+        return None
+    queues = "ssd.kernel" if config.uses_kernel_queues() else "ssd.user"
+    classes = ("ssd.kernel", "ssd.user") if config.application() else (queues,)
+    stages = {stage: sum(stats[f"{c}.{stage}_ps"] for c in classes) for stage in _DEVICE_STAGES}
     commands, total = stats[f"{queues}.commands"], sum(stages.values())
     if config.timed_by_fio():
         if commands > timings.ios * (1 + _FIO_OTHER_COMMANDS):
             return None
         device_ps = total / commands
-    elif commands - stats["moneta.denials"] == timings.ios:
+    elif config.application() or commands - stats["moneta.denials"] == timings.ios:
         device_ps = total / timings.ios
     elif _has_a_queue_each(config):
         # Requests were split into commands that overlap. A queue's or a channel's busy
@@ -113,9 +146,12 @@ def breakdown(
 def _has_a_queue_each(config: Config) -> bool:
     """Say whether a queue or a channel has only one request's commands at a time."""
     jobs = config.number("workload.jobs")
-    if config["path"] != "moneta":
-        return jobs <= config.number("cpu.cores")
-    return config["workload.iodepth"] == 1 and (jobs == 1 or bool(config["workload.processes"]))
+    if config["workload.iodepth"] != 1:
+        return False
+    if config["path"] == "moneta":
+        return jobs == 1 or bool(config["workload.processes"])
+    # All cores share the one queue that is polled.
+    return jobs <= (1 if config["io_uring.completion_poll"] else config.number("cpu.cores"))
 
 
 def permissions(

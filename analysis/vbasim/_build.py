@@ -1,14 +1,24 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Has SCons bring what a run needs up to date."""
 
+import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 from . import _packages
 from ._errors import MissingError
-from ._files import locked
+from ._files import digest, locked, stamp, write_json
 from ._places import ROOT, build_directory, cache_directory
+
+_SOURCES = ("examples", "guest", "site_scons", "src", "tests/guest", "tests/model", "workloads")
+# These change with the compiler and the libraries.
+_INSTALLED = ("/var/lib/dpkg/status", "/etc/ld.so.cache", "/usr/bin/gcc", "/usr/bin/g++")
+_PRODUCTS = ("guest/**/*", "tests/*", "include/*", "mkfile", "qemu*", "vbasim-*", "compile_*")
+_VARIABLES = ("PATH", "VBASIM_LINUX_SOURCE", "VBASIM_QEMU_SOURCE", "VBASIM_FIO_SOURCE")
+# The user's SimpleSSD can change unseen, and the commands depend on the other targets.
+_ALWAYS = {"simplessd", "compile-commands"}
 
 
 def build(*targets: str) -> None:
@@ -21,13 +31,44 @@ def build(*targets: str) -> None:
         for name, value in os.environ.items()
     }
     with locked(build_directory() / "lock"):
+        # SCons takes seconds to find that it has nothing to do.
+        memo = build_directory() / "built.json"
+        state = _state()
+        built = _built(memo, state)
+        if built >= {*targets}:
+            return
         done = subprocess.run(command, env=environment, input=b"", stdout=2, check=False)
+        if not done.returncode and state[0] == (after := _state())[0]:
+            write_json(memo, [after, sorted({*built, *targets} - _ALWAYS)])
     if done.returncode:
         absent = [sign for _, sign, found in _packages.survey() if not found]
         advice = "`vbasim doctor` shows what is missing"
         if absent:
             advice = f"{absent[0]} is missing. On Debian 12, run: {_packages.install_command()}"
         raise MissingError(f"building {' and '.join(targets)} failed; {advice}")
+
+
+def _state() -> list[str]:
+    """Identify what SCons reads, and what it has made, by the files' stamps."""
+    build = build_directory()
+    read = [ROOT / "SConstruct", *(f for name in _SOURCES for f in (ROOT / name).rglob("*"))]
+    read += [Path(name) for name in _INSTALLED if os.path.exists(name)]
+    made = [f for pattern in _PRODUCTS for f in build.glob(pattern)]
+    chosen = sorted((name, value) for name, value in os.environ.items() if name in _VARIABLES)
+    return [digest(chosen, str(cache_directory()), _stamps(read)), digest(_stamps(made))]
+
+
+def _stamps(files: list[Path]) -> list[object]:
+    return [(str(f), stamp(f)) for f in sorted(files) if f.suffix != ".pyc" and f.is_file()]
+
+
+def _built(memo: Path, state: list[str]) -> set[str]:
+    """Return the targets that were built in this state."""
+    try:
+        then, targets = json.loads(memo.read_text())
+    except (OSError, ValueError):
+        return set()
+    return {*targets} if then == state else set()
 
 
 def _is_tree(variable: str) -> bool:

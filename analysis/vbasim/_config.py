@@ -14,7 +14,7 @@ from vbasim_parameters.kinds import TIME, Value
 from . import _media, _profiles
 from ._errors import InputError
 from ._files import contents
-from ._keys import PARAMETERS, SHIM_PATHS, parameter
+from ._keys import KERNEL_PATHS, PARAMETERS, SHIM_PATHS, parameter
 
 Exported = bool | int | float | str
 
@@ -110,10 +110,18 @@ class Config:
     def has_shim(self) -> bool:
         return self["path"] in SHIM_PATHS
 
+    def application(self) -> str | None:
+        name = str(self["workload.application"])
+        return None if name == "none" else name
+
+    def uses_kernel_queues(self) -> bool:
+        return self["path"] in KERNEL_PATHS
+
     def polls(self) -> bool:
         """Say whether a job keeps its core busy while it waits for the drive."""
-        sleeps = self["path"] == "moneta" and self["moneta.completion"] == "sleep"
-        return self.has_shim() and not sleeps
+        if self.uses_kernel_queues():
+            return bool(self["io_uring.completion_poll"] or self["io_uring.sq_poll"])
+        return self["path"] != "moneta" or self["moneta.completion"] != "sleep"
 
     def visitors(self) -> int:
         """Return how many processes the generator has beside its jobs, to change permissions."""

@@ -95,12 +95,18 @@ def cached(
     entry = cache_directory() / kind / key
     with locked(entry.with_suffix(".lock"), cancelled=cancelled):
         if not entry.exists():
-            partial = entry.with_suffix(".partial")
-            shutil.rmtree(partial, ignore_errors=True)
-            partial.mkdir()
-            fill(partial)
-            partial.rename(entry)
+            make_whole(entry, fill)
     return entry
+
+
+def make_whole(entry: Path, fill: Callable[[Path], object]) -> None:
+    """Replace a directory, whose lock the caller holds, so that none sees it half filled."""
+    partial = entry.with_suffix(".partial")
+    for stale in (partial, entry):
+        shutil.rmtree(stale, ignore_errors=True)
+    partial.mkdir()
+    fill(partial)
+    partial.rename(entry)
 
 
 def write_json(path: Path, value: object) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from ._config import PS_PER_NS, TRANSLATION_LATENCY, Config
 from ._keys import PARAMETERS
+from ._metrics import translation_ns
 from ._points import Point, label
 
 _MOST_PROBES = 4
@@ -112,8 +113,7 @@ def modelled_round_trip(curve: Curve) -> float | None:
     """Return the mean time that the modelled translation took, hidden or not."""
     if curve.modelled is None or curve.modelled.result is None:
         return None
-    stats = curve.modelled.result.stats
-    return round(stats["ssd.vba_round_trip_ps"] / stats["iommu.vba_translations"] / PS_PER_NS, 1)
+    return round(translation_ns(curve.modelled.result) or 0, 1)
 
 
 def describe(finding: dict[str, Any]) -> str:

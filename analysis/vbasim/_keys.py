@@ -14,10 +14,15 @@ from ._errors import InputError
 from ._kinds import COMMAND, DIRECTORY, DRIVE_CONFIG, DRIVE_CONFIGS, FILE, FILES, PATTERNS
 from ._places import ROOT
 
-SHIM_PATHS = ("bypassd", "moneta")
+SHIM_PATHS = ("bypassd", "moneta", "mediated")
+# Our programs drive these through workloads/engines, and can keep several requests under way.
+ENGINE_PATHS = ("libaio", "io_uring", "passthru", "raw")
+# These use the queues of Linux's own driver.
+KERNEL_PATHS = ("sync", "libaio", "io_uring", "passthru")
 PROFILES = {path.stem: path for path in sorted((ROOT / "configs/profiles").glob("*.toml"))}
 
-_BYPASSD = ("bypassd",)
+_URING = ("io_uring", "passthru")
+_MEDIATED = ("mediated",)
 _MONETA = ("moneta",)
 _GUESTS = ("qemu", "gem5")
 
@@ -25,9 +30,9 @@ _RUN_PARAMETERS = (
     Parameter("host", Choice(("qemu", "gem5", "bench")), "qemu", "The simulator"),
     Parameter(
         "path",
-        Choice((*SHIM_PATHS, "sync")),
+        Choice(("bypassd", "moneta", "sync", *ENGINE_PATHS, "mediated")),
         "bypassd",
-        "How requests reach the drive: through the shim, by either design, or through the kernel",
+        "How requests reach the drive",
     ),
     Parameter("seed", COUNT, "1", "Seeds the workload's offsets", limits=("0", "4294967295")),
     Parameter(
@@ -48,8 +53,17 @@ _RUN_PARAMETERS = (
         "workload.iodepth",
         COUNT,
         "1",
-        "Requests in flight per job; more than one uses path=moneta's asynchronous calls",
+        "Requests in flight per job, on an asynchronous path or by path=moneta's own calls",
         limits=("1", "65536"),
+    ),
+    Parameter(
+        "workload.batch",
+        COUNT,
+        "1",
+        "Requests that a job submits at once, and the room that it waits for",
+        limits=("1", "65536"),
+        hosts=_GUESTS,
+        paths=ENGINE_PATHS,
     ),
     Parameter(
         "workload.ios", COUNT, "1000", "Measured requests per job", limits=("1", "100000000")
@@ -111,7 +125,7 @@ _RUN_PARAMETERS = (
         "warm",
         "With workload.measure=open, whether each fmap() finds the file's table or builds it",
         hosts=_GUESTS,
-        paths=_BYPASSD,
+        paths=hardware.VBA_PATHS,
     ),
     Parameter(
         "workload.revoke_at",
@@ -172,6 +186,129 @@ _RUN_PARAMETERS = (
         hosts=_GUESTS,
     ),
     Parameter(
+        "workload.application",
+        Choice(("none", "btree", "wiredtiger", "berkeleydb")),
+        "none",
+        "A database whose operations the jobs time, in place of reads and writes",
+        hosts=_GUESTS,
+    ),
+    Parameter(
+        "app.records",
+        COUNT,
+        "250000",
+        "Records in the application's database",
+        limits=("100", "1000000000"),
+        hosts=_GUESTS,
+    ),
+    Parameter(
+        "app.cache_size",
+        SIZE,
+        "1536KiB",
+        "WiredTiger's or Berkeley DB's own cache",
+        "6 GB for 1,000 M records in BypassD section 6.4, scaled",
+        limits=("1MiB", "1GiB"),
+        hosts=_GUESTS,
+    ),
+    Parameter(
+        "app.page_size",
+        SIZE,
+        "usual",
+        "Their pages; usual is 512 for WiredTiger, and 4KiB for Berkeley DB",
+        "BypassD section 6.4",
+        limits=("512", "64KiB"),
+        keyword="usual",
+        power_of_two=True,
+        hosts=_GUESTS,
+    ),
+    Parameter(
+        "app.value_size",
+        SIZE,
+        "16",
+        "Their values; keys have 16 bytes",
+        "BypassD section 6.4",
+        limits=("16", "4KiB"),
+        hosts=_GUESTS,
+    ),
+    Parameter(
+        "app.ycsb", Choice(tuple("abcdef")), "c", "YCSB's workload, on WiredTiger", hosts=_GUESTS
+    ),
+    Parameter(
+        "app.index",
+        Choice(("btree", "hash")),
+        "btree",
+        "Berkeley DB's access method",
+        hosts=_GUESTS,
+    ),
+    Parameter(
+        "app.levels",
+        COUNT,
+        "6",
+        "Levels of our B+-tree; a look-up makes one read more",
+        "BypassD section 6.5",
+        limits=("1", "12"),
+        hosts=_GUESTS,
+    ),
+    Parameter(
+        "io_uring.sq_poll",
+        FLAG,
+        "false",
+        "A kernel thread for each job, on a core of its own, polls for submissions",
+        hosts=_GUESTS,
+        paths=_URING,
+    ),
+    Parameter(
+        "io_uring.completion_poll",
+        FLAG,
+        "false",
+        "The kernel polls for completions, with no interrupts",
+        hosts=_GUESTS,
+        paths=_URING,
+    ),
+    Parameter(
+        "io_uring.fixed_buffers",
+        FLAG,
+        "false",
+        "Buffers are registered once, and not pinned for each request",
+        hosts=_GUESTS,
+        paths=_URING,
+    ),
+    Parameter(
+        "passthru.unprivileged",
+        FLAG,
+        "false",
+        "Jobs run as an ordinary user, whom the device's file mode admits",
+        "I/O Passthru section 4.3",
+        hosts=_GUESTS,
+        paths=("passthru",),
+    ),
+    Parameter(
+        "mediated.shared_region",
+        FLAG,
+        "false",
+        "Requests lie in a page shared with the driver, and are not copied in",
+        "CoRD section 4.2",
+        hosts=_GUESTS,
+        paths=_MEDIATED,
+    ),
+    Parameter(
+        "mediated.direct_dispatch",
+        FLAG,
+        "false",
+        "Each method has its own call, and is not found in a table",
+        "CoRD section 4.3",
+        hosts=_GUESTS,
+        paths=_MEDIATED,
+    ),
+    Parameter(
+        "mediated.skip_lookup",
+        FLAG,
+        "false",
+        "The descriptor gives the queue, and no handle is looked up",
+        "CoRD section 4.4",
+        hosts=_GUESTS,
+        paths=_MEDIATED,
+    ),
+    Parameter(
         "shim.files",
         PATTERNS,
         "*",
@@ -186,7 +323,7 @@ _RUN_PARAMETERS = (
         "false",
         "Append by overwriting reserved blocks, as in BypassD section 5.1",
         hosts=_GUESTS,
-        paths=_BYPASSD,
+        paths=hardware.VBA_PATHS,
     ),
     Parameter(
         "shim.append_reserve",
@@ -196,7 +333,7 @@ _RUN_PARAMETERS = (
         "an assumption",
         limits=("4KiB", "1GiB"),
         hosts=_GUESTS,
-        paths=_BYPASSD,
+        paths=hardware.VBA_PATHS,
     ),
     Parameter(
         "moneta.completion",
@@ -229,8 +366,16 @@ _RUN_PARAMETERS = (
     Parameter(
         "cpu.model",
         Choice(("timing", "o3", "atomic")),
-        "timing",
+        "o3",
         "gem5's CPU for the timed part",
+        hosts=("gem5",),
+    ),
+    Parameter(
+        "gem5.machine",
+        Choice(("xeon", "small")),
+        "xeon",
+        "Caches and cores sized as a server's, or the standard library's with no shared cache",
+        "the Xeon Gold 5317 of BypassD section 6.1",
         hosts=("gem5",),
     ),
     Parameter("cpu.cores", COUNT, "1", "Cores", limits=("1", "8"), hosts=_GUESTS),

@@ -60,6 +60,7 @@ def measure(
         busy_cores=_accounting.busy_cores(record.stats),
         write_amplification=_accounting.write_amplification(record.stats),
         quantiles_ns=timings.quantiles_ns,
+        job_latency_ns=timings.job_latency_ns,
     )
     _result.save(result, directory)
     return result

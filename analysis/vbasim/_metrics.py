@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ._accounting import STAGES
-from ._config import OWN_WORKLOADS, TRANSLATION_LATENCY, Config
+from ._config import OWN_WORKLOADS, PS_PER_NS, TRANSLATION_LATENCY, Config
 from ._points import Point
 from ._result import Result
 
@@ -28,6 +28,7 @@ def _bandwidth(result: Result) -> float | None:
     if (
         any(map(result.config.get, OWN_WORKLOADS))
         or result.config["workload.measure"] != "requests"
+        or result.config["workload.application"] != "none"
     ):
         return None
     return result.iops * int(result.config["workload.bs"]) / _BYTES_PER_MB
@@ -36,6 +37,18 @@ def _bandwidth(result: Result) -> float | None:
 def _per_core(result: Result, _: Result | None) -> float | None:
     bandwidth = _bandwidth(result)
     return bandwidth / result.busy_cores if bandwidth and result.busy_cores else None
+
+
+def fairness(result: Result) -> float:
+    """Return the slowest job's rate over the fastest's."""
+    means = result.job_latency_ns or [1.0]
+    return min(means) / max(means)
+
+
+def translation_ns(result: Result) -> float | None:
+    """Return the mean round trip of a VBA's translation, hidden or not."""
+    count = result.stats["iommu.vba_translations"]
+    return result.stats["ssd.vba_round_trip_ps"] / count / PS_PER_NS if count else None
 
 
 def _latency(name: str, title: str) -> Metric:
@@ -65,6 +78,8 @@ METRICS = {
     "latency_p999_ns": _latency("p999", "p99.9"),
     "mb_per_s": Metric("Bandwidth (MB/s)", lambda result, _: _bandwidth(result)),
     "mb_per_s_per_core": Metric("Bandwidth per busy core (MB/s)", _per_core),
+    "fairness": Metric("Slowest job's rate over the fastest's", lambda result, _: fairness(result)),
+    "translation_ns": Metric("Translation (ns)", lambda result, _: translation_ns(result)),
     "price_mean_ns": _price("mean", "mean"),
     "price_p999_ns": _price("p999", "p99.9"),
     "denials_per_request": Metric(

@@ -32,7 +32,7 @@ def prepare(
     if program is None:
         if put:
             raise InputError("--put: needs a program")
-        build("guest", *(["fio"] if _workloads.needs_fio(config) else []))
+        build("guest", *_workloads.targets(config))
         job, identity = _workloads.job(config), digest("prepare", config.digest())
     else:
         files = check_program(program, config, put)

@@ -25,6 +25,8 @@ _OF_THE_GUEST = {
     "driver.evictions": "Records evicted from the full table",
     "driver.merges": "Records joined to another",
     "driver.update_ticks": "Time that the driver waited for updates of the table",
+    "driver.mediated_submits": "Commands that the driver submitted for path=mediated",
+    "driver.mediated_polls": "Its calls to poll for them",
     "shim.direct": "Requests that the drive served without the kernel",
     "shim.direct.reads": "The reads among them",
     "shim.direct.writes": "The writes among them",

@@ -36,6 +36,7 @@ class Result:
     busy_cores: float | None = None
     write_amplification: float | None = None
     quantiles_ns: dict[str, float] | None = None
+    job_latency_ns: list[float] | None = None
 
 
 def to_json(result: Result) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from vbasim_parameters.kinds import SIZE
 from . import _workloads
 from ._config import FS_BLOCK, OWN_WORKLOADS, Config
 from ._errors import InputError
-from ._guest import image
-from ._keys import PARAMETERS
+from ._guest import database, image
+from ._keys import ENGINE_PATHS, PARAMETERS
 
 _REQUEST_KEYS = (
     "seed",
@@ -20,14 +20,19 @@ _REQUEST_KEYS = (
     "workload.bs",
     "workload.jobs",
     "workload.iodepth",
+    "workload.batch",
     "workload.revoke_at",
     "workload.interval",
     "workload.processes",
     "workload.prime",
     "workload.change_interval",
 )
+_APP_KEYS = tuple(key for key in PARAMETERS if key.startswith("app."))
 _GENERATOR_KEYS = (
     *_REQUEST_KEYS,
+    *_APP_KEYS,
+    *(key for key in PARAMETERS if key.startswith(("io_uring.", "passthru."))),
+    "workload.application",
     "workload.ios",
     "workload.warmup_ios",
     "workload.measure",
@@ -42,6 +47,10 @@ _NEW_IMAGE_KEYS = (
     "ssd.free_space",
 )
 _SAMPLE_BYTES = 8
+# The most requests that a job can have under way.
+_DEPTHS = {"moneta": 65536, "libaio": 4096, "io_uring": 4096, "passthru": 4096, "raw": 63}
+_BTREE_FANOUT = 31
+_SMALLEST_READ = 512
 # Of Moneta-D's command word, beside the two flags.
 _COMMAND_BITS = 62
 
@@ -91,8 +100,11 @@ def _check_program(config: Config) -> None:
 def check_measurement(config: Config) -> None:
     """Check the settings for a timed run."""
     _check_machine(config)
-    if config["host"] == "bench" and not config.has_shim():
-        raise _refuse(config, "path", "host=bench has no kernel to time; use bypassd or moneta")
+    if config["host"] == "bench" and config["path"] not in ("bypassd", "moneta", "raw"):
+        reason = "host=bench has no kernel to time; use bypassd, moneta or raw"
+        raise _refuse(config, "path", reason)
+    if config["host"] == "qemu" and config["io_uring.sq_poll"]:
+        raise _refuse(config, "io_uring.sq_poll", "its thread needs a second core; use host=gem5")
     if config["host"] == "qemu" and config["cpu.cores"] != 1:
         raise _refuse(config, "cpu.cores", "host=qemu can time only one core; use host=gem5")
     _refuse_changed(config, ["guest.kernel"], "its times would mean nothing; use it with exec")
@@ -103,10 +115,14 @@ def check_measurement(config: Config) -> None:
     if own == "workload.program":
         _check_program(config)
     if own:
+        if config["path"] in ENGINE_PATHS and own != "workload.fio":
+            raise _refuse(config, "path", f"{own} makes its own calls; use sync for the kernel's")
         others = [key for key in OWN_WORKLOADS if key != own]
         _refuse_changed(config, [*_GENERATOR_KEYS, *others], f"has no effect with {own}")
         _check_jobs(config, own, _workloads.check_own(config))
     else:
+        _check_application(config)
+        _check_depth(config)
         _check_generator(config)
         _check_jobs(config, "workload.jobs", config.number("workload.jobs"))
 
@@ -145,13 +161,48 @@ def _check_machine(config: Config) -> None:
         raise _refuse(config, "ssd.capacity", reason)
 
 
+def _check_depth(config: Config) -> None:
+    path, depth = str(config["path"]), config.number("workload.iodepth")
+    most = 1 if config["host"] == "bench" and path == "raw" else _DEPTHS.get(path, 1)
+    if depth > most:
+        reason = f"holds at most {most} on this host" if path in _DEPTHS else "is synchronous"
+        raise _refuse(config, "workload.iodepth", f"path={path} {reason}")
+    if config.number("workload.batch") > depth:
+        raise _refuse(config, "workload.batch", f"is more than workload.iodepth={depth}")
+
+
+def _check_application(config: Config) -> None:
+    name = config.application()
+    for owner, keys in database.KEYS.items():
+        foreign = {*keys} - {*database.KEYS.get(name or "", ())}
+        _refuse_changed(config, foreign, f"needs a workload.application such as {owner}")
+    if not name:
+        return
+    unused = {*_REQUEST_KEYS, "workload.measure", "workload.data", "ssd.image"}
+    unused -= {"seed", "workload.jobs", "workload.interval"}
+    _refuse_changed(config, unused, f"cannot go with workload.application={name}")
+    if name == "btree":
+        if config.number("app.records") > (most := _BTREE_FANOUT ** config.number("app.levels")):
+            raise _refuse(config, "app.levels", f"so many levels hold at most {most} records")
+    elif config["path"] in ENGINE_PATHS:
+        raise _refuse(config, "path", f"{name} calls pread and pwrite; use sync or the shim")
+    else:
+        _check_program(config)
+    page = config["app.page_size"]
+    least = page if name == "wiredtiger" and isinstance(page, int) else _SMALLEST_READ
+    if config.number("ssd.block_size") > least:
+        raise _refuse(config, "ssd.block_size", f"{name} would read less than a block")
+    if config.number("app.cache_size") > config.number("guest.memory") // 2:
+        raise _refuse(config, "app.cache_size", "is more than half of guest.memory")
+
+
 def _check_generator(config: Config) -> None:
     if config["workload.measure"] == "open":
         _refuse_changed(config, _REQUEST_KEYS, "has no effect with workload.measure=open")
+        if config["path"] in ENGINE_PATHS:
+            raise _refuse(config, "path", "it has no open() of its own to time; use sync")
     else:
         _refuse_changed(config, ["workload.file_table"], "needs workload.measure=open")
-    if config["workload.iodepth"] != 1 and config["path"] != "moneta":
-        raise _refuse(config, "workload.iodepth", f"path={config['path']} is synchronous")
     size = config.number("workload.bs")
     if size % config.number("ssd.block_size"):
         reason = f"is not a multiple of ssd.block_size={config.text('ssd.block_size')}"
@@ -173,15 +224,18 @@ def _check_generator(config: Config) -> None:
 
 
 def _check_jobs(config: Config, key: str, jobs: int) -> None:
-    if not config.has_shim():
-        return
     cores = 0 if config["host"] == "bench" else config.number("cpu.cores")
+    if config["io_uring.sq_poll"] and 2 * jobs > cores:
+        reason = f"{jobs} jobs and their kernel threads need a core each, but cpu.cores={cores}"
+        raise _refuse(config, "io_uring.sq_poll", reason)
     if cores and config.visitors() and jobs >= cores:
         reason = f"its process needs a core beside the jobs', but cpu.cores={cores}"
         raise _refuse(config, "workload.change_interval", f"{reason}; use host=gem5 or bench")
     if cores and config.polls() and jobs > cores:
         reason = f"{jobs} jobs that poll need a core each, but cpu.cores={cores}"
         raise _refuse(config, key, f"{reason}; host=gem5 can time several")
+    if config.uses_kernel_queues():
+        return
 
     processes = (jobs if config["workload.processes"] else 1) + config.visitors()
     if config["path"] == "moneta":

@@ -7,13 +7,13 @@ import dataclasses
 import os
 import shutil
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from threading import Event
 
 from . import _result
 from ._config import Config
-from ._files import contents, digest, locked
+from ._files import contents, digest, locked, make_whole
 from ._places import build_directory, cache_directory
 from ._result import Result
 
@@ -54,9 +54,6 @@ def recall(
             _result.save(result, directory)
             return result
         result = measure()
-        partial = entry.with_suffix(".partial")
-        for stale in (partial, entry):
-            shutil.rmtree(stale, ignore_errors=True)
-        shutil.copytree(directory, partial, ignore=shutil.ignore_patterns("job", "*.lock"))
-        partial.rename(entry)
+        ignored = shutil.ignore_patterns("job", "*.lock")
+        make_whole(entry, partial(shutil.copytree, directory, ignore=ignored, dirs_exist_ok=True))
         return result

@@ -35,6 +35,7 @@ class Timings:
     notes: tuple[str, ...] = ()
     timeline_iops: list[float] | None = None
     quantiles_ns: dict[str, float] | None = None
+    job_latency_ns: list[float] | None = None
 
 
 def rank(values: NDArray[Any], weights: Sequence[int] | None = None) -> dict[float, float]:
@@ -80,13 +81,18 @@ def from_generator(record: Record, config: Config) -> Timings:
     quantiles = {share: ps / PS_PER_NS for share, ps in rank(samples).items()}
     return Timings(
         ios=ios,
-        bytes=ios * config.number("workload.bs"),
+        bytes=0 if config.application() else ios * config.number("workload.bs"),
         iops=ios * PS_PER_SECOND / elapsed_ps,
         latency_ns={"mean": int(samples.sum()) / ios / PS_PER_NS, **percentiles(quantiles)},
         quantiles_ns=shown(quantiles, ios),
+        job_latency_ns=_means(samples, jobs) if jobs > 1 else None,
         timer_overhead_ns=overhead_ps / PS_PER_NS,
         timeline_iops=_timeline(ends, elapsed_ps, config) if has_timeline else None,
     )
+
+
+def _means(samples: NDArray[np.uint64], jobs: int) -> list[float]:
+    return [round(int(job.sum()) / len(job) / PS_PER_NS, 3) for job in np.split(samples, jobs)]
 
 
 def _timeline(ends: NDArray[np.uint64], elapsed_ps: int, config: Config) -> list[float]:

@@ -8,9 +8,11 @@ from typing import Any
 
 import devices
 from devices import RootComplexCache, read_machine
+from xeon import XeonCaches, size_core
 
 # isort: split
 from gem5.components.boards.x86_board import X86Board
+from gem5.components.cachehierarchies.classic.no_cache import NoCache
 from gem5.components.cachehierarchies.classic.private_l1_private_l2_walk_cache_hierarchy import (
     PrivateL1PrivateL2WalkCacheHierarchy,
 )
@@ -38,20 +40,29 @@ class VbaBoard(X86Board):
         devices.load(self, machine, checkpoint)
 
 
+def _caches(name: str) -> Any:
+    if name == "small":
+        sizes = {"l1d_size": "32KiB", "l1i_size": "32KiB", "l2_size": "1MiB"}
+        return PrivateL1PrivateL2WalkCacheHierarchy(**sizes)
+    return {"xeon": XeonCaches, "uncached": NoCache}[name]()
+
+
 def make_board(machine: dict[str, Any], checkpoint: Path | None = None) -> VbaBoard:
-    """Return the default board. It starts on atomic CPUs, and can switch to timed ones."""
+    """Return the board of gem5.machine. It starts on atomic CPUs, and can switch to timed ones."""
+    name = machine.get("board", "small")
+    processor = SimpleSwitchableProcessor(
+        starting_core_type=CPUTypes.ATOMIC,
+        switch_core_type=CPUTypes(machine["cpu"]),
+        num_cores=machine["cores"],
+        isa=ISA.X86,
+    )
+    for core in processor._all_cores() if name == "xeon" else ():
+        size_core(core.get_simobject())
     board = VbaBoard(
         clk_freq=f"{machine['clock_hz']}Hz",
-        processor=SimpleSwitchableProcessor(
-            starting_core_type=CPUTypes.ATOMIC,
-            switch_core_type=CPUTypes(machine["cpu"]),
-            num_cores=machine["cores"],
-            isa=ISA.X86,
-        ),
+        processor=processor,
         memory=SingleChannelDDR4_2400(f"{machine['memory_bytes']}B"),
-        cache_hierarchy=PrivateL1PrivateL2WalkCacheHierarchy(
-            l1d_size="32KiB", l1i_size="32KiB", l2_size="1MiB"
-        ),
+        cache_hierarchy=_caches(name),
     )
     board.set_vbasim_workload(machine, checkpoint)
     return board

@@ -167,4 +167,7 @@ struct vba_extent
  */
 #define VBA_IOC_SLEEP _IO(0xBD, 10)
 
+/* As VBA_IOC_QUEUE, but its commands have LBAs. Needs CAP_SYS_RAWIO. */
+#define VBA_IOC_RAW_QUEUE _IOR(0xBD, 11, struct vba_queue)
+
 #endif

@@ -40,8 +40,8 @@ struct vba_nvme_command
     uint64_t prp1;
     uint64_t prp2;
     /*
-     * Reads and writes: the starting LBA or, on a bound queue, the VBA (a byte
-     * address).
+     * Reads and writes: the starting LBA or, on a bound queue that takes no
+     * LBAs, the VBA (a byte address).
      */
     uint32_t dw10;
     uint32_t dw11;
@@ -91,6 +91,9 @@ enum vba_nvme_admin_opcode
     /* Ours: as Create I/O Submission Queue, with the PASID in dword 13. */
     VBA_NVME_CREATE_BOUND_SQ = 0xC1,
 };
+
+/* In that command's dword 12: the queue takes LBAs, and so the whole drive. */
+#define VBA_NVME_TAKES_LBAS 1U
 
 /* The status code type in bits 8 to 10, and the status code below it. */
 enum vba_nvme_status

@@ -71,14 +71,12 @@ enum vba_usage {
 	VBA_EVICTIONS,
 	VBA_MERGES,
 	VBA_UPDATE_TICKS,
+	VBA_MEDIATED_SUBMITS,
+	VBA_MEDIATED_POLLS,
 	VBA_USAGE_COUNT,
 };
 
 extern struct device_attribute dev_attr_usage;
 void vba_count(enum vba_usage what, long change);
-
-/* queue.c */
-
-int vba_queue_create(struct vba_drive drive, struct vba_queue *reply);
 
 #endif

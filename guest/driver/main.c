@@ -8,6 +8,7 @@
 
 #include "file.h"
 #include "moneta.h"
+#include "queue.h"
 
 /* The calls that fill in a structure. */
 static long call_and_reply(struct file *file, struct vba_drive drive, unsigned int cmd,
@@ -16,6 +17,7 @@ static long call_and_reply(struct file *file, struct vba_drive drive, unsigned i
 	union {
 		struct vba_attach attach;
 		struct vba_queue queue;
+		struct vba_mediated_queue mediated;
 		struct vba_channel_layout channel;
 		struct vba_extent extent;
 	} reply;
@@ -28,7 +30,11 @@ static long call_and_reply(struct file *file, struct vba_drive drive, unsigned i
 	if (copy_to_user(to, &reply, _IOC_SIZE(cmd)))
 		return -EFAULT;
 	if (cmd == VBA_IOC_QUEUE)
-		err = vba_queue_create(drive, &reply.queue);
+		err = vba_queue_create(drive, QUEUE_OF_VBAS, &reply.queue);
+	else if (cmd == VBA_IOC_RAW_QUEUE)
+		err = vba_queue_create(drive, QUEUE_OF_LBAS, &reply.queue);
+	else if (cmd == VBA_IOC_MEDIATED_QUEUE)
+		err = vba_mediated_create(drive, &reply.mediated);
 	else if (cmd == VBA_IOC_CHANNEL)
 		err = vba_channel_create(drive.pci, reply.channel.flags, &reply.channel);
 	else if (cmd == VBA_IOC_EXTENT)
@@ -42,11 +48,13 @@ static long call_and_reply(struct file *file, struct vba_drive drive, unsigned i
 
 static long vba_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
+	bool makes_queue =
+		cmd == VBA_IOC_QUEUE || cmd == VBA_IOC_RAW_QUEUE || cmd == VBA_IOC_MEDIATED_QUEUE;
 	struct vba_drive drive;
 
 	if (!vba_drive_of(file_inode(file), &drive))
 		return -ENOTTY;
-	if (cmd != VBA_IOC_QUEUE && !S_ISREG(file_inode(file)->i_mode))
+	if (!makes_queue && !S_ISREG(file_inode(file)->i_mode))
 		return -ENOTTY;
 	/* Such a child has its parent's memory, but descriptors of its own. */
 	if ((cmd == VBA_IOC_ATTACH || cmd == VBA_IOC_SHARE || cmd == VBA_IOC_DECLINE) &&
@@ -57,6 +65,8 @@ static long vba_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	case VBA_IOC_FMAP:
 	case VBA_IOC_ATTACH:
 	case VBA_IOC_QUEUE:
+	case VBA_IOC_RAW_QUEUE:
+	case VBA_IOC_MEDIATED_QUEUE:
 	case VBA_IOC_SHARE:
 	case VBA_IOC_CHANNEL:
 	case VBA_IOC_EXTENT:
@@ -94,7 +104,7 @@ static const struct ext4_direct_ops vba_ext4_ops = {
 
 static int __init vba_init(void)
 {
-	int err = vba_iommu_init();
+	int err = vba_iommu_init() ?: vba_mediated_init();
 
 	if (!err)
 		ext4_direct_register(&vba_ext4_ops);

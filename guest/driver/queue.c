@@ -7,22 +7,8 @@
 #include <linux/mman.h>
 #include <linux/pci.h>
 
-#include "driver.h"
-#include "guest/abi/nvme.h"
 #include "nvme.h"
-
-#define QUEUE_ENTRIES (PAGE_SIZE / sizeof(struct vba_nvme_command))
-
-struct queue {
-	struct vba_drive drive;
-	struct vba_context *context;
-	void *memory; /* all of the mapping from VBA_QUEUE_SQ on */
-	unsigned long length;
-	int id;
-	bool has_cq;
-	bool has_sq;
-	bool mapped;
-};
+#include "queue.h"
 
 /* One set of IDs serves all drives. They lie above those that Linux's driver takes. */
 static DEFINE_IDA(queue_ids);
@@ -54,6 +40,7 @@ static int create_on_drive(struct queue *queue)
 		.prp1 = physical(queue, VBA_QUEUE_SQ),
 		.dw10 = id_and_size,
 		.dw11 = NVME_QUEUE_PHYS_CONTIG | queue->id << 16,
+		.dw12 = queue->kind == QUEUE_OF_LBAS ? VBA_NVME_TAKES_LBAS : 0,
 		.dw13 = queue->context->pasid,
 	};
 	int err = admin(queue, cq);
@@ -74,6 +61,8 @@ static int queue_release(struct inode *inode, struct file *handle)
 {
 	struct queue *queue = handle->private_data;
 
+	vba_mediated_end(queue);
+	free_page((unsigned long)queue->region);
 	/* If the drive may still use the queue, its memory and its PASID must stay. */
 	if ((queue->has_sq && delete_on_drive(queue, VBA_NVME_DELETE_SQ)) ||
 	    (queue->has_cq && delete_on_drive(queue, VBA_NVME_DELETE_CQ))) {
@@ -93,13 +82,20 @@ static int queue_release(struct inode *inode, struct file *handle)
 	return 0;
 }
 
+phys_addr_t vba_queue_doorbells(const struct queue *queue)
+{
+	return pci_resource_start(queue->drive.pci, 0) + VBA_NVME_DOORBELLS +
+	       2UL * queue->id * VBA_NVME_DOORBELL_STRIDE;
+}
+
 static const struct vm_operations_struct queue_vm_ops = {VBA_FIXED_VM_OPS};
 
 static int queue_mmap(struct file *handle, struct vm_area_struct *vma)
 {
 	struct queue *queue = handle->private_data;
-	phys_addr_t doorbell = pci_resource_start(queue->drive.pci, 0) + VBA_NVME_DOORBELLS +
-			       2UL * queue->id * VBA_NVME_DOORBELL_STRIDE;
+	bool mediated = queue->kind == QUEUE_MEDIATED;
+	unsigned long first = mediated ? VBA_QUEUE_PRP_LIST : VBA_QUEUE_SQ;
+	phys_addr_t page = mediated ? virt_to_phys(queue->region) : vba_queue_doorbells(queue);
 	/* The IOMMU lets a drive write only to pages that are already dirty. */
 	pgprot_t dirty = __pgprot(pgprot_val(vma->vm_page_prot) | _PAGE_DIRTY);
 	int err;
@@ -107,17 +103,17 @@ static int queue_mmap(struct file *handle, struct vm_area_struct *vma)
 	if (xchg(&queue->mapped, true))
 		return -EBUSY;
 	vba_fix_vma(vma, &queue_vm_ops);
-	err = remap_pfn_range(vma, vma->vm_start + VBA_QUEUE_DOORBELL, PHYS_PFN(doorbell),
-			      PAGE_SIZE, pgprot_noncached(dirty));
+	err = remap_pfn_range(vma, vma->vm_start + VBA_QUEUE_DOORBELL, PHYS_PFN(page), PAGE_SIZE,
+			      mediated ? dirty : pgprot_noncached(dirty));
 	if (err)
 		return err;
-	return remap_pfn_range(vma, vma->vm_start + VBA_QUEUE_SQ,
-			       PHYS_PFN(physical(queue, VBA_QUEUE_SQ)),
-			       queue->length - VBA_QUEUE_SQ, dirty);
+	return remap_pfn_range(vma, vma->vm_start + first, PHYS_PFN(physical(queue, first)),
+			       queue->length - first, dirty);
 }
 
 static const struct file_operations queue_ops = {
 	.mmap = queue_mmap,
+	.unlocked_ioctl = vba_mediated_call,
 	.release = queue_release,
 };
 
@@ -139,10 +135,15 @@ static int set_up(struct queue *queue)
 	queue->length = VBA_QUEUE_BUFFER + ((unsigned long)ctrl->max_hw_sectors << SECTOR_SHIFT);
 	queue->memory = alloc_pages_exact(queue->length - VBA_QUEUE_SQ,
 					  GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
+	if (queue->kind == QUEUE_MEDIATED) {
+		queue->region = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
+		if (!queue->region)
+			return -ENOMEM;
+	}
 	return queue->memory ? create_on_drive(queue) : -ENOMEM;
 }
 
-int vba_queue_create(struct vba_drive drive, struct vba_queue *reply)
+struct file *vba_queue_open(struct vba_drive drive, enum queue_kind kind)
 {
 	struct queue *queue;
 	struct file *handle;
@@ -150,25 +151,45 @@ int vba_queue_create(struct vba_drive drive, struct vba_queue *reply)
 
 	queue = kzalloc(sizeof(*queue), GFP_KERNEL_ACCOUNT);
 	if (!queue)
-		return -ENOMEM;
+		return ERR_PTR(-ENOMEM);
 	handle = anon_inode_getfile("[vba-queue]", &queue_ops, queue, O_RDWR);
 	if (IS_ERR(handle)) {
 		kfree(queue);
-		return (int)PTR_ERR(handle);
+		return handle;
 	}
 	queue->drive = drive;
+	queue->kind = kind;
 	nvme_get_ctrl(drive.ctrl);
 
 	err = set_up(queue);
-	if (!err) {
-		reply->address =
-			vm_mmap(handle, 0, queue->length, PROT_READ | PROT_WRITE, MAP_SHARED, 0);
-		reply->length = queue->length;
-		reply->entries = QUEUE_ENTRIES;
-		reply->max_transfer = queue->length - VBA_QUEUE_BUFFER;
-		if (IS_ERR_VALUE(reply->address))
-			err = (int)reply->address;
-	}
+	if (!err)
+		return handle;
+	fput(handle);
+	return ERR_PTR(err);
+}
+
+int vba_queue_map(struct file *handle, struct vba_queue *reply)
+{
+	struct queue *queue = handle->private_data;
+
+	reply->address = vm_mmap(handle, 0, queue->length, PROT_READ | PROT_WRITE, MAP_SHARED, 0);
+	reply->length = queue->length;
+	reply->entries = QUEUE_ENTRIES;
+	reply->max_transfer = queue->length - VBA_QUEUE_BUFFER;
+	return IS_ERR_VALUE(reply->address) ? (int)reply->address : 0;
+}
+
+int vba_queue_create(struct vba_drive drive, enum queue_kind kind, struct vba_queue *reply)
+{
+	struct file *handle;
+	int err;
+
+	if (kind == QUEUE_OF_LBAS && !capable(CAP_SYS_RAWIO))
+		return -EPERM;
+	handle = vba_queue_open(drive, kind);
+	if (IS_ERR(handle))
+		return (int)PTR_ERR(handle);
+	err = vba_queue_map(handle, reply);
 	fput(handle);
 	return err;
 }

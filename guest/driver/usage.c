@@ -44,6 +44,8 @@ static ssize_t usage_show(struct device *dev, struct device_attribute *attr, cha
 		[VBA_EVICTIONS] = "evictions",
 		[VBA_MERGES] = "merges",
 		[VBA_UPDATE_TICKS] = "update_ticks",
+		[VBA_MEDIATED_SUBMITS] = "mediated_submits",
+		[VBA_MEDIATED_POLLS] = "mediated_polls",
 	};
 	int length = 0;
 

@@ -11,16 +11,14 @@ ring_open(struct ring *ring, int fd)
     struct vba_queue layout;
     if (ioctl(fd, VBA_IOC_QUEUE, &layout) != 0)
         return false;
-    *ring = (struct ring){
-        .layout = layout, .base = (char *)layout.address, .phase = 1};
-
-    // Every transfer starts at the buffer's first page, so one list serves
-    // all.
-    uint64_t *list = (uint64_t *)(ring->base + VBA_QUEUE_PRP_LIST);
-    for (size_t page = 1; page < layout.max_transfer / VBA_NVME_PAGE; ++page)
-        list[page - 1] =
-            layout.address + VBA_QUEUE_BUFFER + page * VBA_NVME_PAGE;
+    ring_lay_out(ring, &layout);
     return true;
+}
+
+void
+ring_choose(char **environment)
+{
+    (void)environment;
 }
 
 void
@@ -28,24 +26,6 @@ ring_close(struct ring *ring)
 {
     munmap(ring->base, ring->layout.length);
     ring->base = NULL;
-}
-
-struct vba_nvme_command
-ring_transfer(const struct ring *ring, uint8_t opcode, uint64_t vba,
-              size_t length, uint32_t block_size)
-{
-    const uint64_t buffer = ring->layout.address + VBA_QUEUE_BUFFER;
-    const bool needs_list = length > (size_t)2 * VBA_NVME_PAGE;
-    return (struct vba_nvme_command){
-        .opcode = opcode,
-        .nsid = VBA_NVME_NAMESPACE,
-        .prp1 = buffer,
-        .prp2 = needs_list ? ring->layout.address + VBA_QUEUE_PRP_LIST
-                           : buffer + VBA_NVME_PAGE,
-        .dw10 = (uint32_t)vba,
-        .dw11 = vba >> 32,
-        .dw12 = (length >> __builtin_ctz(block_size)) - 1,
-    };
 }
 
 static uint32_t
@@ -62,7 +42,7 @@ doorbell(const struct ring *ring, bool completions)
 }
 
 void
-ring_submit(const struct ring *ring, const struct vba_nvme_command *command)
+ring_submit(struct ring *ring, const struct vba_nvme_command *command)
 {
     struct vba_nvme_command *sq = (void *)(ring->base + VBA_QUEUE_SQ);
     // Release: the entry and the buffer are written before the drive looks.

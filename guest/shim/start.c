@@ -14,6 +14,7 @@
 #include "guest/shim/hooks.h"
 #include "guest/shim/options.h"
 #include "guest/shim/ranges.h"
+#include "guest/shim/ring.h"
 #include "guest/shim/signals.h"
 
 enum
@@ -28,6 +29,7 @@ start(int argc, char **argv, char **environment)
     static const struct hook *const hooks[] = {
         descriptor_hooks, transfer_hooks, signal_hooks, NULL};
     options_read(environment);
+    ring_choose(environment);
     counters_share();
     // Going on without the shim would give figures for the wrong path.
     if (!descriptors_start() || !access_start() || !ranges_start() ||

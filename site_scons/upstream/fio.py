@@ -36,5 +36,7 @@ def install(cache: Path, out: Path) -> None:
         run("make", JOBS, "fio", cwd=top)
         run("strip", "-o", entry / "fio", "fio", cwd=top)
 
-    entry = cache / f"fio-{key(source.identity, *_CONFIGURE)}"
+    # fio's configure leaves the libaio engine out if the library is missing.
+    has_libaio = str(Path("/usr/include/libaio.h").exists())
+    entry = cache / f"fio-{key(source.identity, has_libaio, *_CONFIGURE)}"
     shutil.copy(ensure(entry, "building fio, about 1 CPU-minute", build) / "fio", out)

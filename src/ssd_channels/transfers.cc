@@ -64,6 +64,7 @@ Transfers::finishRead(Work &work, const Reading &reading,
     co_await Until(engine, sent);
     work.clock.charge(Stage::Transfer);
     bytesRead += posted;
+    reads += posted > 0 ? 1 : 0;
 }
 
 Task<bool>
@@ -98,6 +99,7 @@ Transfers::finishWrite(Work &work, const std::vector<Extent> &extents,
         unwritten = unwritten.subspan(extent.length);
         bytesWritten += extent.length;
     }
+    ++writes;
     co_return true;
 }
 

@@ -21,6 +21,15 @@ struct Work
     std::vector<Task<>> posted;
 };
 
+/// The reads and writes that have succeeded since the simulator started.
+struct Traffic
+{
+    std::uint64_t reads;
+    std::uint64_t writes;
+    std::uint64_t bytesRead;
+    std::uint64_t bytesWritten;
+};
+
 /// Moves commands' data between the media and the host, with both at work at
 /// once. `segments` are the parts of the host's buffer, each within a page.
 class Transfers
@@ -53,6 +62,11 @@ class Transfers
     /// Force Unit Access: makes what a command has just written safe.
     Task<> writeThrough(Work &work, std::vector<Extent> extents);
 
+    Traffic traffic() const
+    {
+        return {reads, writes, bytesRead, bytesWritten};
+    }
+
   private:
     Task<> readPiece(Extent piece, Bytes data);
 
@@ -61,6 +75,8 @@ class Transfers
     Media &media;
     BlockStore &store;
 
+    std::uint64_t reads = 0;
+    std::uint64_t writes = 0;
     Counter &bytesRead;
     Counter &bytesWritten;
     Counter &bytesZeroed;

@@ -7,7 +7,9 @@ from .kinds import BANDWIDTH, COUNT, FLAG, SIZE, TIME, Value
 from .parameter import Parameter
 
 _ASSUMED = "assumption"
-_BYPASSD = ("bypassd",)
+# The paths whose blocks the IOMMU translates, and those whose buffers it does.
+VBA_PATHS = ("bypassd", "mediated")
+PASID_PATHS = (*VBA_PATHS, "raw")
 _MONETA = ("moneta",)
 
 # In C++, gem5 and QEMU every value is a 64-bit number, and this one stands for the keyword.
@@ -21,7 +23,7 @@ PARAMETERS = (
         "Pins the whole VBA round trip as the drive sees it; modelled times the link and the walk",
         limits=("0", "1ms"),
         keyword="modelled",
-        paths=_BYPASSD,
+        paths=VBA_PATHS,
     ),
     Parameter(
         "iommu.lookup_latency",
@@ -30,7 +32,7 @@ PARAMETERS = (
         "Time to accept a request and look in the translation caches",
         "BypassD Table 4, IOTLB hit",
         limits=("0", "100us"),
-        paths=_BYPASSD,
+        paths=PASID_PATHS,
     ),
     Parameter(
         "iommu.iotlb_entries",
@@ -39,7 +41,7 @@ PARAMETERS = (
         "IOTLB entries, one per page of any size; fully associative, LRU",
         _ASSUMED,
         limits=("0", "1048576"),
-        paths=_BYPASSD,
+        paths=PASID_PATHS,
     ),
     Parameter(
         "iommu.walk_cache_entries",
@@ -48,7 +50,7 @@ PARAMETERS = (
         "Entries in each of the PASID, PML4E, PDPTE and PDE caches; fully associative, LRU",
         _ASSUMED,
         limits=("0", "1048576"),
-        paths=_BYPASSD,
+        paths=PASID_PATHS,
     ),
     Parameter(
         "iommu.cache_ftes",
@@ -56,7 +58,7 @@ PARAMETERS = (
         "false",
         "Keep FTEs in the IOTLB, beside memory pages",
         "BypassD section 4.3",
-        paths=_BYPASSD,
+        paths=VBA_PATHS,
     ),
     Parameter(
         "iommu.walkers",
@@ -65,7 +67,7 @@ PARAMETERS = (
         "Requests that can walk page tables at once",
         _ASSUMED,
         limits=("1", "1024"),
-        paths=_BYPASSD,
+        paths=PASID_PATHS,
     ),
     Parameter(
         "iommu.parallel_leaf_reads",
@@ -74,7 +76,7 @@ PARAMETERS = (
         "Cache lines of one leaf table that a walker reads at once",
         "assumption; BypassD Figure 5 shows that a line more costs little",
         limits=("1", "64"),
-        paths=_BYPASSD,
+        paths=PASID_PATHS,
     ),
     Parameter(
         "iommu.pasids",
@@ -83,7 +85,7 @@ PARAMETERS = (
         "Entries in the PASID table",
         _ASSUMED,
         limits=("2", "65536"),
-        paths=_BYPASSD,
+        paths=PASID_PATHS,
     ),
     Parameter(
         "iommu.fault_records",
@@ -92,7 +94,7 @@ PARAMETERS = (
         "Faults that the log holds; later ones are only counted",
         _ASSUMED,
         limits=("1", "65536"),
-        paths=_BYPASSD,
+        paths=PASID_PATHS,
     ),
     Parameter(
         "pcie.round_trip",
@@ -192,7 +194,7 @@ PARAMETERS = (
         "Pages of buffers in the drive's own translation cache; fully associative, LRU",
         "none, as BypassD section 4.3 leaves buffers to the IOTLB",
         limits=("0", "1048576"),
-        paths=_BYPASSD,
+        paths=PASID_PATHS,
     ),
     Parameter(
         "ssd.command_slots",

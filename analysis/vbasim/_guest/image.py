@@ -11,6 +11,7 @@ from .._config import FS_BLOCK, Config
 from .._errors import InputError, MissingError
 from .._files import cached, contents, digest
 from .._places import build_directory
+from . import database
 
 WORKLOAD_FILE = "workload.dat"
 
@@ -47,7 +48,7 @@ def _data_bytes(config: Config) -> int:
 def size(config: Config) -> int:
     """Return the size of the file system that `ensure` would make."""
     data = (config.file_blocks() + config.extents()) * FS_BLOCK + config.number("ssd.free_space")
-    data += _data_bytes(config)
+    data += _data_bytes(config) + database.most_bytes(config)
     return (data + data // 64) // _GROUP * _GROUP + 2 * _GROUP
 
 
@@ -58,7 +59,7 @@ def ensure(config: Config) -> Path:
     mkfile = build_directory() / "mkfile"
     layout = [WORKLOAD_FILE, str(config["workload.file_size"]), str(config.extents())]
     layout.append(str(config["workload.extent_layout"]))
-    data = str(config["workload.data"])
+    data = str(database.ensure(config) if config.application() else config["workload.data"])
 
     def make(entry: Path) -> None:
         disk = entry / "disk.img"

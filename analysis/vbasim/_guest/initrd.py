@@ -11,6 +11,7 @@ from .._places import build_directory
 from . import libraries
 
 SHIM = "/lib/libvbashim.so"
+MEDIATED_SHIM = "/lib/libvbashim-mediated.so"
 LOAD_GENERATOR = "/bin/loadgen"
 OPEN_TIMER = "/bin/opentimer"
 
@@ -31,6 +32,7 @@ def files(*, debug: bool = False) -> dict[str, Path]:
         LOAD_GENERATOR: built / "loadgen",
         OPEN_TIMER: built / "opentimer",
         SHIM: built / "libvbashim.so",
+        MEDIATED_SHIM: built / "libvbashim-mediated.so",
         "/bin/busybox": Path(tool("busybox")),
     }
     found = {"/lib/vbasim.ko": kernel_directory(debug=debug) / "vbasim.ko", **programs}

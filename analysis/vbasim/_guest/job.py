@@ -11,8 +11,10 @@ from pathlib import Path
 
 from .._config import PS_PER_NS, Config
 from .._errors import InputError
+from .._keys import ENGINE_PATHS
 from .._places import build_directory
 from . import image, initrd, libraries
+from .settings import settings
 
 _WORD = 8
 
@@ -32,6 +34,7 @@ class Job:
     arguments: Sequence[str]
     files: dict[str, Path | bytes] = field(default_factory=dict)
     self_marks: bool = False
+    environment: Sequence[str] = ()
 
     def put(self, paths: Iterable[Path]) -> None:
         """Add files under /opt, with the libraries that they need."""
@@ -53,7 +56,7 @@ class Job:
     def write(self, path: Path, config: Config) -> None:
         """Write the job file."""
         check_room(self.files.values(), config)
-        environment = ["PATH=/opt:/bin", "HOME=/tmp"]
+        environment = ["PATH=/opt:/bin", "HOME=/tmp", *self.environment]
         if config.has_shim():
             environment += _shim_environment(config)
 
@@ -81,7 +84,10 @@ def check_room(files: Iterable[Path | bytes], config: Config) -> None:
 
 
 def _shim_environment(config: Config) -> list[str]:
-    environment = [f"LD_PRELOAD={initrd.SHIM}"]
+    if config["path"] == "mediated":
+        environment = [f"LD_PRELOAD={initrd.MEDIATED_SHIM}", *settings(config, "mediated.")]
+    else:
+        environment = [f"LD_PRELOAD={initrd.SHIM}"]
     if "shim.files" in config.changed():
         environment.append(f"VBASIM_SHIM_FILES={config['shim.files']}")
     if config["path"] == "moneta":
@@ -113,11 +119,22 @@ def generator_arguments(config: Config, place: str) -> list[str]:
     return [*options, place, *operands]
 
 
+def generator_target(config: Config) -> str | None:
+    """Name the build of the load generator that a run needs, unless the RAM disk has it."""
+    return config.application() or ("pathgen" if config["path"] in ENGINE_PATHS else None)
+
+
 def generator_job(config: Config) -> Job:
     """Return the job that runs workload.*."""
     if config["workload.measure"] == "open":
         names = ("file_table", "ios", "warmup_ios")
         arguments = [str(config[f"workload.{name}"]) for name in names]
         return Job([initrd.OPEN_TIMER, image.WORKLOAD_FILE, *arguments], self_marks=True)
+    target = generator_target(config)
     arguments = generator_arguments(config, image.WORKLOAD_FILE)
-    return Job([initrd.LOAD_GENERATOR, *arguments], self_marks=True)
+    job = Job([target or initrd.LOAD_GENERATOR, *arguments], self_marks=True)
+    if target:
+        job.put([build_directory() / "guest" / target])
+        keys = ("path", "workload.batch", "ssd.block_size", "app.", "io_uring.", "passthru.")
+        job.environment = settings(config, *keys)
+    return job

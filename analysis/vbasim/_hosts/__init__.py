@@ -10,6 +10,7 @@ from .. import _workloads
 from .._build import build
 from .._config import Config
 from .._files import contents, digest
+from .._guest import database
 from .._places import ROOT
 from .._version import __version__
 from .base import Host
@@ -27,7 +28,8 @@ class Hosts:
         configs = list(configs)
         self._hosts = {name: _HOSTS[name]() for name in {str(c["host"]) for c in configs}}
         targets = {target for host in self._hosts.values() for target in host.targets}
-        if fio or any(map(_workloads.needs_fio, configs)):
+        targets.update(target for config in configs for target in _workloads.targets(config))
+        if fio:
             targets.add("fio")
         if any(config["guest.kernel"] == "debug" for config in configs):
             targets.add("debug-kernel")
@@ -49,10 +51,12 @@ class Hosts:
 
     def _programs(self, config: Config) -> dict[str, str]:
         """Identify the files that join the guest from this machine, libraries included."""
-        if not config.own_workload():
+        targets = _workloads.targets(config)
+        if not (targets or config.own_workload()):
             return {}
-        key = config["workload.put"], _workloads.needs_fio(config)
+        data = database.ensure(config) if config.application() else None
+        key = config.own_workload(), config["workload.put"], data, *targets
         if key not in self._put:
-            files = _workloads.job(config).files.values()
-            self._put[key] = {"put": digest([contents(f) for f in files if isinstance(f, Path)])}
+            files = [f for f in _workloads.job(config).files.values() if isinstance(f, Path)]
+            self._put[key] = {"put": digest(list(map(contents, files + ([data] if data else []))))}
         return self._put[key]

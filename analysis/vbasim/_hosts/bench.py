@@ -25,6 +25,7 @@ class Bench(Host):
         config = simulation.config
         software = {
             "channels": config["path"] == "moneta",
+            "raw": config["path"] == "raw",
             "interrupts": config["moneta.completion"] != "dma",
             "merges": config["moneta.merge"],
         }

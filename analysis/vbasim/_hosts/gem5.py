@@ -59,6 +59,7 @@ def write_machine(directory: Path, config: Config, job: Job | None) -> None:
         "image": str(image.ensure(config)) if job else "",
         "job": "job" if job else "",
         "cpu": config["cpu.model"],
+        "board": config["gem5.machine"],
         "cores": config["cpu.cores"],
         "clock_hz": config["cpu.clock"],
         "memory_bytes": config["guest.memory"],
@@ -146,7 +147,7 @@ class Gem5(Host):
         defaults = Config(machine)
         scripts = [_SCRIPTS / name for name in _BOOT_SCRIPTS]
         key = digest(
-            [defaults[key] for key in (*_BOOT_KEYS, "cpu.model")],
+            machine,
             defaults.hardware(),
             kernel_arguments(defaults),
             self._digest,

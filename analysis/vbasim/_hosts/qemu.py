@@ -13,6 +13,8 @@ from .base import Host, Simulation, guest_versions, kernel_arguments
 from .supervise import Supervisor, stall_seconds
 
 _CONSOLE = "console.log"
+# With the paper's Xeon's vectors, as far as QEMU has them, the C library copies 32 bytes a step.
+_CPU = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+xsave,+xsaveopt,+avx,+avx2"
 _STALL_SECONDS = 20
 _DEBUG_STALL_SECONDS = 200
 _JIFFIES_PER_SECOND = 100
@@ -87,7 +89,7 @@ class Qemu(Host):
         options = {
             "-machine": "pc,acpi=off,hpet=off,smm=off,graphics=off",
             "-accel": "tcg,thread=single",
-            "-cpu": "qemu64",
+            "-cpu": _CPU,
             # The firmware lists one core per socket in the table that this kernel reads.
             "-smp": f"sockets={config['cpu.cores']}",
             "-m": f"{config.number('guest.memory') // 2**20}M",

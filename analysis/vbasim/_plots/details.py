@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from .._accounting import STAGES
 from .._hit_rates import hit_rates
 from .._points import Point
+from .._result import Result
 from .canvas import canvas, hosts, over_seeds, shortened
 
 if TYPE_CHECKING:
@@ -26,8 +27,21 @@ def _title(points: Sequence[Point], count: int, most: int) -> str:
     return hosts(points) + (f"; the first {most} of {count} points" if count > most else "")
 
 
-def _means(figures: Sequence[Mapping[str, float]]) -> dict[str, float]:
-    return {name: fmean(each[name] for each in figures if name in each) for name in figures[0]}
+def _pooled(
+    points: Sequence[Point],
+    varied: Sequence[str],
+    of: Callable[[Result], Mapping[str, float] | None],
+) -> dict[str, dict[str, float]]:
+    """Return the means over seeds of some figures, for each point that has them."""
+    found = {
+        name: [figures for p in group if p.result and (figures := of(p.result))]
+        for name, group in over_seeds(points, varied).items()
+    }
+    return {
+        name: {key: fmean(each[key] for each in seeds if key in each) for key in seeds[0]}
+        for name, seeds in found.items()
+        if seeds
+    }
 
 
 def _name_rows(axes: Axes, names: Sequence[str]) -> None:
@@ -36,11 +50,7 @@ def _name_rows(axes: Axes, names: Sequence[str]) -> None:
 
 
 def breakdowns(points: Sequence[Point], varied: Sequence[str]) -> dict[str, dict[str, float]]:
-    found = {
-        name: [p.result.breakdown_ns for p in group if p.result and p.result.breakdown_ns]
-        for name, group in over_seeds(points, varied).items()
-    }
-    return {name: _means(each) for name, each in found.items() if each}
+    return _pooled(points, varied, lambda result: result.breakdown_ns)
 
 
 def stack(axes: Axes, rows: Sequence[tuple[str, Mapping[str, float]]]) -> None:
@@ -66,11 +76,7 @@ def draw_stages(points: Sequence[Point], varied: Sequence[str], path: Path) -> b
 
 
 def draw_tails(points: Sequence[Point], varied: Sequence[str], path: Path) -> bool:
-    found = {
-        name: [p.result.quantiles_ns for p in group if p.result and p.result.quantiles_ns]
-        for name, group in over_seeds(points, varied).items()
-    }
-    lines = [(name, _means(each)) for name, each in found.items() if each]
+    lines = list(_pooled(points, varied, lambda result: result.quantiles_ns).items())
     if not lines:
         return False
     with canvas(path, 9, 4.2 + 0.1 * len(lines[:_MOST_TAILS])) as figure:
@@ -90,11 +96,7 @@ def draw_tails(points: Sequence[Point], varied: Sequence[str], path: Path) -> bo
 
 
 def draw_hit_rates(points: Sequence[Point], varied: Sequence[str], path: Path) -> bool:
-    found = {
-        name: _means([hit_rates(p.result.stats) for p in group if p.result])
-        for name, group in over_seeds(points, varied).items()
-    }
-    every = [(name, rates) for name, rates in found.items() if rates]
+    every = list(_pooled(points, varied, lambda result: hit_rates(result.stats)).items())
     rows = every[:_MOST_ROWS]
     caches = list(dict.fromkeys(cache for _, rates in rows for cache in rates))
     if not rows:

@@ -21,7 +21,9 @@ from .._timings import Timings, percentiles, rank, shown
 
 _LARGEST_FILE = 2**20
 _GUEST_PATH = "/opt/job.fio"
-_ENGINES = ("psync", "sync")
+_SYNCHRONOUS = ("psync", "sync")
+# fio would use the other two paths' blocks with no regard for the file system.
+_ENGINES = {"libaio": ("libaio",), "io_uring": ("io_uring",), "passthru": (), "raw": ()}
 # Whole latencies go into the histogram, and files that fio makes get written extents.
 _PREAMBLE = "[global]\nlat_percentiles=1\noverwrite=1\n"
 _SHORT_RUN_MS = 100
@@ -70,6 +72,19 @@ def _jobs(config: Config) -> list[dict[str, str | None]]:
     return jobs
 
 
+def _check_path(config: Config, options: dict[str, str | None], where: str) -> None:
+    path = str(config["path"])
+    if not (engines := _ENGINES.get(path, _SYNCHRONOUS)):
+        raise InputError(f"path={path}: only the load generator and our B+-tree can use it")
+    if (engine := options.get("ioengine", "psync")) not in engines:
+        raise InputError(f"{where}: ioengine={engine}; path={path} needs {' or '.join(engines)}")
+    direct = options.get("direct", "0") != "0" or options.get("buffered") == "0"
+    if config.uses_kernel_queues() and not direct:
+        raise InputError(f"{where}: path={path} needs direct=1, or it times the page cache")
+    if options.get("sqthread_poll", "0") != "0" and config["cpu.cores"] == 1:
+        raise InputError(f"{where}: sqthread_poll needs a second core, and so host=gem5")
+
+
 def check(config: Config) -> int:
     """Refuse a job file that would not measure the path. Return the most jobs at once."""
     where = f"workload.fio: {config['workload.fio']}"
@@ -78,11 +93,7 @@ def check(config: Config) -> int:
         raise InputError(f"{where} has no job")
     most = running = 0
     for options in jobs:
-        if (engine := options.get("ioengine", "psync")) not in _ENGINES:
-            raise InputError(f"{where}: ioengine={engine}; these paths need psync or sync")
-        direct = options.get("direct", "0") != "0" or options.get("buffered") == "0"
-        if config["path"] == "sync" and not direct:
-            raise InputError(f"{where}: path=sync needs direct=1, or it times the page cache")
+        _check_path(config, options, where)
         count = options.get("numjobs") or "1"
         if not count.isdecimal():
             raise InputError(f"{where}: numjobs={count} must be a plain number")

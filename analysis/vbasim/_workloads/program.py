@@ -9,8 +9,10 @@ import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from vbasim_parameters.hardware import VBA_PATHS
+
 from .._config import PS_PER_NS, PS_PER_SECOND, Config
-from .._errors import InputError, RunError
+from .._errors import InputError
 from .._guest.job import Job, check_room
 from .._places import build_directory
 from .._record import Record
@@ -54,16 +56,9 @@ def job(config: Config) -> Job:
 def timings(config: Config, record: Record) -> Timings:
     """Count the whole of the program as one request."""
     record.require_success("the program")
-    stats = record.stats
-    if not stats["ssd.bytes_read"] + stats["ssd.bytes_written"]:
-        raise RunError("the program did not use the drive, so its time says nothing of it")
     notes = ["program: the latency is that of its whole run, up to its call of exit"]
-    if config["path"] == "bypassd":
+    if config["path"] in VBA_PATHS:
         notes.append("exits: any child that used the drive took 20 to 40 ms more to end")
-    if config.has_shim() and stats["shim.fallback"]:
-        notes.append("fallback: the kernel served some requests; shim.fallback.* says why")
-    if config.has_shim() and not stats["shim.direct"]:
-        notes.append("not direct: the shim served none of the program's requests")
     return Timings(
         ios=1,
         bytes=0,

@@ -39,8 +39,9 @@ Load::addClient(std::uint64_t threads)
         clients.push_back(std::make_unique<ChannelClient>(
             machine, *channels, spec, software.interrupts, software.merges));
     else
-        clients.push_back(std::make_unique<QueueClient>(
-            machine, *queues, clients.size() + 1, spec, threads));
+        clients.push_back(
+            std::make_unique<QueueClient>(machine, *queues, clients.size() + 1,
+                                          spec, threads, software.raw));
     return *clients.back();
 }
 
@@ -88,7 +89,8 @@ Load::keepOneInFlight(Job &job, Outcome &outcome)
         const bool done = co_await job.client.transfer(
             job.thread, pattern_next(&job.accesses), spec.bs);
         succeeded = succeeded && done;
-        outcome.latencies.push_back(engine.now() - start);
+        outcome.latencies[job.nextSample++] = engine.now() - start;
+        ++outcome.ended;
         outcome.lastEnd = engine.now();
     }
     co_return succeeded;
@@ -100,7 +102,7 @@ Load::changePermissions(Outcome &outcome, std::uint64_t requests)
     Engine &engine = machine.clock.engine;
     const struct access first = {0, false};
     bool succeeded = true;
-    for (Time due = 0; succeeded && outcome.latencies.size() < requests;) {
+    for (Time due = 0; succeeded && outcome.ended < requests;) {
         if (engine.now() >= due) {
             due = engine.now() + spec.change_ns * Nanosecond;
             succeeded = co_await visitor->transfer(0, first, PATTERN_BLOCK);
@@ -119,6 +121,8 @@ Load::run(std::uint64_t requests)
     std::vector<Task<bool>> tasks;
     for (Job &job : jobs) {
         job.remaining = requests;
+        job.nextSample = outcome.latencies.size();
+        outcome.latencies.resize(job.nextSample + requests);
         for (std::uint64_t i = 0; i < spec.iodepth; ++i)
             tasks.push_back(keepOneInFlight(job, outcome));
     }

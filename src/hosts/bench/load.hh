@@ -15,6 +15,7 @@ namespace vbasim::bench
 struct Software
 {
     bool channels = false; ///< Moneta-D, and not BypassD
+    bool raw = false;      ///< LBAs, and not VBAs
     bool interrupts = false;
     bool merges = false;
 };
@@ -26,7 +27,8 @@ class Load
   public:
     struct Outcome
     {
-        std::vector<Time> latencies;
+        std::vector<Time> latencies; ///< job by job
+        std::uint64_t ended = 0;
         Time lastEnd = 0;
         std::uint64_t changes = 0;
     };
@@ -47,6 +49,7 @@ class Load
         std::uint64_t thread;
         pattern accesses;
         std::uint64_t remaining = 0;
+        std::uint64_t nextSample = 0;
     };
 
     Client &addClient(std::uint64_t threads);

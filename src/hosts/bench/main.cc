@@ -37,6 +37,8 @@ apply(const std::string &setting, Config &config, bench::Software &software)
         config.mediaFiles.occupied = value;
     else if (key == "channels")
         software.channels = value != "0";
+    else if (key == "raw")
+        software.raw = value != "0";
     else if (key == "interrupts")
         software.interrupts = value != "0";
     else if (key == "merges")

@@ -76,7 +76,7 @@ NvmeDriver::NvmeDriver(Machine &machine)
 
 QueuePair
 NvmeDriver::createQueue(std::optional<Pasid> pasid, std::uint32_t entries,
-                        std::optional<std::uint16_t> vector)
+                        std::optional<std::uint16_t> vector, bool takesLbas)
 {
     QueuePair queue(machine, ++lastQueue, entries);
     vba_nvme_command cq{};
@@ -88,6 +88,7 @@ NvmeDriver::createQueue(std::optional<Pasid> pasid, std::uint32_t entries,
     sq.opcode = pasid ? VBA_NVME_CREATE_BOUND_SQ : VBA_NVME_CREATE_SQ;
     sq.prp1 = queue.sq;
     sq.dw11 = queue.id << 16 | 1;
+    sq.dw12 = takesLbas ? VBA_NVME_TAKES_LBAS : 0;
     sq.dw13 = pasid.value_or(0);
     if (admin.execute(cq) != VBA_NVME_OK || admin.execute(sq) != VBA_NVME_OK)
         throw std::runtime_error("the drive refused queue " +

@@ -49,7 +49,8 @@ class NvmeDriver
     /// The queue is polled unless it has a vector. Throws if it is refused.
     QueuePair createQueue(std::optional<Pasid> pasid,
                           std::uint32_t entries = 64,
-                          std::optional<std::uint16_t> vector = std::nullopt);
+                          std::optional<std::uint16_t> vector = std::nullopt,
+                          bool takesLbas = false);
 
     /// A read or write, to be given its PRPs.
     vba_nvme_command transfer(std::uint8_t opcode, std::uint64_t address,

@@ -11,16 +11,18 @@ namespace
 
 constexpr VirtAddr FileVba = VirtAddr{1} << 46;
 constexpr VirtAddr Buffers = VirtAddr{1} << 45;
+constexpr std::uint32_t QueueEntries = 64;
 constexpr Time InvalidationPoll = 10 * Nanosecond;
 
 } // namespace
 
 QueueClient::QueueClient(Machine &machine, NvmeDriver &driver, Pasid pasid,
-                         const workload &spec, std::uint64_t threadCount)
+                         const workload &spec, std::uint64_t threadCount,
+                         bool raw)
     : machine(machine), driver(driver), process(machine, pasid),
-      fileSize(spec.file_size)
+      fileSize(spec.file_size), raw(raw)
 {
-    for (std::uint64_t i = 0; i < spec.extents; ++i) {
+    for (std::uint64_t i = 0; !raw && i < spec.extents; ++i) {
         const file_extent extent = pattern_extent(&spec, i);
         process.mapBlocks(FileVba + extent.logical * PageSize, extent.physical,
                           extent.length);
@@ -29,7 +31,8 @@ QueueClient::QueueClient(Machine &machine, NvmeDriver &driver, Pasid pasid,
     for (std::uint64_t i = 0; i < threadCount; ++i) {
         const VirtAddr address = Buffers + i * room;
         threads.push_back(
-            {driver.createQueue(process.pasid),
+            {driver.createQueue(process.pasid, QueueEntries, std::nullopt,
+                                raw),
              DmaBuffer(machine.ram, address, process.mapMemory(address, room),
                        spec.bs)});
     }
@@ -41,8 +44,11 @@ QueueClient::transfer(std::uint64_t thread, struct access access,
 {
     auto &[queue, buffer] = threads[thread];
     const std::uint8_t opcode = access.write ? VBA_NVME_WRITE : VBA_NVME_READ;
-    queue.submit(buffer.describe(
-        driver.transfer(opcode, FileVba + access.offset, bytes), bytes));
+    const std::uint64_t address =
+        raw ? access.offset / machine.config.ssd.blockSize
+            : FileVba + access.offset;
+    queue.submit(
+        buffer.describe(driver.transfer(opcode, address, bytes), bytes));
     for (;;) {
         if (const auto completion = queue.poll())
             co_return vba_nvme_status_of(completion->status) == VBA_NVME_OK;

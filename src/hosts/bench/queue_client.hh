@@ -8,12 +8,12 @@
 namespace vbasim::bench
 {
 
-/// BypassD: the file's table, and a bound queue for each thread.
+/// A bound queue for each thread: with the file's table for BypassD, or raw.
 class QueueClient final : public Client
 {
   public:
     QueueClient(Machine &machine, NvmeDriver &driver, Pasid pasid,
-                const workload &spec, std::uint64_t threads);
+                const workload &spec, std::uint64_t threads, bool raw);
 
     Task<bool> transfer(std::uint64_t thread, struct access access,
                         std::uint64_t bytes) override;
@@ -30,6 +30,7 @@ class QueueClient final : public Client
     NvmeDriver &driver;
     Process process;
     std::uint64_t fileSize;
+    bool raw;
     std::vector<Thread> threads;
 };
 

@@ -111,7 +111,8 @@ AdminCommands::createSubmissionQueue(const vba_nvme_command &entry,
     if (completions == AdminQueue || !queues.completion.contains(completions))
         return VBA_NVME_INVALID_CQ;
     queues.submission[id] = {entry.prp1, queueEntriesOf(entry), completions,
-                             space};
+                             space,
+                             space && (entry.dw12 & VBA_NVME_TAKES_LBAS) == 0};
     return VBA_NVME_OK;
 }
 
@@ -165,7 +166,8 @@ Status
 AdminCommands::getLog(Command &command) const
 {
     const vba_nvme_command &entry = command.entry;
-    const std::vector<std::byte> page = logPage(entry.dw10 & 0xFF);
+    const std::vector<std::byte> page =
+        logPage(entry.dw10 & 0xFF, transfers.traffic());
     const std::uint64_t length =
         (std::uint64_t{entry.dw11 << 16 | entry.dw10 >> 16} + 1) * 4;
     if (page.empty())

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
+#include "ssd_channels/back_end.hh"
 #include "ssd_channels/nvme/command.hh"
 #include "ssd_channels/nvme/queues.hh"
 
@@ -11,9 +12,9 @@ namespace vbasim::nvme
 class AdminCommands
 {
   public:
-    AdminCommands(Dma &dma, Queues &queues, const SsdConfig &config,
-                  std::uint16_t requesterId)
-        : dma(dma), queues(queues), config(config), requesterId(requesterId)
+    AdminCommands(BackEnd &backEnd, Queues &queues, std::uint16_t requesterId)
+        : dma(backEnd.dma), transfers(backEnd.transfers), queues(queues),
+          config(backEnd.config), requesterId(requesterId)
     {}
 
     Task<Status> execute(Command &command);
@@ -31,6 +32,7 @@ class AdminCommands
     Status feature(Command &command) const;
 
     Dma &dma;
+    const Transfers &transfers;
     Queues &queues;
     SsdConfig config;
     std::uint16_t requesterId;

@@ -28,7 +28,7 @@ constexpr std::uint32_t CstsShutdownComplete = 2 << 2;
 Controller::Controller(BackEnd &backEnd, std::uint16_t requesterId,
                        Statistics &stats)
     : dma(backEnd.dma), queues(backEnd.engine),
-      admin(dma, queues, backEnd.config, requesterId), io(backEnd),
+      admin(backEnd, queues, requesterId), io(backEnd),
       dispatcher(backEnd, queues, admin, io, stats), tasks(backEnd.engine)
 {}
 

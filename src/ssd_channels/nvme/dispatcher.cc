@@ -94,7 +94,7 @@ Dispatcher::serve(QueueId id)
     CompletionQueue &completions = queues.completion.at(queue.completions);
     const std::uint64_t number = queue.taken++;
     const std::uint64_t slot = number % queue.entries;
-    Command command(engine, queue.rung[slot], queue.space);
+    Command command(engine, queue.rung[slot], queue.space, queue.takesVbas);
     ++inProgress;
     ++completions.promised;
     if (queue.inProgress++ == 0)

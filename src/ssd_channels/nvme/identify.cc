@@ -18,6 +18,7 @@ using Page = std::vector<std::byte>;
 
 constexpr const char *Firmware = "1.0";
 constexpr std::uint16_t Kelvin = 300;
+constexpr std::uint64_t DataUnit = 512'000;
 
 template <class T>
 void
@@ -31,6 +32,29 @@ putText(Page &page, std::size_t offset, std::size_t width, std::string text)
 {
     text.resize(width, ' ');
     std::memcpy(&page.at(offset), text.data(), width);
+}
+
+// Linux lets an unprivileged process send only the commands listed here.
+Page
+commandEffects()
+{
+    constexpr std::uint32_t Supported = 1;
+    constexpr std::uint32_t ChangesBlocks = 2;
+    constexpr std::size_t IoEntries = 256;
+    Page page(VBA_NVME_PAGE);
+    for (const std::size_t opcode :
+         {VBA_NVME_DELETE_SQ, VBA_NVME_CREATE_SQ, VBA_NVME_GET_LOG,
+          VBA_NVME_DELETE_CQ, VBA_NVME_CREATE_CQ, VBA_NVME_IDENTIFY,
+          VBA_NVME_ABORT, VBA_NVME_SET_FEATURES, VBA_NVME_GET_FEATURES,
+          VBA_NVME_ASYNC_EVENT, VBA_NVME_CREATE_BOUND_SQ})
+        put(page, opcode * sizeof Supported, Supported);
+    for (const std::size_t opcode : {VBA_NVME_FLUSH, VBA_NVME_READ})
+        put(page, (IoEntries + opcode) * sizeof Supported, Supported);
+    for (const std::size_t opcode :
+         {VBA_NVME_WRITE, VBA_NVME_WRITE_ZEROES, VBA_NVME_DATASET})
+        put(page, (IoEntries + opcode) * sizeof Supported,
+            Supported | ChangesBlocks);
+    return page;
 }
 
 } // namespace
@@ -52,7 +76,7 @@ identifyController(const SsdConfig &config, std::uint16_t requesterId)
     put<std::uint32_t>(page, 80, Version);
     put<std::uint8_t>(page, 111, 1);    // an I/O controller
     put<std::uint8_t>(page, 260, 0x03); // FRMW: one read-only slot
-    put<std::uint8_t>(page, 261, 0x04); // LPA: log pages take an offset
+    put<std::uint8_t>(page, 261, 0x06); // LPA: the effects log, and offsets
     put<std::uint8_t>(page, 512, 0x66); // SQES: 64 bytes
     put<std::uint8_t>(page, 513, 0x44); // CQES: 16 bytes
     put<std::uint32_t>(page, 516, 1);   // NN
@@ -87,7 +111,7 @@ activeNamespaces(std::uint32_t after)
 }
 
 Page
-logPage(std::uint8_t id)
+logPage(std::uint8_t id, const Traffic &traffic)
 {
     Page page;
     switch (id) {
@@ -98,12 +122,18 @@ logPage(std::uint8_t id)
         page.resize(512);
         put<std::uint16_t>(page, 1, Kelvin);
         put<std::uint8_t>(page, 3, 100); // spare capacity, per cent
+        put(page, 32, divideUp(traffic.bytesRead, DataUnit));
+        put(page, 48, divideUp(traffic.bytesWritten, DataUnit));
+        put(page, 64, traffic.reads);
+        put(page, 80, traffic.writes);
         break;
     case 3: // Firmware slots.
         page.resize(512);
         put<std::uint8_t>(page, 0, 1);
         putText(page, 8, 8, Firmware);
         break;
+    case 5:
+        return commandEffects();
     default:
         break;
     }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/config.hh"
+#include "ssd_channels/transfers.hh"
 
 // The data structures that admin commands return (NVMe 1.4, 5.14 and 5.15).
 
@@ -18,6 +19,6 @@ std::vector<std::byte> identifyNamespace(const SsdConfig &config);
 std::vector<std::byte> activeNamespaces(std::uint32_t after);
 
 /// Returns an empty page for a log that the controller does not keep.
-std::vector<std::byte> logPage(std::uint8_t id);
+std::vector<std::byte> logPage(std::uint8_t id, const Traffic &traffic);
 
 } // namespace vbasim::nvme

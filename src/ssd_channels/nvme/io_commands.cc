@@ -118,7 +118,7 @@ Task<Status>
 IoCommands::deallocate(Command &command)
 {
     // Which blocks are free is the file system's business, not a process's.
-    if (command.space)
+    if (command.hasVba)
         co_return VBA_NVME_INVALID_OPCODE;
     std::vector<DatasetRange> ranges((command.entry.dw10 & 0xFF) + 1);
     command.data.resize(ranges.size() * sizeof(DatasetRange));
@@ -146,7 +146,7 @@ IoCommands::locate(const Command &command, bool write)
     const std::uint64_t address =
         std::uint64_t{command.entry.dw11} << 32 | command.entry.dw10;
     const std::uint64_t length = lengthOf(command);
-    if (!command.space)
+    if (!command.hasVba)
         co_return locateLbas(address, length / config.blockSize);
     if (address % config.blockSize != 0)
         co_return Location{VBA_NVME_INVALID_FIELD, {}};

@@ -89,7 +89,7 @@ Queues::transferState(Archive &archive)
     for (const QueueId id : transferIds(archive, submission)) {
         SubmissionQueue &queue = submission[id];
         archive(queue.base, queue.entries, queue.completions, queue.space,
-                queue.announced, queue.taken);
+                queue.takesVbas, queue.announced, queue.taken);
         archive.sequence(queue.rung);
     }
 }

@@ -40,6 +40,7 @@ struct SubmissionQueue
     std::uint32_t entries = 0;
     QueueId completions = 0;
     AddressSpace space;
+    bool takesVbas = false;
     /// Entries announced and taken since it was created.
     std::uint64_t announced = 0;
     std::uint64_t taken = 0;

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+// Linux's native asynchronous I/O.
+
+#include <errno.h>
+#include <libaio.h>
+
+#include "workloads/engines/engine.h"
+
+struct aio
+{
+    struct engine engine;
+    io_context_t context;
+    struct iocb *blocks;
+    struct iocb **queued;
+    long count; // of those queued
+    struct io_event *events;
+};
+
+static void
+queue(struct engine *engine, struct io *io)
+{
+    struct aio *aio = (struct aio *)engine;
+    struct iocb *block = &aio->blocks[io->index];
+    (io->access.write ? io_prep_pwrite : io_prep_pread)(
+        block, engine->setup.fd, io->buffer, engine->setup.bytes,
+        (long long)io->access.offset);
+    block->data = io;
+    aio->queued[aio->count++] = block;
+}
+
+static long
+checked(long result, const char *call)
+{
+    if (result < 0 && result != -EINTR)
+        errx(1, "%s: %s", call, strerror((int)-result));
+    return result < 0 ? 0 : result;
+}
+
+static size_t
+exchange(struct engine *engine, size_t least, struct io **ended)
+{
+    struct aio *aio = (struct aio *)engine;
+    for (long sent = 0; sent < aio->count;)
+        sent += checked(
+            io_submit(aio->context, aio->count - sent, aio->queued + sent),
+            "io_submit");
+    aio->count = 0;
+
+    size_t found = 0;
+    while (found < least) {
+        const long more =
+            checked(io_getevents(aio->context, (long)(least - found),
+                                 (long)engine->setup.depth, aio->events, NULL),
+                    "io_getevents");
+        for (long i = 0; i < more; ++i) {
+            ended[found++] = aio->events[i].data;
+            engine_expect(engine, aio->events[i].data,
+                          (long)aio->events[i].res);
+        }
+    }
+    return found;
+}
+
+struct engine *
+libaio_start(const struct engine_setup *setup)
+{
+    struct aio *aio = allocate(sizeof *aio);
+    *aio =
+        (struct aio){.engine = {*setup, queue, exchange},
+                     .blocks = allocate(setup->depth * sizeof *aio->blocks),
+                     .queued = allocate(setup->depth * sizeof(void *)),
+                     .events = allocate(setup->depth * sizeof *aio->events)};
+    checked(io_setup((int)setup->depth, &aio->context), "io_setup");
+    return &aio->engine;
+}

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+#include "workloads/engines/uring.h"
+
+#include <errno.h>
+
+static void
+check(int result, const char *step)
+{
+    if (result < 0 && result != -EINTR)
+        errx(1, "io_uring: %s: %s", step, strerror(-result));
+}
+
+static void
+queue(struct engine *engine, struct io *io)
+{
+    struct uring *uring = (struct uring *)engine;
+    const int plain = io->access.write ? IORING_OP_WRITE : IORING_OP_READ;
+    const int fixed =
+        io->access.write ? IORING_OP_WRITE_FIXED : IORING_OP_READ_FIXED;
+    struct io_uring_sqe *entry = io_uring_get_sqe(&uring->ring);
+    io_uring_prep_rw(uring->fixed_buffers ? fixed : plain, entry,
+                     engine->setup.fd, io->buffer, engine->setup.bytes,
+                     io->access.offset);
+    entry->buf_index = uring->fixed_buffers ? io->index : 0;
+    io_uring_sqe_set_data(entry, io);
+}
+
+static size_t
+reap(struct uring *uring, struct io **ended)
+{
+    unsigned found = 0;
+    unsigned head = 0;
+    const struct io_uring_cqe *entry = NULL;
+    io_uring_for_each_cqe(&uring->ring, head, entry)
+    {
+        struct io *io = io_uring_cqe_get_data(entry);
+        if (entry->res > 0 && uring->success == 0)
+            errx(1, "request at offset %lu: NVMe status %#x",
+                 io->access.offset, entry->res);
+        if (entry->res != uring->success)
+            engine_expect(&uring->engine, io, entry->res);
+        ended[found++] = io;
+    }
+    io_uring_cq_advance(&uring->ring, found);
+    return found;
+}
+
+// With SQ polling the job spins on the ring, as fio's does, and makes no
+// calls.
+static size_t
+exchange(struct engine *engine, size_t least, struct io **ended)
+{
+    struct uring *uring = (struct uring *)engine;
+    size_t found = 0;
+    do {
+        check(io_uring_submit_and_wait(&uring->ring,
+                                       uring->sq_poll ? 0 : least - found),
+              "submitting");
+        while (uring->sq_poll && found < least &&
+               !io_uring_cq_ready(&uring->ring)) {
+        }
+        found += reap(uring, ended + found);
+    } while (found < least);
+    return found;
+}
+
+void
+uring_open(struct uring *uring, const struct engine_setup *setup,
+           unsigned flags)
+{
+    *uring = (struct uring){.engine = {*setup, NULL, exchange},
+                            .sq_poll = setting_number("io_uring.sq_poll"),
+                            .fixed_buffers =
+                                setting_number("io_uring.fixed_buffers")};
+    if (setting_number("io_uring.completion_poll"))
+        flags |= IORING_SETUP_IOPOLL;
+    if (uring->sq_poll)
+        flags |= IORING_SETUP_SQPOLL | IORING_SETUP_SQ_AFF;
+    struct io_uring_params parameters = {
+        .flags = flags, .sq_thread_cpu = setup->jobs + setup->job};
+    // The kernel's thread frees a batch's entries only after they may have
+    // ended.
+    check(io_uring_queue_init_params(2 * setup->depth, &uring->ring,
+                                     &parameters),
+          "making a ring");
+    if (!uring->fixed_buffers)
+        return;
+    struct iovec *buffers = allocate(setup->depth * sizeof *buffers);
+    for (uint64_t i = 0; i < setup->depth; ++i)
+        buffers[i] = (struct iovec){setup->ios[i].buffer, setup->bytes};
+    check(io_uring_register_buffers(&uring->ring, buffers, setup->depth),
+          "registering buffers");
+    free(buffers);
+}
+
+struct engine *
+uring_start(const struct engine_setup *setup)
+{
+    struct uring *uring = allocate(sizeof *uring);
+    uring_open(uring, setup, 0);
+    uring->engine.queue = queue;
+    uring->success = (int)setup->bytes;
+    return &uring->engine;
+}
