@@ -159,6 +159,7 @@ Alias("debug-kernel", kernel(GUEST / "debug", debug=True))
 SHIM_SPEED = [
     "-O3",
     "-flto",
+    "-flto-partition=one",
     "-fno-plt",
     "-mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign",
 ]

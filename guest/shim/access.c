@@ -37,7 +37,7 @@ access_channel(void)
                : NULL;
 }
 
-static void
+static __attribute__((cold, noinline)) void
 open_channel(int fd, uint32_t drive)
 {
     pthread_mutex_lock(&own->lock);

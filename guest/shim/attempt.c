@@ -20,11 +20,13 @@ static const uintptr_t BUFFER_ALIGNMENT = 4;
 #define SHARED(job, field)                                                    \
     __atomic_load_n(&(job)->shared->field, __ATOMIC_SEQ_CST)
 
+// It has copies and not addresses, so that the compiler can keep it in
+// registers.
 struct job
 {
     const struct descriptor *descriptor;
     struct vba_open_file *shared;
-    struct request *request;
+    struct request request;
     int flags; // the description's, with those that the request adds
     struct transfer transfer;
 };
@@ -44,12 +46,12 @@ file_size(const struct job *job)
 static uint64_t
 offset_now(const struct job *job)
 {
-    if (!job->request->positioned)
-        return job->request->offset;
+    if (!job->request.positioned)
+        return job->request.offset;
     const int64_t position = SHARED(job, position);
     // This waits for the system call that has the position.
     return position >= 0 ? position
-                         : syscall(SYS_lseek, job->request->fd, 0, SEEK_CUR);
+                         : syscall(SYS_lseek, job->request.fd, 0, SEEK_CUR);
 }
 
 // Moving the position before the transfer gives concurrent requests a range
@@ -57,7 +59,7 @@ offset_now(const struct job *job)
 static bool
 claim(struct job *job)
 {
-    struct request *request = job->request;
+    struct request *request = &job->request;
     int64_t offset = (int64_t)job->transfer.offset;
     if (!request->positioned)
         return true;
@@ -82,7 +84,7 @@ is_partial(const struct job *job, uint64_t bits)
 static struct attempt
 admit(struct job *job)
 {
-    const struct buffers *buffers = job->transfer.buffers;
+    const struct buffers *buffers = &job->transfer.buffers;
     if (job->flags & O_DIRECT &&
         (is_partial(job, job->transfer.offset | buffers->length_bits) ||
          buffers->address_bits % BUFFER_ALIGNMENT != 0))
@@ -97,10 +99,10 @@ admit(struct job *job)
 static enum outcome
 use_channel(const struct job *job)
 {
-    const struct request *request = job->request;
-    return flight_advance(request->flight ?: &(struct flight){0},
-                          &job->transfer, request->write,
-                          !request->returns_early);
+    const struct request *request = &job->request;
+    const struct transfer transfer = job->transfer;
+    return flight_advance(request->flight ?: &(struct flight){0}, &transfer,
+                          request->write, !request->returns_early);
 }
 
 // BypassD 3.6: a request fails because access was revoked, or else because a
@@ -118,7 +120,7 @@ conclude(const struct job *job, enum outcome outcome)
             .reason = VBA_FALLBACK_NO_FTE};
     // Not storing when it is set keeps the cache line shared among cores.
     uint8_t *mark =
-        job->request->write ? &job->shared->modified : &job->shared->accessed;
+        job->request.write ? &job->shared->modified : &job->shared->accessed;
     if (!__atomic_load_n(mark, __ATOMIC_RELAXED))
         __atomic_store_n(mark, true, __ATOMIC_RELAXED);
     return (struct attempt){.kind = SERVED, .length = job->transfer.length};
@@ -128,7 +130,7 @@ static struct attempt
 read_file(struct job *job)
 {
     struct transfer *transfer = &job->transfer;
-    const size_t wanted = job->request->claimed ?: transfer->buffers->length;
+    const size_t wanted = job->request.claimed ?: transfer->buffers.length;
     do {
         transfer->offset = offset_now(job);
         if (transfer->offset > (uint64_t)SAFE_OFFSET)
@@ -254,7 +256,7 @@ append_locked(struct job *job, uint64_t locked)
     if (admitted.kind != SERVED)
         return admitted;
     if (!is_reserved(job, end))
-        ioctl(job->request->fd, VBA_IOC_RESERVE, end + append_reserve);
+        ioctl(job->request.fd, VBA_IOC_RESERVE, end + append_reserve);
     if (!is_reserved(job, end) || file_size(job) != size ||
         !(job->flags & O_APPEND || claim(job)))
         return fallback(VBA_FALLBACK_APPEND);
@@ -281,7 +283,7 @@ append(struct job *job)
     lock_blocks(job, &range, locked, UINT64_MAX, true);
     count_dependent_writes(job, 1);
     struct attempt attempt = append_locked(job, locked);
-    if (attempt.kind == SERVED && job->request->positioned)
+    if (attempt.kind == SERVED && job->request.positioned)
         __atomic_store_n(&job->shared->position,
                          job->transfer.offset + job->transfer.length,
                          __ATOMIC_SEQ_CST);
@@ -298,7 +300,7 @@ static struct attempt
 write_file(struct job *job)
 {
     struct transfer *transfer = &job->transfer;
-    transfer->length = transfer->buffers->length;
+    transfer->length = transfer->buffers.length;
     if (!job->descriptor->mapping.writable)
         return fallback(VBA_FALLBACK_REFUSED);
     do {
@@ -326,30 +328,41 @@ flags_of(int options)
            (options & RWF_SYNC ? O_SYNC : 0);
 }
 
-struct attempt
-attempt_request(struct descriptor *descriptor, struct request *request)
+static struct attempt
+attempt_job(struct job *job)
 {
-    struct job job = {descriptor,
-                      descriptor->shared,
-                      request,
-                      0,
-                      {.fd = request->fd,
-                       .descriptor = descriptor,
-                       .buffers = &request->buffers}};
-    job.flags = (int)SHARED(&job, flags) | flags_of(request->options);
-    const int mode = job.flags & O_ACCMODE;
+    const struct request *request = &job->request;
+    const int mode = job->flags & O_ACCMODE;
     if (mode != O_RDWR && mode != (request->write ? O_WRONLY : O_RDONLY))
         return (struct attempt){.kind = INVALID};
     if (request->options & ~(RWF_HIPRI | RWF_APPEND | RWF_DSYNC | RWF_SYNC))
         return fallback(VBA_FALLBACK_UNSUPPORTED);
     if (!request->write)
-        return read_file(&job);
+        return read_file(job);
 
-    struct attempt attempt = write_file(&job);
-    if (attempt.kind == SERVED && job.flags & O_DSYNC) {
-        const bool flushed = access_flush(&job.transfer) == DONE;
-        if (!flushed || (job.flags & O_SYNC) == O_SYNC)
+    struct attempt attempt = write_file(job);
+    if (attempt.kind == SERVED && job->flags & O_DSYNC) {
+        const bool flushed = access_flush(&job->transfer) == DONE;
+        if (!flushed || (job->flags & O_SYNC) == O_SYNC)
             attempt.sync = SYS_fsync;
     }
+    return attempt;
+}
+
+struct attempt
+attempt_request(struct descriptor *descriptor, struct request *request)
+{
+    struct job job = {descriptor,
+                      descriptor->shared,
+                      *request,
+                      0,
+                      {.fd = request->fd,
+                       .descriptor = descriptor,
+                       .buffers = request->buffers}};
+    job.flags = (int)SHARED(&job, flags) | flags_of(request->options);
+    const struct attempt attempt = attempt_job(&job);
+    request->positioned = job.request.positioned;
+    request->offset = job.request.offset;
+    request->claimed = job.request.claimed;
     return attempt;
 }

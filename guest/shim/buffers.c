@@ -14,35 +14,46 @@
 static const size_t MOST_BYTES = 0x7FFFF000;
 static const uintptr_t USER_END = ((uintptr_t)1 << 47) - 4096;
 
-struct copy
+enum
 {
-    const struct buffers *buffers;
-    size_t skip;
-    char *ours;
-    size_t length;
-    bool to_program;
+    JUMP_WORDS = 5,
 };
 
-static bool
-guarded(bool (*step)(void *), void *argument)
+// The compiler's own setjmp costs a tenth of the C library's instructions.
+static __attribute__((noinline)) bool
+copy_guarded(void *to, const void *from, size_t length)
 {
-    sigjmp_buf recovery;
-    volatile bool worked = false;
-    if (sigsetjmp(recovery, false) == 0) {
-        signal_state.recovery = &recovery;
-        worked = step(argument);
+    void *recovery[JUMP_WORDS];
+    if (__builtin_setjmp(recovery)) {
+        signal_state.recovery = NULL;
+        return false;
     }
+    signal_state.recovery = recovery;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    memcpy(to, from, length);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
     signal_state.recovery = NULL;
-    return worked;
+    return true;
 }
 
-static __attribute__((noinline)) bool
-measure(void *argument)
+static bool
+fetch_part(const struct buffers *buffers, int index, struct iovec *part)
 {
-    struct buffers *buffers = argument;
+    if (!buffers->parts_are_ours)
+        return copy_guarded(part, &buffers->parts[index], sizeof *part);
+    *part = buffers->parts[index];
+    return true;
+}
+
+bool
+buffers_measure(struct buffers *buffers)
+{
+    if (buffers->count < 0 || buffers->count > IOV_MAX)
+        return false;
     for (int i = 0; i < buffers->count; ++i) {
-        const struct iovec part = buffers->parts[i];
-        if (part.iov_len > MOST_BYTES - buffers->length ||
+        struct iovec part;
+        if (!fetch_part(buffers, i, &part) ||
+            part.iov_len > MOST_BYTES - buffers->length ||
             (uintptr_t)part.iov_base > USER_END - part.iov_len)
             return false;
         buffers->length += part.iov_len;
@@ -53,38 +64,24 @@ measure(void *argument)
 }
 
 bool
-buffers_measure(struct buffers *buffers)
-{
-    if (buffers->parts_are_ours)
-        return measure(buffers);
-    return buffers->count >= 0 && buffers->count <= IOV_MAX &&
-           guarded(measure, buffers);
-}
-
-static __attribute__((noinline)) bool
-copy(void *argument)
-{
-    struct copy rest = *(struct copy *)argument;
-    const uint64_t start = __rdtsc();
-    for (int i = 0; i < rest.buffers->count && rest.length > 0; ++i) {
-        const struct iovec part = rest.buffers->parts[i];
-        const size_t skip = MIN(rest.skip, part.iov_len);
-        const size_t length = MIN(rest.length, part.iov_len - skip);
-        char *theirs = (char *)part.iov_base + skip;
-        memcpy(rest.to_program ? theirs : rest.ours,
-               rest.to_program ? rest.ours : theirs, length);
-        rest.skip -= skip;
-        rest.ours += length;
-        rest.length -= length;
-    }
-    count(VBA_COPY_TICKS, __rdtsc() - start);
-    return rest.length == 0;
-}
-
-bool
 buffers_copy(const struct buffers *buffers, size_t skip, char *ours,
              size_t length, bool to_program)
 {
-    return guarded(copy,
-                   &(struct copy){buffers, skip, ours, length, to_program});
+    const uint64_t start = __rdtsc();
+    for (int i = 0; i < buffers->count && length > 0; ++i) {
+        struct iovec part;
+        if (!fetch_part(buffers, i, &part))
+            return false;
+        const size_t skipped = MIN(skip, part.iov_len);
+        const size_t moved = MIN(length, part.iov_len - skipped);
+        char *theirs = (char *)part.iov_base + skipped;
+        if (!copy_guarded(to_program ? theirs : ours,
+                          to_program ? ours : theirs, moved))
+            return false;
+        skip -= skipped;
+        ours += moved;
+        length -= moved;
+    }
+    count(VBA_COPY_TICKS, __rdtsc() - start);
+    return length == 0;
 }

@@ -83,7 +83,7 @@ replace(struct descriptor *descriptor, int fd, bool ask)
         munmap((void *)old.vba, old.length);
 }
 
-void
+__attribute__((cold, noinline)) void
 descriptor_remap(struct descriptor *descriptor, int fd, uint64_t serial)
 {
     pthread_rwlock_wrlock(&descriptor->lock);

@@ -37,8 +37,9 @@ chunk_at(const struct transfer *transfer, size_t moved)
 static bool
 execute(struct ring *ring, const struct vba_nvme_command *command)
 {
+    ring_submit(ring, command);
     count(VBA_COMMANDS, 1);
-    return ring_execute(ring, command) == VBA_NVME_OK;
+    return ring_wait(ring) == VBA_NVME_OK;
 }
 
 static bool
@@ -58,7 +59,7 @@ direct_read(const struct transfer *transfer)
         const struct chunk chunk = chunk_at(transfer, moved);
         if (!move(transfer, VBA_NVME_READ, &chunk))
             return REFUSED;
-        if (!buffers_copy(transfer->buffers, moved,
+        if (!buffers_copy(&transfer->buffers, moved,
                           ring_buffer(transfer->ring) + chunk.skip,
                           chunk.length, true))
             return BAD_ADDRESS;
@@ -96,7 +97,7 @@ direct_write(const struct transfer *transfer, uint64_t file_size)
         if ((head && !fetch_block(transfer, chunk.start, 0, file_size)) ||
             (tail && !fetch_block(transfer, chunk.start, last, file_size)))
             return REFUSED;
-        if (!buffers_copy(transfer->buffers, moved,
+        if (!buffers_copy(&transfer->buffers, moved,
                           ring_buffer(transfer->ring) + chunk.skip,
                           chunk.length, false))
             return BAD_ADDRESS;

@@ -113,7 +113,7 @@ issue(const struct trip *trip, unsigned tag, uint64_t address)
 static bool
 copy(const struct trip *trip, unsigned tag)
 {
-    return buffers_copy(trip->transfer->buffers, pieces[tag].skip,
+    return buffers_copy(&trip->transfer->buffers, pieces[tag].skip,
                         channel_slice(trip->transfer->channel, tag),
                         pieces[tag].length, !trip->write);
 }
@@ -232,7 +232,7 @@ fly(const struct trip *trip)
     }
 }
 
-enum outcome
+__attribute__((noinline)) enum outcome
 flight_advance(struct flight *flight, const struct transfer *transfer,
                bool write, bool waits)
 {
@@ -270,7 +270,7 @@ flight_abandon(struct flight *flight, struct channel *channel, int fd)
     flight->issued = 0;
 }
 
-enum outcome
+__attribute__((noinline)) enum outcome
 flight_flush(struct channel *channel, int fd)
 {
     size_t length = 1;

@@ -40,7 +40,7 @@ queue_start(void)
     return process && pthread_key_create(&exit_key, thread_exits) == 0;
 }
 
-static bool
+static __attribute__((cold, noinline)) bool
 open_ring(int fd, uint32_t drive)
 {
     if (own.wait > 0) {

@@ -57,6 +57,10 @@ ring_wait(struct ring *ring)
     const uint16_t *field = &cq[ring->slot].status;
     const uint16_t phase = ring->phase;
     const uint32_t next = next_slot(ring);
+    // Whatever is done before the wait costs no time.
+    uint32_t *head = doorbell(ring, true);
+    ring->slot = next;
+    ring->phase ^= next == 0;
 
     // Acquire: the buffer is read only after the entry shows that it is full.
     // There is no pause instruction here, as it would blur the latency.
@@ -65,8 +69,6 @@ ring_wait(struct ring *ring)
         status = __atomic_load_n(field, __ATOMIC_ACQUIRE);
     } while ((status & 1) != phase);
 
-    __atomic_store_n(doorbell(ring, true), next, __ATOMIC_RELAXED);
-    ring->slot = next;
-    ring->phase ^= next == 0;
+    __atomic_store_n(head, next, __ATOMIC_RELAXED);
     return vba_nvme_status_of(status);
 }

@@ -53,7 +53,7 @@ static void
 abandon_copy(const ucontext_t *context)
 {
     change_mask(SIG_SETMASK, context->uc_sigmask.__val[0]);
-    siglongjmp(*signal_state.recovery, 1);
+    __builtin_longjmp(signal_state.recovery, 1);
 }
 
 // Stands for SIG_DFL.

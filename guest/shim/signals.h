@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include <setjmp.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -13,8 +12,8 @@ struct signal_state
 {
     volatile sig_atomic_t inside;
     volatile uint64_t deferred;
-    // If set, a memory fault jumps here.
-    sigjmp_buf *volatile recovery;
+    // If set, a memory fault jumps to this buffer of __builtin_setjmp().
+    void **volatile recovery;
 };
 
 extern __thread struct signal_state signal_state;

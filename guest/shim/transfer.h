@@ -10,7 +10,7 @@ struct transfer
 {
     int fd;
     struct descriptor *descriptor;
-    const struct buffers *buffers;
+    struct buffers buffers;
     uint64_t offset;
     size_t length;
     // One of these is set.

@@ -57,13 +57,15 @@ POSITIONED(write, SYS_write, true)
 POSITIONED(read_nocancel, SYS_read, false)
 POSITIONED(write_nocancel, SYS_write, false)
 
-static ssize_t
+// Databases use these two. With all that they call laid into them, the steps
+// that only other calls need fall away.
+static __attribute__((flatten)) ssize_t
 hooked_pread(int fd, void *data, size_t length, off_t offset)
 {
     return scalar(SYS_pread64, true, fd, data, length, &offset);
 }
 
-static ssize_t
+static __attribute__((flatten)) ssize_t
 hooked_pwrite(int fd, void *data, size_t length, off_t offset)
 {
     return scalar(SYS_pwrite64, true, fd, data, length, &offset);
