@@ -6,7 +6,7 @@ import hashlib
 import pytest
 
 import vbasim
-from support import assert_clean, debugfs
+from support import assert_clean, debugfs, on
 
 SIZE = 2**20
 
@@ -26,7 +26,7 @@ def test_the_shim_and_the_kernel_read_each_others_writes(host, programs, tmp_pat
         settings = {"workload.extents": 20} if file != "new" else {"iommu.cache_ftes": True}
     done = vbasim.execute(
         ["both_ways", file, str(size), str(requests)],
-        {"host": host, "workload.file_size": size, **settings},
+        {**on(host), "workload.file_size": size, **settings},
         put=[programs / "both_ways"],
         save_image=image,
     )

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 import vbasim
-from support import cli, debugfs
+from support import cli, debugfs, on, options
 
 
 def test_arguments_stay_text_and_the_status_is_the_programs(tmp_path):
@@ -69,7 +69,7 @@ def test_several_cores_each_get_their_interrupts():
 
 
 def test_a_panic_ends_the_run_with_the_console(host):
-    done = cli("exec", "--set", f"host={host}", "--", "sh", "-c", "echo c > /proc/sysrq-trigger")
+    done = cli("exec", *options(on(host)), "--", "sh", "-c", "echo c > /proc/sysrq-trigger")
     assert done.returncode == 125
     assert "panicked" in done.stderr
     assert "sysrq triggered crash" in done.stderr
@@ -77,7 +77,7 @@ def test_a_panic_ends_the_run_with_the_console(host):
 
 @pytest.mark.parametrize("hang", ["while :; do :; done", "kill -STOP $$"])
 def test_a_hang_ends_the_run_with_the_console(host, hang):
-    settings = {"host": host, "guest.stall_timeout": "5s" if host == "qemu" else "30s"}
+    settings = {**on(host), "guest.stall_timeout": "5s" if host == "qemu" else "30s"}
     script = f"echo so far; echo last words > /dev/kmsg; {hang}"
     with pytest.raises(
         vbasim.RunTimeoutError, match=r"(?s)guest\.stall_timeout.*so far.*last words"

@@ -4,7 +4,7 @@
 import pytest
 
 import vbasim
-from support import assert_clean
+from support import assert_clean, on
 from vbasim._places import ROOT
 
 JOBS = ROOT / "workloads/fio"
@@ -15,7 +15,7 @@ def test_verify_passes_over_many_extents(host, tmp_path):
     size = "4m" if host == "qemu" else "256k"
     done = vbasim.execute(
         ["fio", f"--size={size}", "/opt/verify.fio"],
-        {"host": host, "workload.file_size": size, "workload.extents": 50},
+        {**on(host), "workload.file_size": size, "workload.extents": 50},
         put=[JOBS / "verify.fio"],
         save_image=image,
     )

@@ -11,12 +11,12 @@ import numpy as np
 import pytest
 
 import vbasim
-from support import assert_clean
+from support import GEM5, assert_clean
 from vbasim._places import ROOT
 
 pytestmark = pytest.mark.gem5
 
-SMALL = {"workload.ios": 100, "workload.warmup_ios": 50, "workload.file_size": "64M"}
+SMALL = {**GEM5, "workload.ios": 100, "workload.warmup_ios": 50, "workload.file_size": "64M"}
 
 
 @pytest.fixture(scope="module")

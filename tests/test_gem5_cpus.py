@@ -6,6 +6,7 @@ import re
 import pytest
 
 import vbasim
+from support import GEM5
 
 pytestmark = pytest.mark.gem5
 
@@ -14,7 +15,7 @@ SMALL = {"workload.ios": 100, "workload.warmup_ios": 50, "workload.file_size": "
 
 def test_an_out_of_order_core_changes_software_and_not_the_drive():
     timing, o3 = (
-        vbasim.run(settings={**SMALL, "host": "gem5", "path": "sync", "cpu.model": model})
+        vbasim.run(settings={**SMALL, **GEM5, "path": "sync", "cpu.model": model})
         for model in ("timing", "o3")
     )
     assert o3.breakdown_ns["software"] < 0.8 * timing.breakdown_ns["software"]
@@ -24,7 +25,7 @@ def test_an_out_of_order_core_changes_software_and_not_the_drive():
 @pytest.mark.parametrize("path", ["bypassd", "sync"])
 def test_two_cores_run_two_jobs(path):
     two = {"cpu.cores": 2, "workload.jobs": 2}
-    result = vbasim.run(settings={**SMALL, **two, "host": "gem5", "path": path})
+    result = vbasim.run(settings={**SMALL, **two, **GEM5, "path": path})
     assert result.stats["ssd.commands"] == 200
     assert 1.8 < result.iops * result.latency_ns["mean"] / 1e9 <= 2
 
@@ -32,21 +33,21 @@ def test_two_cores_run_two_jobs(path):
 def test_an_interrupt_that_arrives_as_the_core_halts_wakes_it():
     """The drive answers at about the time that the kernel has put the caller to sleep."""
     fast = {"ssd.command_time": 0, "media.bandwidth": "1000GB/s"}
-    few = {"workload.ios": 20, "workload.warmup_ios": 5, "host": "gem5", "path": "sync"}
+    few = {"workload.ios": 20, "workload.warmup_ios": 5, **GEM5, "path": "sync"}
     for ns in (300, 400, 500):
         result = vbasim.run(settings={**fast, **few, "media.read_latency": f"{ns}ns"})
         assert result.latency_ns["p999"] < 50_000
 
 
 def test_an_atomic_core_has_the_same_drive_and_says_what_it_leaves_out():
-    result = vbasim.run(settings={**SMALL, "host": "gem5", "cpu.model": "atomic"})
+    result = vbasim.run(settings={**SMALL, **GEM5, "cpu.model": "atomic"})
     assert result.breakdown_ns["media"] == 2269
     assert [note.partition(":")[0] for note in result.notes] == ["atomic"]
 
 
 def test_a_slower_clock_slows_software_and_not_the_media():
     fast, slow = (
-        vbasim.run(settings={**SMALL, "host": "gem5", "cpu.clock": clock}).breakdown_ns
+        vbasim.run(settings={**SMALL, **GEM5, "cpu.clock": clock}).breakdown_ns
         for clock in ("3GHz", "1GHz")
     )
     assert slow["copy"] > 2 * fast["copy"]
@@ -56,7 +57,7 @@ def test_a_slower_clock_slows_software_and_not_the_media():
 def test_four_out_of_order_cores_run_four_jobs(tmp_path):
     four = {"cpu.cores": 4, "workload.jobs": 4, "cpu.model": "o3", "workload.warmup_ios": 20}
     # The guest's init ends the run unless Linux has brought up every core.
-    result = vbasim.run(settings={**SMALL, **four, "host": "gem5"}, out=tmp_path)
+    result = vbasim.run(settings={**SMALL, **GEM5, **four}, out=tmp_path)
     assert result.stats["ssd.commands"] == result.stats["shim.direct"] == 400
     assert 3.5 < result.iops * result.latency_ns["mean"] / 1e9 <= 4
     region = (tmp_path / "raw/stats.txt").read_text().split("End Simulation")[0]
@@ -71,7 +72,7 @@ def test_each_of_eight_cores_gets_its_own_queues_interrupts():
             taskset -c $core dd if=workload.dat of=/dev/null bs=4k count=3 iflag=direct
         done
         grep 'nvme0q[1-8]$' /proc/interrupts"""
-    settings = {"host": "gem5", "path": "sync", "cpu.cores": 8, "cpu.model": "atomic"}
+    settings = {**GEM5, "path": "sync", "cpu.cores": 8, "cpu.model": "atomic"}
     done = vbasim.execute(["sh", "-ec", script], settings)
     cores, *queues = done.stdout.decode().splitlines()
     counts = [[int(word) for word in line.split()[1:9]] for line in queues]

@@ -9,17 +9,21 @@ import numpy as np
 import pytest
 
 import vbasim
-from support import cli
+from support import cli, on, options
 from vbasim._places import ROOT
 
 LATENCY = "iommu.translation_latency"
 PINNED = (0, 350, 550, 950, 1350)
 
 
+def settings(host):
+    return {**on(host), "workload.ios": 300} if host == "gem5" else on(host)
+
+
 class Sweep:
     def __init__(self, host, out):
         self.out = out
-        self.done = cli("sweep", "translation-latency", "--set", f"host={host}", "--out", out)
+        self.done = cli("sweep", "translation-latency", *options(settings(host)), "--out", out)
         assert self.done.returncode == 0, self.done.stderr
         self.document = json.loads((out / "sweep.json").read_text())
         self.points = {tuple(p["values"].values()): p for p in self.document["points"]}
@@ -61,15 +65,16 @@ def test_the_crossover_is_given(sweep):
 
 
 def test_every_request_is_accounted_for(sweep, host):
+    ios = settings(host).get("workload.ios", 1000)
     for (_, path, latency), point in sweep.points.items():
         result, stats = point["result"], point["result"]["stats"]
-        direct = 1000 if path == "bypassd" else 0
+        direct = ios if path == "bypassd" else 0
         assert result["config"]["host"] == host
-        assert stats["ssd.commands"] == stats["ssd.completions"] == result["ios"] == 1000
+        assert stats["ssd.commands"] == stats["ssd.completions"] == result["ios"] == ios
         assert stats["shim.direct"] == stats["iommu.vba_translations"] == direct
-        assert stats["ssd.interrupts"] == 1000 - direct
+        assert stats["ssd.interrupts"] == ios - direct
         assert stats["shim.fallback"] == stats["iommu.faults"] == 0
-        assert (stats["iommu.walk_reads"] >= 1000) == (latency == "modelled")
+        assert (stats["iommu.walk_reads"] >= ios) == (latency == "modelled")
         stages = result["breakdown_ns"]
         assert sum(stages.values()) == pytest.approx(result["latency_ns"]["mean"], abs=0.01)
         assert min(stages.values()) >= 0
@@ -95,7 +100,7 @@ def test_the_files_and_the_progress(sweep):
 
 @pytest.mark.parametrize(("path", "latency"), [("bypassd", "modelled"), ("sync", None)])
 def test_a_second_run_gives_identical_figures(sweep, host, path, latency):
-    again = vbasim.run(settings={"host": host, "path": path, "workload.rw": "randwrite"})
+    again = vbasim.run(settings={**settings(host), "path": path, "workload.rw": "randwrite"})
     first = sweep.result("randwrite", latency)
     for name in ("ios", "iops", "latency_ns", "breakdown_ns", "stats", "versions"):
         assert getattr(again, name) == first[name]

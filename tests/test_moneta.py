@@ -6,12 +6,11 @@ import re
 import pytest
 
 import vbasim
-from support import SMALL, assert_counts_match, debugfs, in_guest, lines
+from support import GEM5, SMALL, assert_counts_match, debugfs, in_guest, lines
 
 MONETA = {"path": "moneta"}
 PCM = {**MONETA, "ssd.profile": "moneta-pcm", "workload.file_size": "64M"}
 DEBUG = {"guest.kernel": "debug"}
-GEM5 = {"host": "gem5"}
 COMPLETIONS = ("dma", "forward", "sleep")
 OUTCOMES = """
     own file: ok

@@ -4,6 +4,7 @@
 import pytest
 
 import vbasim
+from support import on
 
 EXTENTS = "workload.extents"
 BENCH = {"host": "bench"}
@@ -78,7 +79,7 @@ def test_a_result_says_when_it_is_short_of_tags(depth, jobs, processes, noted):
 
 def test_only_moneta_pays_for_extents(host, tmp_path):
     fits, overflows = (2, 1024) if host == "gem5" else (16, 32768)
-    settings = {"host": host, "workload.ios": 1000, "workload.file_size": "256M"}
+    settings = {**on(host), "workload.ios": 1000, "workload.file_size": "256M"}
     table = sweep("bypassd-vs-moneta", "extents", settings, {EXTENTS: [fits, overflows]}, tmp_path)
     bypassd, moneta = protected(table, EXTENTS)
     for price in ("price_mean_ns", "price_p999_ns"):

@@ -8,13 +8,13 @@ from statistics import mean
 import pytest
 
 import vbasim
-from support import in_guest
+from support import in_guest, on
 
 GIB = 2**30
 
 
 def test_revocation_steps_throughput_down_to_the_kernels(host, tmp_path):
-    vbasim.sweep("revocation", {"host": host}, out=tmp_path, progress=False)
+    vbasim.sweep("revocation", on(host), out=tmp_path, progress=False)
     shim, kernel = (
         p["result"] for p in json.loads((tmp_path / "sweep.json").read_text())["points"]
     )
@@ -54,7 +54,7 @@ def test_a_run_that_cannot_show_what_was_asked_fails(settings, message):
 
 def test_fmap_costs_by_the_leaf_when_warm_and_by_the_block_when_cold(host):
     sizes = None if host == "qemu" else {"workload.file_size": ["4KiB", "64MiB"]}
-    table = vbasim.sweep("fmap", {"host": host}, sizes, progress=False)
+    table = vbasim.sweep("fmap", on(host), sizes, progress=False)
     assert set(table["status"]) == {"ok"}
     table = table.fillna({"workload.file_table": "none"})
     ns = table.pivot(

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 import vbasim
+from support import on
 from vbasim._workloads import traces
 
 BLKPARSE = """\
@@ -156,7 +157,7 @@ def test_a_program_that_shows_nothing_fails(program, message):
 
 
 def test_a_programs_time_leaves_out_its_end(host):
-    program = {"host": host, "workload.program": "head -c 100 workload.dat"}
+    program = {**on(host), "workload.program": "head -c 100 workload.dat"}
     direct, kernel = (vbasim.run(settings=program | {"path": p}) for p in ("bypassd", "sync"))
     assert direct.stats["shim.direct"] == 1
     # A tick of the timer is 10 ms.

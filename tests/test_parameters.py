@@ -4,7 +4,7 @@
 import pytest
 
 import vbasim
-from support import SMALL
+from support import SMALL, on
 from vbasim._config import Config
 from vbasim._spec import parse_settings
 from vbasim_parameters import hardware
@@ -119,7 +119,7 @@ def test_all_arrive_through_the_host(host, tmp_path):
         own = {
             key: v for key, v in others.items() if key.startswith("moneta") == (path == "moneta")
         }
-        vbasim.run(settings={**FEW, **own, "host": host, "path": path}, out=tmp_path / path)
+        vbasim.run(settings={**FEW, **own, **on(host), "path": path}, out=tmp_path / path)
         for line in (tmp_path / path / "raw/parameters").read_text().splitlines():
             key, value = line.split()
             if int(value) != Config().hardware()[key]:

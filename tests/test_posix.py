@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from support import SMALL, assert_counts_match, debugfs, in_guest
+from support import GEM5, SMALL, assert_counts_match, debugfs, in_guest
 
 OPTIMISED = {"shim.optimised_append": True, "shim.append_reserve": "16k"}
 CACHED = {"iommu.cache_ftes": True, "ssd.atc_entries": 16}
@@ -58,7 +58,7 @@ def test_random_operations_end_as_without_the_shim(
 
 @pytest.mark.gem5
 def test_random_operations_on_gem5(programs, design, tmp_path):
-    stats = compare_traces(programs, tmp_path, "5 3 6 2 1", {"host": "gem5"}, CACHED | design)
+    stats = compare_traces(programs, tmp_path, "5 3 6 2 1", GEM5, CACHED | design)
     assert stats["shim.direct"] > 5
 
 
@@ -87,7 +87,7 @@ def test_workers_race_on_one_file(programs, tmp_path, settings):
 @pytest.mark.gem5
 def test_workers_race_on_two_gem5_cores(programs, design, tmp_path):
     script = "races resized 1 2 24; races revoked 2 1 24; races appends 1 2 8"
-    settings = {**SMALL, **OPTIMISED, **design, "host": "gem5", "cpu.cores": 2}
+    settings = {**SMALL, **OPTIMISED, **design, **GEM5, "cpu.cores": 2}
     stats = in_guest(programs, script, settings, "races", save_image=tmp_path / "image").stats
     assert_counts_match(stats)
     assert stats["shim.partial_writes"] > 20

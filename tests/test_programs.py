@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support import assert_counts_match, debugfs, in_guest
+from support import GEM5, assert_counts_match, debugfs, in_guest
 from vbasim._places import ROOT
 
 SQL = """
@@ -103,7 +103,7 @@ def test_on_gem5(programs, image, tmp_path):
         /opt/dd if=d/b of=part bs=4k count=4 status=none; /opt/sha256sum part"""
     settings = {"ssd.image": image}
     expected, _ = outcome(programs, script, {**settings, "path": "sync"}, tmp_path / "qemu")
-    found, stats = outcome(programs, script, {**settings, "host": "gem5"}, tmp_path / "gem5")
+    found, stats = outcome(programs, script, {**settings, **GEM5}, tmp_path / "gem5")
     assert found == expected
     assert stats["shim.direct.reads"] > 10
     assert stats["shim.kernel_reads"] == 0

@@ -3,7 +3,7 @@
 
 import pytest
 
-from support import SMALL, assert_counts_match, in_guest, lines
+from support import GEM5, SMALL, assert_counts_match, in_guest, lines
 
 CACHED = {"iommu.cache_ftes": True, "ssd.atc_entries": 64}
 DEBUG = {"guest.kernel": "debug", "cpu.cores": 2}
@@ -11,7 +11,7 @@ MACHINES = [
     pytest.param({}, id="plain"),
     pytest.param(CACHED, id="cached"),
     pytest.param(DEBUG | CACHED, id="debug"),
-    pytest.param({"host": "gem5"} | CACHED, id="gem5", marks=pytest.mark.gem5),
+    pytest.param(GEM5 | CACHED, id="gem5", marks=pytest.mark.gem5),
 ]
 OUTCOMES = """
     own file: 0
@@ -85,7 +85,7 @@ def test_garbage_harms_no_other_process(programs, tmp_path, machine):
     [
         ({}, 10_000, 1000),
         (DEBUG | CACHED, 100, 30),
-        pytest.param({"host": "gem5"}, 30, 9, marks=pytest.mark.gem5),
+        pytest.param(GEM5, 30, 9, marks=pytest.mark.gem5),
     ],
     ids=["plain", "debug", "gem5"],
 )

@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 import vbasim
+from support import on
 
 FEW = {"workload.ios": 20, "workload.warmup_ios": 5}
 STAGES = ("submit", "translate", "media", "transfer", "complete")
@@ -20,7 +21,7 @@ def traced(folder, settings):
 
 @pytest.mark.parametrize("host", ["bench", "qemu", pytest.param("gem5", marks=pytest.mark.gem5)])
 def test_the_slices_are_the_results_stages_and_the_walkers_reads(tmp_path, host):
-    settings = {"host": host, "iommu.walk_cache_entries": 0}
+    settings = {**on(host), "iommu.walk_cache_entries": 0}
     result, events, slices = traced(tmp_path, settings)
     for stage in STAGES:
         total = sum(each["args"]["ps"] for each in slices if each["name"] == stage)

@@ -13,7 +13,9 @@ from ._load import load
 from ._prepare import prepare
 from ._result import Result
 from ._run import run
+from ._scoreboard.score import Score
 from ._sweep import sweep
+from ._validate import validate
 from ._version import __version__
 
 __all__ = [
@@ -25,6 +27,7 @@ __all__ = [
     "Result",
     "RunError",
     "RunTimeoutError",
+    "Score",
     "VbasimError",
     "Verdict",
     "__version__",
@@ -36,4 +39,5 @@ __all__ = [
     "prepare",
     "run",
     "sweep",
+    "validate",
 ]

@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from vbasim_parameters.hardware import VBA_PATHS
 
@@ -17,60 +17,68 @@ _NS_PER_SECOND = 10**9
 # The share of fio's commands that may be other than its requests, such as reads of metadata.
 _FIO_OTHER_COMMANDS = 0.01
 
+# A statistic, its count, and whether that is exact or only the least.
+_Count = tuple[str, int, bool]
+
 
 def check(config: Config, timings: Timings, stats: Mapping[str, int]) -> None:
     """Raise RunError unless the counts of the drive, the IOMMU and the shim add up."""
-
-    def expect(name: str, count: int, *, exactly: bool = True) -> None:
-        if stats[name] < count or (exactly and stats[name] > count):
-            bound = "" if exactly else "at least "
-            fallbacks = [f"{k} is {n}" for k, n in stats.items() if ".fallback." in k and n]
-            summary = (
-                f"the run did not measure path={config['path']} alone: for {timings.ios} "
-                f"requests {name} should be {bound}{count}, not {stats[name]}"
-            )
-            raise RunError("; ".join([summary, *fallbacks]))
-
     if not _requests_are_known(config):
         _check_use(config, stats)
         return
     stats = {**stats, "ssd.bytes": stats["ssd.bytes_read"] + stats["ssd.bytes_written"]}
+    requests = _requests(config, timings) + stats.get("workload.changes", 0)
+    of_path = _of_the_kernel if config.uses_kernel_queues() else _of_user_queues
+    for name, count, exactly in (
+        *of_path(config, requests, stats),
+        ("ssd.bytes", timings.bytes, False),
+    ):
+        if stats[name] < count or (exactly and stats[name] > count):
+            bound = "" if exactly else "at least "
+            fallbacks = [f"{k} is {n}" for k, n in stats.items() if ".fallback." in k and n]
+            summary = (
+                f"the run did not measure path={config['path']} alone: for {requests} "
+                f"requests {name} should be {bound}{count}, not {stats[name]}"
+            )
+            raise RunError("; ".join([summary, *fallbacks]))
+
+
+def _of_the_kernel(config: Config, requests: int, stats: Mapping[str, int]) -> Iterator[_Count]:
+    yield "ssd.user.commands", 0, True
+    # The block layer joins neighbours that are submitted together.
+    yield "ssd.kernel.commands", 1 if _may_merge(config) else requests, False
+    if config["io_uring.completion_poll"] and stats["ssd.interrupts"] >= requests:
+        yield "ssd.interrupts", 0, True
+    yield "ssd.errors", 0, not config.timed_by_fio()
+
+
+def _of_user_queues(config: Config, requests: int, stats: Mapping[str, int]) -> Iterator[_Count]:
     # fio also lays out files, and may do requests that it does not count.
     exactly = not config.timed_by_fio()
     moneta = config["path"] == "moneta"
     # A hard miss is a command that fails, and is sent again.
     failed = stats["moneta.denials"]
-    requests = _requests(config, timings) + stats.get("workload.changes", 0)
-    if config.uses_kernel_queues():
-        expect("ssd.user.commands", 0)
-        # The block layer joins neighbours that are submitted together.
-        expect("ssd.kernel.commands", 1 if _may_merge(config) else requests, exactly=False)
-        if config["io_uring.completion_poll"] and stats["ssd.interrupts"] >= requests:
-            expect("ssd.interrupts", 0)
+    if config["host"] == "bench" or not config.has_shim():
+        yield "ssd.user.commands", requests + failed, not moneta
     else:
-        if config["host"] == "bench" or not config.has_shim():
-            expect("ssd.user.commands", requests + failed, exactly=not moneta)
-        else:
-            revoked = _revoked_requests(config, stats)
-            if revoked and not moneta:
-                # A job finds out by one request that fails, unless another job has first.
-                failed = min(stats["ssd.errors"], config.number("workload.jobs"))
-            expect("shim.direct", requests - revoked, exactly=exactly)
-            expect("ssd.kernel.commands", revoked, exactly=False)
-            if config["workload.measure"] == "open":
-                cold = config["workload.file_table"] == "cold"
-                expect("shim.fmaps", timings.ios)
-                expect("driver.cold_fmaps", timings.ios if cold else 0)
-            expect("ssd.user.commands", stats["shim.commands"])
-            expect("moneta.denials", stats["shim.hard_misses"])
-        transfers = stats["ssd.user.commands"] - stats.get("shim.flushes", 0)
-        expect("iommu.vba_translations", transfers if config["path"] in VBA_PATHS else 0)
-        if config["path"] == "mediated":
-            expect("driver.mediated_submits", stats["ssd.user.commands"])
-        expect("moneta.checks", transfers if moneta and config["moneta.checking"] else 0)
-    expect("ssd.bytes", timings.bytes, exactly=False)
+        revoked = _revoked_requests(config, stats)
+        if revoked and not moneta:
+            # A job finds out by one request that fails, unless another job has first.
+            failed = min(stats["ssd.errors"], config.number("workload.jobs"))
+        yield "shim.direct", requests - revoked, exactly
+        yield "ssd.kernel.commands", revoked, False
+        if config["workload.measure"] == "open":
+            yield "shim.fmaps", requests, True
+            yield "driver.cold_fmaps", requests * (config["workload.file_table"] == "cold"), True
+        yield "ssd.user.commands", stats["shim.commands"], True
+        yield "moneta.denials", stats["shim.hard_misses"], True
+    transfers = stats["ssd.user.commands"] - stats.get("shim.flushes", 0)
+    yield "iommu.vba_translations", transfers if config["path"] in VBA_PATHS else 0, True
+    yield "moneta.checks", transfers if moneta and config["moneta.checking"] else 0, True
+    if config["path"] == "mediated":
+        yield "driver.mediated_submits", stats["ssd.user.commands"], True
     if exactly:
-        expect("ssd.errors", failed)
+        yield "ssd.errors", failed, True
 
 
 def _requests_are_known(config: Config) -> bool:

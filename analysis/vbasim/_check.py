@@ -77,7 +77,7 @@ def check_one(folder: Path, spec: Spec, options: Options, update: bool) -> list[
     if absent := _absent(spec):
         return whole("skipped", f"{absent} is not set", *_age(saved))
 
-    document = run_sweep(spec, None, options)
+    document = run_sweep(spec if update else _on_its_machine(spec, saved), None, options)
     verdicts = list(_judge(str(folder), saved, document["points"]))
     if not update:
         return verdicts
@@ -100,6 +100,14 @@ def _read(file: Path) -> list[Entry]:
     ):
         raise InputError(f"{file}: is not a sweep of vbasim's")
     return points
+
+
+def _on_its_machine(spec: Spec, saved: list[Entry]) -> Spec:
+    """A gem5 result with no gem5.machine is of the small one, whose default CPU was timing."""
+    configs = [point["result"]["config"] for point in saved if point["result"]]
+    if not any(c["host"] == "gem5" and "gem5.machine" not in c for c in configs):
+        return spec
+    return spec.with_defaults({"gem5.machine": "small", "cpu.model": "timing"})
 
 
 def _timeless(point: Entry) -> object:

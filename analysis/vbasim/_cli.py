@@ -20,6 +20,7 @@ from ._prepare import prepare
 from ._run import run
 from ._spec import resolve
 from ._sweep import Options, run_sweep
+from ._validate import validate
 from ._version import __version__
 
 _FAILED, _BAD_INPUT, _MISSING, _SIMULATION_FAILED, _INTERRUPTED = 1, 2, 3, 125, 130
@@ -86,6 +87,14 @@ def _check(options: argparse.Namespace) -> int:
     return _FAILED if any(verdict.status == "failed" for verdict in verdicts) else 0
 
 
+def _validate(options: argparse.Namespace) -> int:
+    how = {"force": options.force, "workers": options.workers, "cache": options.cache}
+    scores = validate(options.row, options.host, out=options.out, **how)
+    print(_text.scores(scores), flush=True)
+    print(f"Wrote validation.md, .csv and .json in {options.out}", file=sys.stderr)
+    return _FAILED if any(score.status == "failed" for score in scores) else 0
+
+
 def _exec(options: argparse.Namespace) -> int:
     arguments = options.program[1:] if options.program[:1] == ["--"] else options.program
     if not arguments:
@@ -147,6 +156,7 @@ def _parser() -> argparse.ArgumentParser:
         ("run", _run, [spec], "simulate one point"),
         ("sweep", _sweep, [spec], "simulate a grid or a list of points"),
         ("check", _check, [], "compare runs with their baselines"),
+        ("validate", _validate, [], "hold the simulator against the published figures"),
         ("exec", _exec, [settings], "run a program in the guest"),
         ("prepare", _prepare, [spec], "write the inputs of a gem5 script"),
         ("params", _params, [], "list the keys"),
@@ -182,7 +192,12 @@ def _parser() -> argparse.ArgumentParser:
     option("baselines", nargs="*", default=["baselines"], metavar="DIR", help="default: baselines")
     option("--update", action="store_true", help="write today's results as the baselines")
     option("--junit", metavar="FILE", help="write the verdicts as JUnit XML")
-    for name in ("sweep", "check"):
+    option = made["validate"].add_argument
+    option("--row", action="append", default=[], metavar="NAME", help="only this row")
+    option("--host", action="append", default=[], metavar="NAME", help="only rows of these hosts")
+    option("--out", default="results/validate", metavar="DIR", help="default: results/validate")
+    option("--force", action="store_true", help="replace the results in DIR")
+    for name in ("sweep", "check", "validate"):
         option = made[name].add_argument
         option("--workers", type=int, metavar="N", help="points at once; default: one per core")
         option(

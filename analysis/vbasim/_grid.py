@@ -44,6 +44,12 @@ class Spec:
             self.over_seeds or other.over_seeds,
         )
 
+    def with_defaults(self, values: dict[str, Value]) -> Spec:
+        """Return the spec with these values for the keys of which it says nothing."""
+        unset = {key: value for key, value in values.items() if key not in self.axes}
+        tables = [(heading, table.with_defaults(values)) for heading, table in self.tables]
+        return dataclasses.replace(self, settings=unset | self.settings, tables=tables)
+
     def varied(self) -> list[str]:
         return list(dict.fromkeys([*(key for point in self.listed for key in point), *self.axes]))
 

@@ -27,6 +27,7 @@ _OURS = (
     *(f"{plot}.{kind}" for plot in ("latency", "parts", "timeline") for kind in ("png", "pdf")),
     "timeline.csv",
     "seeds.csv",
+    *(f"validation.{kind}" for kind in ("json", "csv", "md")),
     "trace.json",
     "report-plots",
     "slurm-logs",

@@ -29,8 +29,9 @@ class Point:
         return self.result.latency_ns["mean"]
 
 
-def label(config: Config, keys: Sequence[str]) -> str:
-    """Name a point by those of the keys that apply to it."""
+def label(config: Config, keys: Sequence[str] | None) -> str:
+    """Name a point by those of the keys that apply to it, or else by all that were chosen."""
+    keys = config.chosen() if keys is None else keys
     return " ".join(f"{key}={config.text(key)}" for key in keys if config.applies(key))
 
 

@@ -2,8 +2,8 @@
 """docs/reference.md: every key and statistic."""
 
 import subprocess
-from collections.abc import Iterable
 
+from . import _markdown
 from ._build import build
 from ._keys import Key, params
 from ._places import build_directory
@@ -61,12 +61,6 @@ def statistics() -> dict[str, str]:
     return {name: description for name, _, description in of_models} | _OF_THE_GUEST
 
 
-def _table(heading: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
-    lines = [list(heading), ["---" for _ in heading], *rows]
-    escaped = ([cell.replace("*", r"\*") for cell in line] for line in lines)
-    return "".join(f"| {' | '.join(line)} |\n" for line in escaped)
-
-
 def _row(key: Key) -> list[str]:
     only = " and ".join(" or ".join(words) for words in (key.hosts, key.paths) if words)
     values = f"{key.type}: {key.range}" if key.range else key.type
@@ -78,10 +72,10 @@ def page() -> str:
     counts = ([f"`{name}`", description] for name, description in statistics().items())
     return (
         "# Reference\n\n`vbasim reference` writes this page.\n\n## Keys\n\n"
-        + _table(heading, map(_row, params()))
+        + _markdown.table(heading, map(_row, params()))
         + "\n## Statistics\n\n"
         "A result has each one's change over the measured region. Names that end in `_ps` are\n"
         "picoseconds, and those in `_ticks` are cycles of the guest's time stamp counter. gem5's\n"
         "`stats.txt` has those of the IOMMU and the drive too. SimpleSSD adds\n"
-        "[its own](simplessd.md#statistics).\n\n" + _table(("Statistic", "Counts"), counts)
+        "[its own](simplessd.md#statistics).\n\n" + _markdown.table(("Statistic", "Counts"), counts)
     )

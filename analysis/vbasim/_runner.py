@@ -22,7 +22,7 @@ class Runner:
     """A point that has a result is not run again. One that failed is."""
 
     attempts: Attempts
-    varied: Sequence[str]
+    varied: Sequence[str] | None
     workers: int | None
     progress: bool
     slurm: Mapping[str, object] | None

@@ -11,6 +11,7 @@ from ._check import Verdict
 from ._doctor import Check
 from ._keys import Key
 from ._result import Result
+from ._scoreboard import score
 
 _WIDTH = 100
 
@@ -68,6 +69,16 @@ def verdicts(made: Sequence[Verdict]) -> str:
             lines += [f"  {verdict.point}"] if verdict.point else []
             lines += [textwrap.indent(line, "    ") for line in verdict.lines]
     return "\n".join(lines)
+
+
+def scores(made: Sequence[score.Score]) -> str:
+    parts = []
+    for title, members in score.sections(made).items():
+        rows = [(s.name, s.host, s.status, s.published, s.simulated, s.error) for s in members]
+        heading = ("row", "host", "verdict", "published", "simulated", "error")
+        parts.append("\n".join([title, *_columns([heading, *rows], left=len(heading))]))
+    failures = [f"{s.name}: {s.cause}" for s in made if s.status == "failed"]
+    return "\n\n".join([*parts, *failures, score.summary(made)])
 
 
 def keys(described: Sequence[Key]) -> str:

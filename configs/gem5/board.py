@@ -12,7 +12,6 @@ from xeon import XeonCaches, size_core
 
 # isort: split
 from gem5.components.boards.x86_board import X86Board
-from gem5.components.cachehierarchies.classic.no_cache import NoCache
 from gem5.components.cachehierarchies.classic.private_l1_private_l2_walk_cache_hierarchy import (
     PrivateL1PrivateL2WalkCacheHierarchy,
 )
@@ -41,10 +40,9 @@ class VbaBoard(X86Board):
 
 
 def _caches(name: str) -> Any:
-    if name == "small":
-        sizes = {"l1d_size": "32KiB", "l1i_size": "32KiB", "l2_size": "1MiB"}
-        return PrivateL1PrivateL2WalkCacheHierarchy(**sizes)
-    return {"xeon": XeonCaches, "uncached": NoCache}[name]()
+    if name == "xeon":
+        return XeonCaches()
+    return PrivateL1PrivateL2WalkCacheHierarchy(l1d_size="32KiB", l1i_size="32KiB", l2_size="1MiB")
 
 
 def make_board(machine: dict[str, Any], checkpoint: Path | None = None) -> VbaBoard:

@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The published figures, and how to simulate each."""
+
+from . import bypassd, hosts, kernel, moneta
+
+CLAIMS = {
+    claim.name: claim for module in (bypassd, moneta, kernel, hosts) for claim in module.CLAIMS
+}
