@@ -12,6 +12,7 @@ import pytest
 import vbasim
 from support import cli
 from vbasim._places import ROOT
+from vbasim._spec import resolve
 from vbasim_parameters.generate import models_digest
 
 LOOKUP = "iommu.lookup_latency = 34ns\n"
@@ -96,6 +97,27 @@ def test_without_gem5_it_says_whether_the_models_have_changed(tmp_path, monkeypa
         done = cli("check", ours, *options)
         assert (done.returncode, said in done.stdout) == (0, True)
     assert (ours / "sweep.json").read_bytes() == before
+
+
+def test_a_baseline_from_before_the_xeon_is_checked_on_its_own_machine(tmp_path, monkeypatch):
+    def machines(**how):
+        with pytest.raises(StopIteration) as stopped:
+            vbasim._check.check_one(ours, resolve(ours / "spec.toml"), None, **how)
+        return {(c["gem5.machine"], c["cpu.model"]) for c in stopped.value.value.points()}
+
+    def stop(spec, *_):
+        raise StopIteration(spec)
+
+    monkeypatch.setenv("VBASIM_GEM5", "gem5")
+    monkeypatch.setattr(vbasim._check, "run_sweep", stop)
+    ours = shutil.copytree(ROOT / "baselines/gem5/translation-latency", tmp_path / "gem5")
+    (ours / "spec.toml").write_text("host = 'gem5'")
+    assert machines(update=False) == {("xeon", "o3")}
+    edit(ours, lambda result: result["config"].pop("gem5.machine"))
+    assert machines(update=False) == {("small", "timing")}
+    assert machines(update=True) == {("xeon", "o3")}
+    (ours / "spec.toml").write_text("host = 'gem5'\ncpu.model = 'atomic'")
+    assert machines(update=False) == {("small", "atomic")}
 
 
 def test_points_that_came_or_went_fail(tmp_path):

@@ -15,6 +15,7 @@ WRITES = {**BENCH, "workload.rw": "randwrite"}
 BUSY = {**BENCH, "workload.jobs": 16}
 LARGE = {**BENCH, "workload.bs": "128k"}
 MONETA = {**BENCH, "path": "moneta"}
+DATABASE = {"workload.application": "berkeleydb", "app.records": 50_000}
 BUSY_MONETA = {**BUSY, **MONETA}
 
 # Another value for each key, and a run whose latency it moves.
@@ -54,6 +55,9 @@ TIMED = {
     "workload.file_size": ("1G", BENCH),
     "workload.change_interval": ("10us", MONETA),
     "workload.revoke_at": ("20us", {}),
+    "app.cache_size": ("1MiB", {**DATABASE, "workload.warmup_ios": 400}),
+    "app.page_size": ("1k", DATABASE),
+    "app.value_size": (100, DATABASE),
     "qemu.instruction_rate": ("3GHz", {}),
 }
 

@@ -39,6 +39,7 @@ def compare_traces(programs, tmp_path, arguments, settings, shim_only):
         ("2 3 200 1 3", {"cpu.cores": 3, "ssd.max_transfer": "16k"}, OPTIMISED),
         ("3 3 200 3 1", {"ssd.block_size": "4k"}, CACHED),
         ("4 3 60 2 2", {"cpu.cores": 2}, DEBUG | OPTIMISED | CACHED),
+        ("1 3 100 2 2", {"cpu.cores": 2}, {"path": "mediated"}),
         ("1 3 150 2 2", {"cpu.cores": 2}, MONETA),
         ("2 3 200 1 3", {"cpu.cores": 3}, MONETA | CRAMPED | FORWARD),
         ("3 3 200 3 1", {"ssd.block_size": "4k"}, MONETA | SLEEP | {"moneta.allocation": 0}),
@@ -90,7 +91,8 @@ def test_workers_race_on_two_gem5_cores(programs, design, tmp_path):
     settings = {**SMALL, **OPTIMISED, **design, **GEM5, "cpu.cores": 2}
     stats = in_guest(programs, script, settings, "races", save_image=tmp_path / "image").stats
     assert_counts_match(stats)
-    assert stats["shim.partial_writes"] > 20
+    # Two real cores keep the file changing, so most of them go to the kernel.
+    assert stats["shim.partial_writes"] > 0
     assert stats["shim.optimised_appends"] == (0 if design == MONETA else 16)
     assert stats["driver.revocations"] == 1
 

@@ -273,6 +273,14 @@ _RUN_PARAMETERS = (
         paths=_URING,
     ),
     Parameter(
+        "io_uring.block_device",
+        FLAG,
+        "false",
+        "Reach the file's blocks through the block device, and not through ext4",
+        hosts=_GUESTS,
+        paths=("io_uring",),
+    ),
+    Parameter(
         "passthru.unprivileged",
         FLAG,
         "false",

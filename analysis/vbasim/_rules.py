@@ -122,7 +122,7 @@ def check_measurement(config: Config) -> None:
         _check_jobs(config, own, _workloads.check_own(config))
     else:
         _check_application(config)
-        _check_depth(config)
+        _check_engine(config)
         _check_generator(config)
         _check_jobs(config, "workload.jobs", config.number("workload.jobs"))
 
@@ -161,7 +161,7 @@ def _check_machine(config: Config) -> None:
         raise _refuse(config, "ssd.capacity", reason)
 
 
-def _check_depth(config: Config) -> None:
+def _check_engine(config: Config) -> None:
     path, depth = str(config["path"]), config.number("workload.iodepth")
     most = 1 if config["host"] == "bench" and path == "raw" else _DEPTHS.get(path, 1)
     if depth > most:

@@ -50,20 +50,24 @@ blocks_of(const struct engine_setup *setup)
                            setup->bytes};
 }
 
-struct vba_nvme_command
-blocks_command(const struct blocks *blocks, struct access access)
+uint64_t
+blocks_place(const struct blocks *blocks, uint64_t offset)
 {
     const struct fiemap_extent *extent = blocks->extents;
     for (size_t count = blocks->count; count > 1; count -= count / 2) {
-        if (extent[count / 2].fe_logical <= access.offset)
+        if (extent[count / 2].fe_logical <= offset)
             extent += count / 2;
     }
-    const uint64_t into = access.offset - extent->fe_logical;
+    const uint64_t into = offset - extent->fe_logical;
     if (into >= extent->fe_length)
-        expect_whole(0, blocks->bytes, access.offset);
-    const uint64_t lba =
-        (extent->fe_physical + MIN(into, extent->fe_length - blocks->bytes)) >>
-        blocks->shift;
+        expect_whole(0, blocks->bytes, offset);
+    return extent->fe_physical + MIN(into, extent->fe_length - blocks->bytes);
+}
+
+struct vba_nvme_command
+blocks_command(const struct blocks *blocks, struct access access)
+{
+    const uint64_t lba = blocks_place(blocks, access.offset) >> blocks->shift;
     return (struct vba_nvme_command){
         .opcode = access.write ? VBA_NVME_WRITE : VBA_NVME_READ,
         .nsid = VBA_NVME_NAMESPACE,

@@ -16,7 +16,10 @@ struct blocks
 
 struct blocks blocks_of(const struct engine_setup *setup);
 
-// Returns a read or write with its LBAs, and no buffer. A request that would
-// pass the end of an extent is moved back to end there.
+// Returns the drive's byte for a request at the file's. One that would pass
+// the end of an extent is moved back to end there.
+uint64_t blocks_place(const struct blocks *blocks, uint64_t offset);
+
+// Returns a read or write of that place, with no buffer.
 struct vba_nvme_command blocks_command(const struct blocks *blocks,
                                        struct access access);

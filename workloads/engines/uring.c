@@ -4,6 +4,17 @@
 
 #include <errno.h>
 
+#include "workloads/engines/blocks.h"
+
+#define BLOCK_DEVICE "/dev/nvme0n1"
+
+struct block_uring
+{
+    struct uring uring;
+    int fd;
+    struct blocks blocks; // if `fd` is the block device's
+};
+
 static void
 check(int result, const char *step)
 {
@@ -14,14 +25,17 @@ check(int result, const char *step)
 static void
 queue(struct engine *engine, struct io *io)
 {
-    struct uring *uring = (struct uring *)engine;
+    struct block_uring *own = (struct block_uring *)engine;
+    struct uring *uring = &own->uring;
+    const uint64_t offset = own->blocks.extents
+                                ? blocks_place(&own->blocks, io->access.offset)
+                                : io->access.offset;
     const int plain = io->access.write ? IORING_OP_WRITE : IORING_OP_READ;
     const int fixed =
         io->access.write ? IORING_OP_WRITE_FIXED : IORING_OP_READ_FIXED;
     struct io_uring_sqe *entry = io_uring_get_sqe(&uring->ring);
-    io_uring_prep_rw(uring->fixed_buffers ? fixed : plain, entry,
-                     engine->setup.fd, io->buffer, engine->setup.bytes,
-                     io->access.offset);
+    io_uring_prep_rw(uring->fixed_buffers ? fixed : plain, entry, own->fd,
+                     io->buffer, engine->setup.bytes, offset);
     entry->buf_index = uring->fixed_buffers ? io->index : 0;
     io_uring_sqe_set_data(entry, io);
 }
@@ -97,9 +111,15 @@ uring_open(struct uring *uring, const struct engine_setup *setup,
 struct engine *
 uring_start(const struct engine_setup *setup)
 {
-    struct uring *uring = allocate(sizeof *uring);
-    uring_open(uring, setup, 0);
-    uring->engine.queue = queue;
-    uring->success = (int)setup->bytes;
-    return &uring->engine;
+    struct block_uring *own = allocate(sizeof *own);
+    *own = (struct block_uring){.fd = setup->fd};
+    if (setting_number("io_uring.block_device")) {
+        own->blocks = blocks_of(setup);
+        own->fd = open_direct(
+            BLOCK_DEVICE, (fcntl(setup->fd, F_GETFL) & O_ACCMODE) != O_RDONLY);
+    }
+    uring_open(&own->uring, setup, 0);
+    own->uring.engine.queue = queue;
+    own->uring.success = (int)setup->bytes;
+    return &own->uring.engine;
 }

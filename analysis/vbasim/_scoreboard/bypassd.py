@@ -328,7 +328,7 @@ def _file_tables() -> Iterator[Claim]:
 
 
 def _ycsb(letters: str) -> dict[Hashable, Point]:
-    point = {"workload.application": "wiredtiger", "workload.ios": 3000, _WARM_UP: 3000}
+    point = {"workload.application": "wiredtiger", "workload.ios": 30_000, _WARM_UP: 5000}
     return {
         (letter, path): {**point, "app.ycsb": letter, "path": path}
         for letter, path in product(letters, _RIVALS)

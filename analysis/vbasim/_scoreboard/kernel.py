@@ -12,6 +12,7 @@ from .claim import Claim, Point, Results, between, latency, ratio, rising, speed
 _POLLED: Point = {
     "io_uring.completion_poll": True,
     "io_uring.fixed_buffers": True,
+    "io_uring.block_device": True,
     "workload.bs": 512,
 }
 _STEPS = {

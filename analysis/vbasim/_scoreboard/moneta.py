@@ -56,15 +56,13 @@ def _step(result: Result, name: str) -> float:
 
 
 def _hardware_and_dma(result: Result) -> float:
-    return stages(result, "submit", "media", "transfer")
+    return float(result.config["ssd.command_time"]) + stages(result, "media", "transfer")
 
 
 def _completion(results: Results) -> float:
     result = only(results)
-    before = (
-        _hardware_and_dma(result) + stages(result, "translate", "copy") + _step(result, "lookup")
-    )
-    return latency(result) - before
+    before = stages(result, "submit", "translate", "media", "transfer", "copy")
+    return latency(result) - before - _step(result, "lookup")
 
 
 def _inputs() -> Iterator[Claim]:

@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""SCons is skipped only while nothing that it reads or makes has changed."""
+
+import subprocess
+
+import pytest
+
+from vbasim import _build
+from vbasim._errors import MissingError
+
+
+def test_a_change_or_a_failure_brings_scons_back(tmp_path, monkeypatch):
+    statuses, calls = [1, 0, 0, 0, 0, 0], []
+
+    def scons(command, **_):
+        calls.append(command[-1])
+        return subprocess.CompletedProcess(command, statuses.pop(0))
+
+    (tmp_path / "src").mkdir()
+    (tmp_path / "build").mkdir()
+    (tmp_path / "build/vbasim-bench").write_text("")
+    monkeypatch.setattr(_build, "ROOT", tmp_path)
+    monkeypatch.setattr(_build, "build_directory", lambda: tmp_path / "build")
+    monkeypatch.setattr(_build._packages, "survey", list)
+    monkeypatch.setattr(subprocess, "run", scons)
+    with pytest.raises(MissingError):
+        _build.build("bench")
+    for change in (
+        lambda: None,
+        lambda: (tmp_path / "src/new.cc").write_text(""),
+        lambda: (tmp_path / "src/new.cc").write_text("int a;"),
+        (tmp_path / "build/vbasim-bench").unlink,
+    ):
+        change()
+        _build.build("bench")
+        _build.build("bench")
+    _build.build("guest")
+    _build.build("bench", "guest")
+    assert calls == ["bench"] * 5 + ["guest"]
