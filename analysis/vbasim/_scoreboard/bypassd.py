@@ -157,7 +157,8 @@ def _sums() -> Iterator[Claim]:
         {0: {}, "drive": {**BENCH, "path": "raw"}},
         lambda r: latency(r[0]) - latency(r["drive"]),
         kind=CONSISTENCY,
-        cause="?above",
+        cause="Translation takes 544 ns and the copy 226 ns, which leaves 30 ns for the "
+        "shim's own steps; they take about 165.",
     )
 
 
@@ -174,7 +175,6 @@ def _one_thread() -> Iterator[Claim]:
         hardware(1, "{:.2f} times"),
         vary("workload.bs", ("4k", "64k"), BENCH),
         lambda r: _translation(r["64k"]) / _translation(r["4k"]),
-        cause="?entries",
     )
     yield Claim(
         "gain-gem5",
@@ -198,7 +198,9 @@ def _one_thread() -> Iterator[Claim]:
             per_cent(published),
             points,
             _gain_over_sizes,
-            cause="?sizes",
+            cause="Linux 6.12 spends more on a write than on a read, with libaio 2 µs more, "
+            "while BypassD's write hides its translation. The drive's write latency "
+            "is an assumption, and a longer one would lower the gain.",
         )
     ordered = ({"path": "raw"}, {}, {**_SQ_POLL, "cpu.cores": 4}, {"path": "sync"})
     yield Claim(
@@ -246,7 +248,8 @@ def _sharing() -> Iterator[Claim]:
         hardware(1, "{:.2f} times"),
         vary(jobs, (1, 8), BENCH),
         lambda r: latency(r[8]) / latency(r[1]),
-        cause="?flat",
+        cause="With no time in software, 7.3 threads already saturate the drive, so 8 "
+        "queue for it.",
     )
     yield Claim(
         "threads-saturate",
@@ -367,7 +370,6 @@ def _applications() -> Iterator[Claim]:
         speedup(1.72),
         vary("path", _RIVALS, tree),
         lambda r: r["bypassd"].iops / r["sync"].iops,
-        cause="?btree",
     )
     yield Claim(
         "btree-raw",
@@ -376,7 +378,6 @@ def _applications() -> Iterator[Claim]:
         ratio(4000, "{:,.0f} ns"),
         vary("path", ("bypassd", "raw"), tree),
         lambda r: latency(r["bypassd"]) - latency(r["raw"]),
-        cause="?braw",
     )
 
 

@@ -71,7 +71,6 @@ def _cord() -> Iterator[Claim]:
         rising(),
         points,
         lambda r: _overheads(r)[::-1],
-        cause="?steps",
     )
     yield Claim(
         "mediated-saving",
@@ -80,7 +79,6 @@ def _cord() -> Iterator[Claim]:
         between("45% to 65%", "{:.1f}%", 45, 65),
         points,
         lambda r: 100 * (1 - _overheads(r)[-1] / _overheads(r)[0]),
-        cause="?saving",
     )
 
 

@@ -44,6 +44,10 @@ _MISSES: dict[str, Point] = {
     },
     "hard_miss": {_EXTENTS: 2000, "workload.prime": True, _WARM_UP: 50},
 }
+_COMPLETION_CAUSE = (
+    "No default is fitted to the completions. Ours by DMA is one posted write to memory, and qemu "
+    "wakes a sleeping thread with no cache misses and no sleep state."
+)
 _CHEAP_MISSES = (
     "Our miss changes a few nodes of a tree, and qemu has no cache misses, so its cost hardly "
     "grows with the records."
@@ -86,7 +90,7 @@ def _inputs() -> Iterator[Claim]:
                 {0: {**point, _COMPLETION: mode}},
                 _completion,
                 kind=CALIBRATION,
-                cause="?completion",
+                cause=_COMPLETION_CAUSE,
             )
     yield Claim(
         "check-1",
@@ -105,7 +109,7 @@ def _inputs() -> Iterator[Claim]:
         {0: {**_SMALL, "workload.rw": "randread"}},
         latencies,
         kind=CONSISTENCY,
-        cause="?completion",
+        cause=_COMPLETION_CAUSE,
     )
     yield Claim(
         "moneta-peak",
@@ -146,7 +150,8 @@ def _permissions() -> Iterator[Claim]:
         hardware(180),
         vary("moneta.checking", (True, False), primed, {_EXTENTS: 16384, "workload.ios": 100_000}),
         lambda r: _longest(r[True]) - _longest(r[False]),
-        cause="?worst",
+        cause="Records that arrive in order give the red-black tree a longest path of "
+        "26 nodes, at an assumed 8 ns each.",
     )
     # Each side is a step, the points in which it occurs, and the table's entries.
     soft, hard = ("soft_miss", "soft_miss"), ("hard_miss", "hard_miss")
@@ -173,7 +178,8 @@ def _permissions() -> Iterator[Claim]:
             14.7 / 7.28,
             (*hard, 1),
             (*soft, 1),
-            "?hos",
+            "Our failed command costs about 2.3 µs more than a soft miss, and the "
+            "paper's 7.4 µs. Its error comes back by DMA, as any completion does.",
         ),
     ):
         points: dict[Hashable, Point] = {
@@ -256,7 +262,8 @@ def _throughput() -> Iterator[Claim]:
         speedup(7),
         _mixed(_COMPLETION, ("dma", "sleep"), ("512k",)),
         lambda r: _per_core(r["512k", "sleep"]) / _per_core(r["512k", "dma"]),
-        cause="?sleep",
+        cause="A sleeping thread's core is busy mostly with the copy, which meets no "
+        "cache misses on qemu.",
     )
     yield Claim(
         "asynchronous",
@@ -265,7 +272,6 @@ def _throughput() -> Iterator[Claim]:
         between("1.1 to 3.0 times", "{:.2f} times", 1.1, 3),
         _mixed("workload.iodepth", (1, 3), sizes),
         lambda r: [r[s, 3].iops / r[s, 1].iops for s in sizes],
-        cause="?async",
     )
     database = {"ssd.profile": "moneta-pcm", "workload.application": "berkeleydb", _WARM_UP: 1000}
     for index, published in (("btree", 2.6), ("hash", 5.7)):
@@ -276,7 +282,9 @@ def _throughput() -> Iterator[Claim]:
             speedup(published),
             vary("path", ("moneta", "sync"), database, {"app.index": index}),
             lambda r: r["moneta"].iops / r["sync"].iops,
-            cause="?bdb",
+            cause="One thread is all that qemu can time, where the paper takes the best of "
+            "1 to 16, and its baseline scales worse. Here Berkeley DB's own code "
+            "takes about half of each transaction.",
         )
 
 
