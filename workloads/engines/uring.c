@@ -79,6 +79,18 @@ exchange(struct engine *engine, size_t least, struct io **ended)
     return found;
 }
 
+// The kernel's thread starts on the job's core, and moves to its own when it
+// first runs. A job that spun at once would keep it waiting for a timer tick.
+static void
+sleep_until_it_has_run(struct io_uring *ring)
+{
+    struct io_uring_cqe *done = NULL;
+    io_uring_prep_nop(io_uring_get_sqe(ring));
+    check(io_uring_submit(ring), "submitting");
+    check(io_uring_wait_cqe(ring, &done), "starting the kernel's thread");
+    io_uring_cqe_seen(ring, done);
+}
+
 void
 uring_open(struct uring *uring, const struct engine_setup *setup,
            unsigned flags)
@@ -98,6 +110,8 @@ uring_open(struct uring *uring, const struct engine_setup *setup,
     check(io_uring_queue_init_params(2 * setup->depth, &uring->ring,
                                      &parameters),
           "making a ring");
+    if (uring->sq_poll)
+        sleep_until_it_has_run(&uring->ring);
     if (!uring->fixed_buffers)
         return;
     struct iovec *buffers = allocate(setup->depth * sizeof *buffers);

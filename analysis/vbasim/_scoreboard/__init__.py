@@ -2,7 +2,8 @@
 """The published figures, and how to simulate each."""
 
 from . import bypassd, hosts, kernel, moneta
+from .claim import Claim
 
-CLAIMS = {
+CLAIMS: dict[str, Claim] = {
     claim.name: claim for module in (bypassd, moneta, kernel, hosts) for claim in module.CLAIMS
 }

@@ -105,12 +105,12 @@ def _inputs() -> Iterator[Claim]:
             kind=CALIBRATION,
         )
     busy = {**BENCH, "workload.jobs": 64}
-    for size, published in ((512, 5.0), ("4k", 1.6)):
+    for size, millions in ((512, 5.0), ("4k", 1.6)):
         yield Claim(
             f"peak-{size}",
             f"Peak rate of {size} reads",
             "I/O Passthru Table 3",
-            hardware(published, "{:.2f} M/s"),
+            hardware(millions, "{:.2f} M/s"),
             {0: {**busy, "workload.bs": size}},
             lambda r: only(r).iops / 1e6,
             kind=CALIBRATION,
@@ -202,7 +202,12 @@ def _one_thread() -> Iterator[Claim]:
             "while BypassD's write hides its translation. The drive's write latency "
             "is an assumption, and a longer one would lower the gain.",
         )
-    ordered = ({"path": "raw"}, {}, {**_SQ_POLL, "cpu.cores": 4}, {"path": "sync"})
+    ordered: tuple[Point, ...] = (
+        {"path": "raw"},
+        {},
+        {**_SQ_POLL, "cpu.cores": 4},
+        {"path": "sync"},
+    )
     yield Claim(
         "order",
         "4 KiB reads: SPDK-style, BypassD, io_uring with SQ polling, sync",
