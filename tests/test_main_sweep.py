@@ -17,7 +17,8 @@ PINNED = (0, 350, 550, 950, 1350)
 
 
 def settings(host):
-    return {**on(host), "workload.ios": 300} if host == "gem5" else on(host)
+    few = {"workload.ios": 200, "workload.warmup_ios": 100}
+    return on(host) | (few if host == "gem5" else {})
 
 
 class Sweep:
