@@ -10,7 +10,7 @@ from vbasim._build import tool
 
 SMALL = {"workload.file_size": "1M", "ssd.free_space": 0}
 
-# The default machine's out-of-order core is several times slower to simulate.
+# The default machine's out-of-order core is up to three times slower to simulate.
 GEM5 = {"host": "gem5", "gem5.machine": "small", "cpu.model": "timing"}
 
 _KERNEL_TROUBLE = "WARNING|BUG|INFO:|Call Trace|bad pmd|EXT4-fs (error|warning)|I.O error"

@@ -103,7 +103,14 @@ def test_format_1_opens_whole():
     del saved["format"]
     loaded = dataclasses.asdict(vbasim.load(FIXTURES / "format-1/result.json"))
     assert loaded == saved | dict.fromkeys(
-        ("timeline_iops", "permissions_ns", "busy_cores", "write_amplification", "quantiles_ns")
+        (
+            "timeline_iops",
+            "permissions_ns",
+            "busy_cores",
+            "write_amplification",
+            "quantiles_ns",
+            "job_latency_ns",
+        )
     )
     table = vbasim.load(FIXTURES / "format-1/sweep.json")
     assert list(table[LATENCY]) == [550, "modelled"]

@@ -183,7 +183,6 @@ def _one_thread() -> Iterator[Claim]:
         per_cent(42),
         vary("path", _RIVALS, GEM5),
         lambda r: gain(r["bypassd"], r["sync"]),
-        cause="?gem5",
     )
     for kind, published in (("read", 30.5), ("write", 27.8)):
         few = {"workload.rw": f"rand{kind}", "workload.ios": 100, _WARM_UP: 50}
@@ -215,7 +214,6 @@ def _one_thread() -> Iterator[Claim]:
         rising(),
         {n: {**GEM5, **point} for n, point in enumerate(ordered)},
         latencies,
-        cause="?order",
     )
     yield Claim(
         "write-translation",
@@ -280,16 +278,16 @@ def _sharing() -> Iterator[Claim]:
         ratio(1),
         crowded,
         lambda r: r["bypassd"].iops / r["sync"].iops,
-        cause="?meet",
     )
     yield Claim(
         "crowded",
-        "A reader among 16 others, scaled to 3: BypassD, sync",
+        "Gain over the kernel of a reader among 16 others, scaled to 3",
         "BypassD Figure 11",
-        rising(),
+        between("ahead (by over 1%)", "{:.1f}%", low=1),
         crowded,
-        latencies,
-        cause="?crowded",
+        lambda r: gain(r["bypassd"], r["sync"]),
+        cause="The scaled drive is saturated on both paths, and then a latency is the "
+        "number of readers over the drive's rate, whatever the software.",
     )
     writers = {"workload.rw": "write", "workload.processes": True}
     for name, says, point in (
@@ -356,7 +354,6 @@ def _applications() -> Iterator[Claim]:
         speedup(1.18),
         _ycsb("abcdef"),
         _ycsb_speedup,
-        cause="?wt",
     )
     yield Claim(
         "wiredtiger-d",
@@ -365,7 +362,9 @@ def _applications() -> Iterator[Claim]:
         ratio(1),
         _ycsb("d"),
         _ycsb_speedup,
-        cause="?wtd",
+        cause="With 250,000 records, a Zipfian choice among the latest still misses the "
+        "cache in about half of the operations. The paper's D does very little "
+        "I/O.",
     )
     tree = {"workload.application": "btree", "app.records": 1_000_000, "workload.ios": 500}
     yield Claim(

@@ -39,7 +39,6 @@ def _passthru() -> Iterator[Claim]:
             aim,
             vary("path", ("io_uring", "passthru"), _POLLED, load),
             lambda r: r["passthru"].iops / r["io_uring"].iops,
-            cause="?passthru",
         )
 
 
