@@ -84,11 +84,15 @@ BENCH = [source for source in found("src/hosts/bench/*.cc") if source != BENCH_M
 # With no guest, it still keeps the trees and hands out tags as the guest does.
 BENCH += found("guest/driver/records.c", "guest/driver/trees.c", "guest/shim/channel.c")
 
-library = base.StaticLibrary(
-    str(BUILD / "vbasim"), objects(base, "host", MODELS + found("src/hosts/qemu/*.cc"))
+# Most copies are of a few words, for which GCC's own string instructions are slow.
+MODEL_SPEED = ["-O3", "-flto=auto", "-mstringop-strategy=libcall"]
+fast = base.Clone()
+fast.Append(CCFLAGS=MODEL_SPEED, LINKFLAGS=MODEL_SPEED)
+library = fast.StaticLibrary(
+    str(BUILD / "vbasim"), objects(fast, "host", MODELS + found("src/hosts/qemu/*.cc"))
 )
-bench = objects(base, "host", [BENCH_MAIN, *BENCH])
-Alias("bench", base.Program(str(BUILD / "vbasim-bench"), bench + library))
+bench = objects(fast, "host", [BENCH_MAIN, *BENCH])
+Alias("bench", fast.Program(str(BUILD / "vbasim-bench"), bench + library))
 
 qemu_binary = BUILD / "qemu-system-x86_64"
 qemu_files = [
@@ -222,7 +226,7 @@ sanitized = base.Clone()
 sanitized.Append(CCFLAGS=["-O0", "-D_GLIBCXX_ASSERTIONS", *SANITIZERS], LINKFLAGS=SANITIZERS)
 MODEL_TESTS = found("tests/model/*.cc")
 for name, env, parts in (
-    ("model-tests", base, objects(base, "host", MODEL_TESTS + BENCH) + library),
+    ("model-tests", fast, objects(base, "host", MODEL_TESTS) + objects(fast, "host", BENCH) + library),
     (
         "model-tests-sanitized",
         sanitized,

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include <vector>
-
 #include "guest/abi/iommu.h"
+#include "model/recycler.hh"
 #include "model/units.hh"
 
 namespace vbasim
@@ -35,6 +34,8 @@ struct Extent
     bool operator==(const Extent &) const = default;
 };
 
+using Extents = Scratch<Extent>;
+
 /// Whether a range lies in the half of an address space that user mode has.
 constexpr bool
 isUserRange(Extent range)
@@ -45,7 +46,7 @@ isUserRange(Extent range)
 
 /// Adds an extent to a list, joining it to the last one if they are adjacent.
 inline void
-appendCoalesced(std::vector<Extent> &extents, Extent next)
+appendCoalesced(Extents &extents, Extent next)
 {
     if (!extents.empty() &&
         extents.back().start + extents.back().length == next.start)
@@ -59,7 +60,7 @@ struct Translation
 {
     vba_fault fault = VBA_FAULT_NONE;
     VirtAddr faultAddress = 0;
-    std::vector<Extent> extents;
+    Extents extents;
 
     bool ok() const { return fault == VBA_FAULT_NONE; }
 };

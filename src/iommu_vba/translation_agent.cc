@@ -55,7 +55,7 @@ Task<>
 TranslationAgent::invalidateClients(Pasid pasid, VirtAddr first, VirtAddr last)
 {
     ++unfinished;
-    std::vector<Task<>> replies;
+    Scratch<Task<>> replies;
     for (Client &client : clients)
         replies.push_back(client.invalidate(pasid, first, last));
     for (const Task<> &reply : replies)

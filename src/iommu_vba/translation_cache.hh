@@ -33,9 +33,15 @@ class TranslationCache
         Mapping mapping;
     };
 
+    using Entries = std::list<Entry, RecyclingAllocator<Entry>>;
+
     std::uint64_t capacity;
-    std::list<Entry> byAge; ///< newest first
-    std::unordered_map<std::uint64_t, std::list<Entry>::iterator> byKey;
+    Entries byAge; ///< newest first
+    std::unordered_map<
+        std::uint64_t, Entries::iterator, std::hash<std::uint64_t>,
+        std::equal_to<>,
+        RecyclingAllocator<std::pair<const std::uint64_t, Entries::iterator>>>
+        byKey;
 };
 
 } // namespace vbasim

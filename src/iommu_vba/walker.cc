@@ -115,7 +115,9 @@ Task<>
 Walker::descend(Walk &walk)
 {
     walk.epoch = epoch;
-    Mapping at = co_await startingPoint(walk);
+    Mapping at = lowestCachedTable(walk);
+    if (at.kind != Mapping::Kind::Table)
+        at = co_await readRoot(walk);
     while (walk.result.ok() && at.kind == Mapping::Kind::Table &&
            at.level > 1) {
         std::uint64_t entry = 0;
@@ -135,26 +137,30 @@ Walker::descend(Walk &walk)
         takeAndRemember(walk, at);
 }
 
-/// The lowest table that is cached, or else the root from the PASID table.
-Task<Mapping>
-Walker::startingPoint(Walk &walk)
+/// It is absent if the walk caches have none.
+Mapping
+Walker::lowestCachedTable(const Walk &walk)
 {
-    const TranslationRequest &request = walk.request;
-    if (walk.timed) {
-        ++walks;
-        for (unsigned level = 1; level <= PasidLevel; ++level) {
-            const auto cached =
-                walkCaches[level - 1].find(request.pasid, walk.next, level);
-            if (cached && (cached->writable || !request.write)) {
-                walkCacheHits += level == 1 ? 1 : 0;
-                co_return *cached;
-            }
+    if (!walk.timed)
+        return {};
+    ++walks;
+    for (unsigned level = 1; level <= PasidLevel; ++level) {
+        const auto cached =
+            walkCaches[level - 1].find(walk.request.pasid, walk.next, level);
+        if (cached && (cached->writable || !walk.request.write)) {
+            walkCacheHits += level == 1 ? 1 : 0;
+            return *cached;
         }
     }
+    return {};
+}
 
+Task<Mapping>
+Walker::readRoot(Walk &walk)
+{
     std::uint64_t entry = 0;
     co_await readEntries(walk, "PASID entry",
-                         table + request.pasid * EntrySize,
+                         table + walk.request.pasid * EntrySize,
                          std::span(&entry, 1));
     const Mapping root = Mapping::fromPasidEntry(entry);
     if (root.kind == Mapping::Kind::Table)
@@ -170,7 +176,7 @@ Walker::readLeaves(Walk &walk, Mapping leafTable)
     const VirtAddr stop =
         std::min(walk.end(), walk.next + toBoundary(walk.next, spanOf(1)));
     const std::uint64_t last = indexAt(stop - 1, 0);
-    std::vector<std::uint64_t> entries;
+    Scratch<std::uint64_t> entries;
     while (walk.result.ok() && walk.next < stop) {
         const std::uint64_t first = indexAt(walk.next, 0);
         const std::uint64_t reach =
@@ -202,22 +208,36 @@ Walker::readEntries(Walk &walk, const char *step, PhysAddr address,
     }
 
     const Time begun = engine.now();
-    std::vector<Task<>> reads;
-    while (!rest.empty()) {
-        const std::size_t size =
-            std::min(rest.size(), toBoundary(address, LineSize));
-        engine.trace(Topic::Walk,
-                     "PASID %u address %#" PRIx64
-                     ": read %zu entries at %#" PRIx64,
-                     walk.request.pasid, walk.next, size / EntrySize, address);
-        ++walkReads;
-        reads.push_back(memory.read(address, rest.first(size)));
-        address += size;
-        rest = rest.subspan(size);
-    }
-    for (const Task<> &read : reads)
-        co_await read;
+    const std::size_t size =
+        std::min(rest.size(), toBoundary(address, LineSize));
+    Memory::Access first = readLine(walk, address, rest.first(size));
+    Scratch<Task<>> others;
+    for (std::size_t done = size; done < rest.size(); done += LineSize)
+        others.push_back(readFurtherLine(
+            walk, address + done,
+            rest.subspan(done, std::min(rest.size() - done, LineSize))));
+    co_await first;
+    for (const Task<> &other : others)
+        co_await other;
     engine.spans.add(walk.id, begun, engine.now(), step);
+}
+
+Memory::Access
+Walker::readLine(const Walk &walk, PhysAddr address, Bytes entries)
+{
+    engine.trace(
+        Topic::Walk,
+        "PASID %u address %#" PRIx64 ": read %zu entries at %#" PRIx64,
+        walk.request.pasid, walk.next, entries.size() / EntrySize, address);
+    ++walkReads;
+    return memory.read(address, entries);
+}
+
+/// Unlike an access, a task can be kept in a list.
+Task<>
+Walker::readFurtherLine(const Walk &walk, PhysAddr address, Bytes entries)
+{
+    co_await readLine(walk, address, entries);
 }
 
 void

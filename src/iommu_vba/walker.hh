@@ -51,10 +51,13 @@ class Walker
 
     bool takeFromIotlb(Walk &walk);
     Task<> descend(Walk &walk);
-    Task<Mapping> startingPoint(Walk &walk);
+    Mapping lowestCachedTable(const Walk &walk);
+    Task<Mapping> readRoot(Walk &walk);
     Task<> readLeaves(Walk &walk, Mapping leafTable);
     Task<> readEntries(Walk &walk, const char *step, PhysAddr address,
                        std::span<std::uint64_t> entries);
+    Memory::Access readLine(const Walk &walk, PhysAddr address, Bytes entries);
+    Task<> readFurtherLine(const Walk &walk, PhysAddr address, Bytes entries);
     void take(Walk &walk, const Mapping &leaf);
     void takeAndRemember(Walk &walk, const Mapping &leaf);
     void remember(const Walk &walk, VirtAddr address, const Mapping &mapping);

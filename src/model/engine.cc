@@ -10,6 +10,23 @@
 namespace vbasim
 {
 
+void
+Event::cancel()
+{
+    std::vector<Engine::Pending> &events = pendingIn->events;
+    std::erase_if(events, [this](const Engine::Pending &each) {
+        return each.event == this;
+    });
+    std::make_heap(events.begin(), events.end());
+    pendingIn = nullptr;
+}
+
+Engine::~Engine()
+{
+    for (const Pending &each : events)
+        each.event->pendingIn = nullptr;
+}
+
 Engine::Entry::Entry(Engine &engine) : engine(engine)
 {
     if (engine.depth++ == 0)
@@ -23,8 +40,7 @@ Engine::Entry::~Entry()
     if (--engine.depth != 0)
         return;
 
-    const Time next =
-        engine.events.empty() ? Never : engine.events.begin()->when;
+    const Time next = engine.next();
     if (next != engine.timer) {
         engine.timer = next;
         engine.host.setTimer(next);
@@ -36,8 +52,21 @@ Engine::Entry::~Entry()
 void
 Engine::schedule(Event &event, Time when)
 {
-    event.when = std::max(when, current);
-    events.insert(event);
+    if (event.pendingIn != nullptr)
+        event.cancel();
+    event.pendingIn = this;
+    events.push_back({std::max(when, current), scheduled++, &event});
+    if (events.size() > 1)
+        std::push_heap(events.begin(), events.end());
+}
+
+bool
+Engine::advance()
+{
+    if (events.empty())
+        return false;
+    runUntil(next());
+    return true;
 }
 
 void
@@ -50,10 +79,12 @@ Engine::expire()
 void
 Engine::runUntil(Time limit)
 {
-    while (!events.empty() && events.begin()->when <= limit) {
-        Event &event = *events.begin();
-        event.unlink();
-        current = event.when;
+    while (!events.empty() && events.front().when <= limit) {
+        Event &event = *events.front().event;
+        current = events.front().when;
+        std::pop_heap(events.begin(), events.end());
+        events.pop_back();
+        event.pendingIn = nullptr;
         event.fire();
     }
     current = std::max(current, limit);

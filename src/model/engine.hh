@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include <boost/intrusive/set.hpp>
+#include <vector>
 
 #include "model/host.hh"
 #include "model/spans.hh"
@@ -9,21 +9,31 @@
 namespace vbasim
 {
 
+class Engine;
+
 /// Something that happens at a time. Destroying it cancels it.
-class Event : public boost::intrusive::set_base_hook<
-                  boost::intrusive::link_mode<boost::intrusive::auto_unlink>>
+class Event
 {
   public:
+    Event() = default;
+    Event(const Event &) = delete;
+    Event &operator=(const Event &) = delete;
+
     virtual void fire() = 0;
 
-    bool operator<(const Event &other) const { return when < other.when; }
-
   protected:
-    ~Event() = default;
+    ~Event()
+    {
+        if (pendingIn != nullptr)
+            cancel();
+    }
 
   private:
     friend class Engine;
-    Time when = 0;
+
+    void cancel();
+
+    Engine *pendingIn = nullptr;
 };
 
 /// Runs all the events of one machine's models from the host's one timer.
@@ -47,13 +57,21 @@ class Engine
     };
 
     explicit Engine(Host &host) : host(host) {}
+    ~Engine();
+    Engine(const Engine &) = delete;
+    Engine &operator=(const Engine &) = delete;
 
     Time now() const { return current; }
 
+    /// An event that is pending is moved.
     void schedule(Event &event, Time when);
 
     /// The host's timer has fired.
     void expire();
+
+    /// For a host with no clock of its own, within an Entry: runs the events
+    /// of the next instant. Returns false if there is none.
+    bool advance();
 
     /// No work is under way, so the devices' state can be saved.
     bool idle() const { return tasks == 0; }
@@ -71,14 +89,30 @@ class Engine
     Spans spans;
 
   private:
+    friend class Event;
     friend class TaskGroup;
+
+    struct Pending
+    {
+        Time when;
+        std::uint64_t serial;
+        Event *event;
+
+        /// Whether it runs after the other.
+        bool operator<(const Pending &other) const
+        {
+            return when != other.when ? when > other.when
+                                      : serial > other.serial;
+        }
+    };
+
+    Time next() const { return events.empty() ? Never : events.front().when; }
 
     void runUntil(Time limit);
 
     Host &host;
-    boost::intrusive::multiset<Event,
-                               boost::intrusive::constant_time_size<false>>
-        events;
+    std::vector<Pending> events; ///< a heap
+    std::uint64_t scheduled = 0;
     Time current = 0;
     Time timer = Never;
     unsigned depth = 0;

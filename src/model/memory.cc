@@ -2,50 +2,36 @@
 
 #include "model/memory.hh"
 
-#include "model/waiting.hh"
-
 namespace vbasim
 {
-namespace
+
+Memory::Access::Access(Memory &memory, PhysAddr address, Bytes into)
+    : engine(memory.engine), done(into.empty())
 {
-
-class Access final : public MemoryPort::Completion
-{
-  public:
-    explicit Access(Engine &engine) : finished(engine), engine(engine) {}
-
-    void finish() override
-    {
-        const Engine::Entry entry(engine);
-        finished.wakeOne();
-    }
-
-    Signal finished;
-
-  private:
-    Engine &engine;
-};
-
-} // namespace
-
-Task<>
-Memory::read(PhysAddr address, Bytes data)
-{
-    if (data.empty())
-        co_return;
-    Access access(engine);
-    port.read(address, data.data(), data.size(), access);
-    co_await access.finished.wait();
+    if (!done)
+        memory.port.read(address, into.data(), into.size(), *this);
 }
 
-Task<>
-Memory::write(PhysAddr address, ConstBytes data)
+Memory::Access::Access(Memory &memory, PhysAddr address, ConstBytes from)
+    : engine(memory.engine), done(from.empty())
 {
-    if (data.empty())
-        co_return;
-    Access access(engine);
-    port.write(address, data.data(), data.size(), access);
-    co_await access.finished.wait();
+    if (!done)
+        memory.port.write(address, from.data(), from.size(), *this);
+}
+
+void
+Memory::Access::finish()
+{
+    const Engine::Entry entry(engine);
+    engine.schedule(*this, engine.now());
+}
+
+void
+Memory::Access::fire()
+{
+    done = true;
+    if (waiter)
+        waiter.resume();
 }
 
 } // namespace vbasim

@@ -34,8 +34,9 @@ PcieChannel::PcieChannel(Engine &engine, const PcieConfig &config,
 std::uint64_t
 PcieChannel::wireBytes(std::uint64_t payload) const
 {
-    const std::uint64_t packets =
-        std::max<std::uint64_t>(1, divideUp(payload, config.maxPayload));
+    const std::uint64_t packets = payload <= config.maxPayload
+                                      ? 1
+                                      : divideUp(payload, config.maxPayload);
     return payload + packets * config.packetOverhead;
 }
 

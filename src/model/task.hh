@@ -8,6 +8,7 @@
 #include <boost/intrusive/list.hpp>
 
 #include "model/engine.hh"
+#include "model/recycler.hh"
 
 namespace vbasim
 {
@@ -56,7 +57,7 @@ class [[nodiscard]] Task
         }
     };
 
-    struct promise_type : TaskResult<T>
+    struct promise_type : TaskResult<T>, Recycled
     {
         std::coroutine_handle<> waiter = std::noop_coroutine();
 
@@ -99,6 +100,14 @@ class [[nodiscard]] Task
     Handle handle;
 };
 
+/// A task that has ended, for a function that otherwise hands on another's.
+template <class T>
+Task<T>
+finished(T result)
+{
+    co_return result;
+}
+
 /// Owns the tasks that nobody awaits. Declare it after all that they use.
 class TaskGroup
 {
@@ -113,7 +122,7 @@ class TaskGroup
   private:
     struct Keeper
     {
-        struct promise_type : ListHook
+        struct promise_type : ListHook, Recycled
         {
             promise_type(TaskGroup &group, Task<> &)
             {

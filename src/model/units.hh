@@ -28,8 +28,11 @@ divideUp(std::uint64_t value, std::uint64_t divisor)
 constexpr std::uint64_t
 scaleUp(std::uint64_t value, std::uint64_t multiplier, std::uint64_t divisor)
 {
-    return (static_cast<__uint128_t>(value) * multiplier + divisor - 1) /
-           divisor;
+    const __uint128_t dividend =
+        static_cast<__uint128_t>(value) * multiplier + divisor - 1;
+    // The narrower division is one instruction.
+    return dividend >> 64 == 0 ? static_cast<std::uint64_t>(dividend) / divisor
+                               : dividend / divisor;
 }
 
 /// Bytes from an address to the next multiple of size.

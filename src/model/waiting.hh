@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <coroutine>
 
+#include "model/statistics.hh"
 #include "model/task.hh"
 
 // What a task can wait for: a time, a signal, a permit or a busy resource.
@@ -26,7 +27,7 @@ class Wakeup : public Event, public ListHook
 };
 
 /// Await it to wait until a time. One that has passed does not suspend.
-class [[nodiscard]] Until final : public Wakeup
+class [[nodiscard]] Until : public Wakeup
 {
   public:
     Until(Engine &engine, Time time) : engine(engine), time(time) {}
@@ -57,9 +58,11 @@ class Signal
     class [[nodiscard]] Wait final : public Wakeup
     {
       public:
-        explicit Wait(Signal &signal) : signal(signal) {}
+        explicit Wait(Signal &signal, bool needless = false)
+            : signal(signal), needless(needless)
+        {}
 
-        bool await_ready() const { return false; }
+        bool await_ready() const { return needless; }
 
         void await_suspend(std::coroutine_handle<> waiter)
         {
@@ -69,6 +72,7 @@ class Signal
 
       private:
         Signal &signal;
+        bool needless;
     };
 
     explicit Signal(Engine &engine) : engine(engine) {}
@@ -104,12 +108,11 @@ class Semaphore
         : available(permits), freed(engine)
     {}
 
-    Task<> acquire()
+    Signal::Wait acquire()
     {
-        if (available > 0)
-            --available;
-        else
-            co_await freed.wait();
+        const bool granted = available > 0;
+        available -= granted ? 1 : 0;
+        return Signal::Wait(freed, granted);
     }
 
     void release()
@@ -127,10 +130,30 @@ class Semaphore
 class Server
 {
   public:
-    Until occupy(Engine &engine, Time duration)
+    /// At its end, it counts the time for which it queued.
+    class [[nodiscard]] Turn final : public Until
     {
-        freeAt = std::max(freeAt, engine.now()) + duration;
-        return {engine, freeAt};
+      public:
+        Turn(Engine &engine, Time end, Time queued, Counter *waits)
+            : Until(engine, end), queued(queued), waits(waits)
+        {}
+
+        void await_resume() const
+        {
+            if (waits != nullptr)
+                *waits += queued;
+        }
+
+      private:
+        Time queued;
+        Counter *waits;
+    };
+
+    Turn occupy(Engine &engine, Time duration, Counter *waits = nullptr)
+    {
+        const Time start = std::max(freeAt, engine.now());
+        freeAt = start + duration;
+        return {engine, freeAt, start - engine.now(), waits};
     }
 
   private:

@@ -7,10 +7,10 @@
 namespace vbasim
 {
 
-std::vector<Extent>
-cutAt(const std::vector<Extent> &extents, std::uint64_t granule)
+Extents
+cutAt(const Extents &extents, std::uint64_t granule)
 {
-    std::vector<Extent> pieces;
+    Extents pieces;
     for (Extent rest : extents) {
         while (rest.length > 0) {
             const std::uint64_t length =
@@ -49,8 +49,8 @@ Dma::read(AddressSpace space, std::uint64_t address, Bytes data)
     }
 
     const std::size_t packet = std::min(data.size(), link.config.maxPayload);
-    const Task<> head = memory.read(address, data.first(packet));
-    const Task<> rest = memory.read(address + packet, data.subspan(packet));
+    Memory::Access head = memory.read(address, data.first(packet));
+    Memory::Access rest = memory.read(address + packet, data.subspan(packet));
     co_await head;
     const PcieChannel::Transit transit = link.toDevice.send(data.size());
     co_await rest;
@@ -61,11 +61,10 @@ Dma::read(AddressSpace space, std::uint64_t address, Bytes data)
     co_return true;
 }
 
-std::vector<Task<bool>>
-Dma::startReads(AddressSpace space, const std::vector<Extent> &segments,
-                Bytes data)
+Scratch<Task<bool>>
+Dma::startReads(AddressSpace space, const Extents &segments, Bytes data)
 {
-    std::vector<Task<bool>> reads;
+    Scratch<Task<bool>> reads;
     for (const Extent &segment : segments) {
         reads.push_back(
             read(space, segment.start, data.first(segment.length)));
@@ -74,17 +73,17 @@ Dma::startReads(AddressSpace space, const std::vector<Extent> &segments,
     return reads;
 }
 
-Task<std::optional<std::vector<Extent>>>
-Dma::resolve(AddressSpace space, std::vector<Extent> buffer)
+Task<std::optional<Extents>>
+Dma::resolve(AddressSpace space, Extents buffer)
 {
-    std::vector<Extent> runs;
+    Extents runs;
     for (const Extent &segment : buffer)
         appendCoalesced(runs, segment);
 
     bool allowed = true;
-    std::vector<Extent> physical;
+    Extents physical;
     if (space) {
-        std::vector<Task<Translation>> replies;
+        Scratch<Task<Translation>> replies;
         replies.reserve(runs.size());
         for (const Extent &run : runs)
             replies.push_back(ats.buffer(*space, run, true));
@@ -117,7 +116,7 @@ Dma::land(PhysAddr address, ConstBytes data, PcieChannel::Transit transit)
     const std::size_t leading =
         data.size() - std::min(data.size(), link.config.maxPayload);
     co_await Until(engine, transit.firstArrival);
-    const Task<> head = memory.write(address, data.first(leading));
+    Memory::Access head = memory.write(address, data.first(leading));
     co_await Until(engine, transit.lastArrival);
     co_await memory.write(address + leading, data.subspan(leading));
     co_await head;

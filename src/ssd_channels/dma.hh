@@ -12,8 +12,7 @@ namespace vbasim
 using AddressSpace = std::optional<Pasid>;
 
 /// Cuts extents at every multiple of `granule`.
-std::vector<Extent> cutAt(const std::vector<Extent> &extents,
-                          std::uint64_t granule);
+Extents cutAt(const Extents &extents, std::uint64_t granule);
 
 /// Moves bytes between a drive and guest memory, across the link. The wire
 /// and the memory work on one transfer at the same time, a packet apart.
@@ -36,14 +35,12 @@ class Dma
     Task<bool> read(AddressSpace space, std::uint64_t address, Bytes data);
 
     /// Starts to fill `data` from segments that each lie within a page.
-    std::vector<Task<bool>> startReads(AddressSpace space,
-                                       const std::vector<Extent> &segments,
-                                       Bytes data);
+    Scratch<Task<bool>> startReads(AddressSpace space, const Extents &segments,
+                                   Bytes data);
 
     /// Returns the physical pages of a buffer that the device may write, or
     /// nothing. A posted write cannot fail, so this comes first.
-    Task<std::optional<std::vector<Extent>>>
-    resolve(AddressSpace space, std::vector<Extent> buffer);
+    Task<std::optional<Extents>> resolve(AddressSpace space, Extents buffer);
 
     /// Writes to resolved memory. The data must last until it has landed.
     Posted write(PhysAddr address, ConstBytes data);

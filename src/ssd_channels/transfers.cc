@@ -18,7 +18,7 @@ Transfers::Transfers(Engine &engine, Dma &dma, Media &media, BlockStore &store,
 {}
 
 Transfers::Reading
-Transfers::startRead(Work &work, const std::vector<Extent> &extents)
+Transfers::startRead(Work &work, const Extents &extents)
 {
     Reading reading{cutAt(extents, media.pieceSize()), {}};
     Bytes unread = work.data;
@@ -39,7 +39,7 @@ Transfers::readPiece(Extent piece, Bytes data)
 
 Task<>
 Transfers::finishRead(Work &work, const Reading &reading,
-                      const std::vector<Extent> &segments)
+                      const Extents &segments)
 {
     std::size_t next = 0;
     std::uint64_t available = 0;
@@ -68,12 +68,12 @@ Transfers::finishRead(Work &work, const Reading &reading,
 }
 
 Task<bool>
-Transfers::finishWrite(Work &work, const std::vector<Extent> &extents,
-                       const std::vector<Extent> &segments,
-                       const std::vector<Task<bool>> &fetches)
+Transfers::finishWrite(Work &work, const Extents &extents,
+                       const Extents &segments,
+                       const Scratch<Task<bool>> &fetches)
 {
-    const std::vector<Extent> pieces = cutAt(extents, media.pieceSize());
-    std::vector<Task<>> accesses;
+    const Extents pieces = cutAt(extents, media.pieceSize());
+    Scratch<Task<>> accesses;
     std::uint64_t available = 0;
     bool whole = true;
     for (std::size_t i = 0; i < fetches.size(); ++i) {
@@ -104,7 +104,7 @@ Transfers::finishWrite(Work &work, const std::vector<Extent> &extents,
 }
 
 Task<>
-Transfers::zero(Work &work, std::vector<Extent> extents)
+Transfers::zero(Work &work, Extents extents)
 {
     for (const Extent &extent : extents) {
         co_await media.trim(extent);
@@ -122,7 +122,7 @@ Transfers::flush(Work &work, std::uint64_t capacity)
 }
 
 Task<>
-Transfers::writeThrough(Work &work, std::vector<Extent> extents)
+Transfers::writeThrough(Work &work, Extents extents)
 {
     for (const Extent &extent : extents)
         co_await media.flush(extent);

@@ -16,9 +16,9 @@ struct Work
 
     StageClock clock;
     /// Its data, in the controller's memory.
-    std::vector<std::byte> data;
+    Scratch<std::byte> data;
     /// Data on its way to the host. The completion must not overtake it.
-    std::vector<Task<>> posted;
+    Scratch<Task<>> posted;
 };
 
 /// The reads and writes that have succeeded since the simulator started.
@@ -37,30 +37,30 @@ class Transfers
   public:
     struct Reading
     {
-        std::vector<Extent> pieces;
-        std::vector<Task<>> accesses;
+        Extents pieces;
+        Scratch<Task<>> accesses;
     };
 
     Transfers(Engine &engine, Dma &dma, Media &media, BlockStore &store,
               Statistics &stats);
 
     /// Has the media fill work.data.
-    Reading startRead(Work &work, const std::vector<Extent> &extents);
+    Reading startRead(Work &work, const Extents &extents);
     /// Posts each segment once the pieces under it are in.
     Task<> finishRead(Work &work, const Reading &reading,
-                      const std::vector<Extent> &segments);
+                      const Extents &segments);
 
     /// Gives each piece to the media once the segments under it are in. If one
     /// is refused or missing, it stores nothing and returns false.
-    Task<bool> finishWrite(Work &work, const std::vector<Extent> &extents,
-                           const std::vector<Extent> &segments,
-                           const std::vector<Task<bool>> &fetches);
+    Task<bool> finishWrite(Work &work, const Extents &extents,
+                           const Extents &segments,
+                           const Scratch<Task<bool>> &fetches);
 
-    Task<> zero(Work &work, std::vector<Extent> extents);
+    Task<> zero(Work &work, Extents extents);
     /// A Flush command, for a drive of that capacity.
     Task<> flush(Work &work, std::uint64_t capacity);
     /// Force Unit Access: makes what a command has just written safe.
-    Task<> writeThrough(Work &work, std::vector<Extent> extents);
+    Task<> writeThrough(Work &work, Extents extents);
 
     Traffic traffic() const
     {

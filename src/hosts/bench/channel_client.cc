@@ -35,7 +35,7 @@ Task<bool>
 ChannelClient::transfer(std::uint64_t, struct access access,
                         std::uint64_t bytes)
 {
-    std::vector<Task<bool>> commands;
+    Scratch<Task<bool>> commands;
     const std::uint64_t end = access.offset + bytes;
     for (std::uint64_t offset = access.offset; offset < end;) {
         const std::uint64_t index = pattern_extent_under(&spec, offset);

@@ -120,10 +120,16 @@ ChannelDriver::open()
         {machine.ram.allocate(readControl(VBA_MONETA_BUFFER_SIZE)),
          machine.ram.allocate(VBA_MONETA_PAGE)}};
     channels.push_back(channel);
-    machine.clock.finish(lock.acquire());
-    note(VBA_MONETA_OPEN, channel.id);
-    machine.clock.finish(commitAndUnlock());
+    machine.clock.finish(announce(channel.id));
     return channel;
+}
+
+Task<>
+ChannelDriver::announce(std::uint32_t channel)
+{
+    co_await lock.acquire();
+    note(VBA_MONETA_OPEN, channel);
+    co_await commitAndUnlock();
 }
 
 Task<>

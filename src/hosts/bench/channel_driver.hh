@@ -57,6 +57,7 @@ class ChannelDriver
 
     static vba_moneta_widths widthsOf(Machine &machine);
     void note(vba_moneta_change_kind kind, std::uint32_t channel);
+    Task<> announce(std::uint32_t channel);
     Task<> commitAndUnlock();
     Task<std::uint64_t> timedRead(std::uint64_t offset);
     Task<> handleInterrupt();

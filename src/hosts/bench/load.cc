@@ -79,7 +79,7 @@ Load::prime()
 }
 
 Task<bool>
-Load::keepOneInFlight(Job &job, Outcome &outcome)
+Load::keepOneInFlight(Job &job, Outcome &outcome, SampleFile *samples)
 {
     const Engine &engine = machine.clock.engine;
     bool succeeded = true;
@@ -89,7 +89,8 @@ Load::keepOneInFlight(Job &job, Outcome &outcome)
         const bool done = co_await job.client.transfer(
             job.thread, pattern_next(&job.accesses), spec.bs);
         succeeded = succeeded && done;
-        outcome.latencies[job.nextSample++] = engine.now() - start;
+        if (samples != nullptr)
+            samples->add(&job - jobs.data(), engine.now() - start);
         ++outcome.ended;
         outcome.lastEnd = engine.now();
     }
@@ -115,16 +116,14 @@ Load::changePermissions(Outcome &outcome, std::uint64_t requests)
 }
 
 Load::Outcome
-Load::run(std::uint64_t requests)
+Load::run(std::uint64_t requests, SampleFile *samples)
 {
     Outcome outcome;
     std::vector<Task<bool>> tasks;
     for (Job &job : jobs) {
         job.remaining = requests;
-        job.nextSample = outcome.latencies.size();
-        outcome.latencies.resize(job.nextSample + requests);
         for (std::uint64_t i = 0; i < spec.iodepth; ++i)
-            tasks.push_back(keepOneInFlight(job, outcome));
+            tasks.push_back(keepOneInFlight(job, outcome, samples));
     }
     if (visitor != nullptr)
         tasks.push_back(changePermissions(outcome, requests * jobs.size()));

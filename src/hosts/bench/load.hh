@@ -7,6 +7,7 @@
 #include "hosts/bench/channel_driver.hh"
 #include "hosts/bench/client.hh"
 #include "hosts/bench/nvme_driver.hh"
+#include "hosts/bench/samples.hh"
 
 namespace vbasim::bench
 {
@@ -27,7 +28,6 @@ class Load
   public:
     struct Outcome
     {
-        std::vector<Time> latencies; ///< job by job
         std::uint64_t ended = 0;
         Time lastEnd = 0;
         std::uint64_t changes = 0;
@@ -40,7 +40,7 @@ class Load
     /// Has each process read from every extent.
     void prime();
     /// Has every job issue that many requests.
-    Outcome run(std::uint64_t requests);
+    Outcome run(std::uint64_t requests, SampleFile *samples = nullptr);
 
   private:
     struct Job
@@ -49,13 +49,13 @@ class Load
         std::uint64_t thread;
         pattern accesses;
         std::uint64_t remaining = 0;
-        std::uint64_t nextSample = 0;
     };
 
     Client &addClient(std::uint64_t threads);
     void finish(const std::vector<Task<bool>> &tasks);
     Task<bool> readEachExtent(Client &client);
-    Task<bool> keepOneInFlight(Job &job, Outcome &outcome);
+    Task<bool> keepOneInFlight(Job &job, Outcome &outcome,
+                               SampleFile *samples);
     Task<bool> changePermissions(Outcome &outcome, std::uint64_t requests);
 
     Machine &machine;

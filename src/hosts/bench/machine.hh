@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include <array>
 #include <functional>
 #include <stdexcept>
-#include <unordered_map>
 #include <vector>
 
-#include "hosts/common/flat_memory.hh"
-#include "model/waiting.hh"
+#include "hosts/bench/ram.hh"
 #include "ssd_channels/ssd.hh"
 
 namespace vbasim::bench
@@ -40,12 +37,11 @@ class Clock final : public Host
     T finish(const Task<T> &task)
     {
         const auto awaiter = task.operator co_await();
-        {
-            const Engine::Entry setsTheTimer(engine);
-        }
+        const Engine::Entry entry(engine);
         while (!awaiter.await_ready()) {
-            if (!step())
+            if (!engine.advance())
                 throw std::runtime_error("the drive lost a request");
+            time = engine.now();
         }
         return awaiter.task.promise().take();
     }
@@ -55,55 +51,6 @@ class Clock final : public Host
   private:
     Time time = 0;
     Time timer = Never;
-};
-
-/// Sparse RAM that starts as zeros.
-class Ram final : public FlatMemory
-{
-  public:
-    static constexpr PhysAddr Size = PhysAddr{1} << 40;
-
-    Ram(Engine &engine, const MemoryConfig &config)
-        : FlatMemory(engine, config), engine(engine)
-    {}
-
-    bool isRam(PhysAddr address, std::size_t size) const override
-    {
-        return address + size <= Size;
-    }
-
-    void peek(PhysAddr address, void *data, std::size_t size) override;
-    void poke(PhysAddr address, const void *data, std::size_t size) override;
-
-    /// Await it to wait until the page under an address is next written.
-    Signal::Wait written(PhysAddr address)
-    {
-        return watched.try_emplace(address / PageSize, engine)
-            .first->second.wait();
-    }
-
-    /// Returns whole, adjacent pages.
-    PhysAddr allocate(std::uint64_t bytes);
-
-    template <class T>
-    T load(PhysAddr address)
-    {
-        T value;
-        peek(address, &value, sizeof value);
-        return value;
-    }
-
-    template <class T>
-    void store(PhysAddr address, const T &value)
-    {
-        poke(address, &value, sizeof value);
-    }
-
-  private:
-    std::unordered_map<std::uint64_t, std::array<std::byte, PageSize>> pages;
-    Engine &engine;
-    std::unordered_map<std::uint64_t, Signal> watched;
-    PhysAddr nextFree = PageSize;
 };
 
 struct Interrupt

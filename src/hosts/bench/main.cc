@@ -16,14 +16,6 @@ using namespace vbasim;
 namespace
 {
 
-template <class T>
-void
-record(Recorder &recorder, const T &value)
-{
-    recorder.append(VBA_STREAM_SAMPLES,
-                    {reinterpret_cast<const char *>(&value), sizeof value});
-}
-
 void
 apply(const std::string &setting, Config &config, bench::Software &software)
 {
@@ -97,13 +89,15 @@ run(std::span<char *> arguments)
     recorder.watch(machine.iommu);
     recorder.watch(*machine.ssd);
     bench::Load load(machine, spec, software);
+    bench::SampleFile samples(arguments[out] + std::string("/samples"),
+                              spec.jobs, spec.ios);
 
     if (spec.primes)
         load.prime();
     load.run(spec.warmup_ios);
     const Time begin = machine.clock.now();
     recorder.mark(VBA_MARK_BEGIN, 0, begin);
-    const bench::Load::Outcome outcome = load.run(spec.ios);
+    const bench::Load::Outcome outcome = load.run(spec.ios, &samples);
     const Time end = machine.clock.now();
     recorder.mark(VBA_MARK_END, 0, end);
     if (spec.change_ns != 0)
@@ -111,9 +105,7 @@ run(std::span<char *> arguments)
                         "workload.changes 0\nworkload.changes " +
                             std::to_string(outcome.changes) + "\n");
 
-    record(recorder, vba_samples{outcome.lastEnd - begin, 0});
-    for (const Time latency : outcome.latencies)
-        record(recorder, latency);
+    samples.finish({outcome.lastEnd - begin, 0});
     recorder.mark(VBA_MARK_EXIT, 0, end);
 }
 

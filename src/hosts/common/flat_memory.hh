@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include <functional>
-
 #include "model/config.hh"
 #include "model/task.hh"
 
@@ -14,9 +12,8 @@ namespace vbasim
 class FlatMemory : public MemoryPort
 {
   public:
-    FlatMemory(Engine &engine, const MemoryConfig &config)
-        : engine(engine), latency(config.latency), tasks(engine)
-    {}
+    FlatMemory(Engine &engine, const MemoryConfig &config);
+    ~FlatMemory() override;
 
     void read(PhysAddr address, void *data, std::size_t size,
               Completion &done) final;
@@ -27,11 +24,14 @@ class FlatMemory : public MemoryPort
                       std::size_t size) = 0;
 
   private:
-    Task<> access(std::function<void()> move, Completion &done);
+    struct Link : ListHook
+    {
+    };
+    class Access;
 
     Engine &engine;
     Time latency;
-    TaskGroup tasks;
+    List<Link> underWay;
 };
 
 } // namespace vbasim

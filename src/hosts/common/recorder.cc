@@ -2,6 +2,7 @@
 
 #include "hosts/common/recorder.hh"
 
+#include <ctime>
 #include <filesystem>
 #include <map>
 #include <stdexcept>
@@ -77,7 +78,11 @@ Recorder::mark(vba_mark mark, std::uint64_t argument, Time now)
 void
 Recorder::pulse()
 {
-    const auto now = std::chrono::steady_clock::now();
+    // This runs at every doorbell, and the exact clock is slower to read.
+    timespec coarse{};
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &coarse);
+    const auto now = std::chrono::seconds(coarse.tv_sec) +
+                     std::chrono::nanoseconds(coarse.tv_nsec);
     if (now < nextPulse)
         return;
     nextPulse = now + PulsePeriod;

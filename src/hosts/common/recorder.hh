@@ -51,7 +51,7 @@ class Recorder
     std::ofstream heartbeat;
     std::ofstream spans;
     std::vector<const PciFunction *> devices;
-    std::chrono::steady_clock::time_point nextPulse;
+    std::chrono::nanoseconds nextPulse{};
 };
 
 } // namespace vbasim

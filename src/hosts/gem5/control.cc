@@ -59,13 +59,20 @@ void
 VbaControl::marked(vba_mark mark, std::uint64_t argument)
 {
     held.push_back(argument << 8 | mark);
-    drainResume();
+    announceSoon();
+}
+
+void
+VbaControl::drainResume()
+{
+    haltWatch.resume();
+    announceSoon();
 }
 
 // The tick's delay leaves a script time to drain again, as it does to switch
 // CPUs after a restore.
 void
-VbaControl::drainResume()
+VbaControl::announceSoon()
 {
     if (!held.empty())
         reschedule(announcer, curTick() + 1, true);

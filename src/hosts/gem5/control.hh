@@ -24,6 +24,7 @@ class VbaControl : public VbaPciDevice
 
   private:
     void marked(vba_mark mark, std::uint64_t argument);
+    void announceSoon();
     void announceMarks();
 
     /// Marks that the script has yet to see, as the guest wrote them.

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
+#include <map>
+
 #include "cpu/base.hh"
 #include "cpu/thread_context.hh"
 #include "sim/core.hh"
+#include "sim/probe/probe.hh"
 #include "sim/system.hh"
 
 namespace gem5
@@ -11,7 +14,8 @@ namespace gem5
 
 /// gem5 wakes a core only at the moment that an interrupt arrives. If that is
 /// just before its HLT takes effect, it sleeps until the next one, which may
-/// be milliseconds away. This wakes such a core.
+/// be milliseconds away. This looks for such a core once after each halt, at
+/// the next multiple of a period, and wakes it.
 class HaltWatch
 {
   public:
@@ -21,28 +25,70 @@ class HaltWatch
 
     void start()
     {
-        system.schedule(event, curTick() + PeriodNs * sim_clock::as_int::ns);
+        origin = curTick();
+        resume();
+    }
+
+    /// Call it after a drain, in which the cores may have been switched.
+    void resume()
+    {
+        for (ThreadContext *thread : system.threads) {
+            BaseCPU &cpu = *thread->getCpuPtr();
+            if (isWatched(cpu))
+                listeners.try_emplace(&cpu, *this, cpu);
+        }
+        lookSoon();
     }
 
   private:
     static constexpr Tick PeriodNs = 100;
 
+    struct Listener final : ProbeListenerArgBase<bool>
+    {
+        Listener(HaltWatch &watch, BaseCPU &cpu)
+            : ProbeListenerArgBase(cpu.getProbeManager(), "Sleeping"),
+              watch(watch)
+        {}
+
+        void notify(const bool &asleep) override
+        {
+            if (asleep)
+                watch.lookSoon();
+        }
+
+        HaltWatch &watch;
+    };
+
+    /// KVM's cores run on other threads, and have no such fault.
+    bool isWatched(const BaseCPU &cpu) const
+    {
+        return cpu.eventQueue() == system.eventQueue();
+    }
+
+    void lookSoon()
+    {
+        const Tick period = PeriodNs * sim_clock::as_int::ns;
+        if (!event.scheduled())
+            system.schedule(event, curTick() + period -
+                                       (curTick() - origin) % period);
+    }
+
     void look()
     {
         for (ThreadContext *thread : system.threads) {
             BaseCPU &cpu = *thread->getCpuPtr();
-            // KVM's cores run on other threads, and have no such fault.
-            if (!system.bypassCaches() &&
+            if (isWatched(cpu) &&
                 thread->status() == ThreadContext::Suspended &&
                 cpu.drainState() == DrainState::Running &&
                 cpu.checkInterrupts(thread->threadId()))
                 cpu.wakeup(thread->threadId());
         }
-        start();
     }
 
     System &system;
     EventFunctionWrapper event;
+    std::map<const BaseCPU *, Listener> listeners;
+    Tick origin = 0;
 };
 
 } // namespace gem5

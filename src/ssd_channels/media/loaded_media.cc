@@ -113,7 +113,6 @@ LoadedMedia::serve(vbasim_media_operation operation, Extent range)
     Signal finished(engine);
     underWay[request.id] = &finished;
     check(library->submit(engine.now(), &request));
-    unlink();
     engine.schedule(*this, engine.now());
     co_await finished.wait();
 }

@@ -26,22 +26,18 @@ ParallelUnits::write(Extent piece)
     co_await useUnit(piece, config.writeLatency);
 }
 
-Task<>
+Server::Turn
 ParallelUnits::useUnit(Extent piece, Time duration)
 {
-    const Time unqueued = engine.now() + duration;
-    co_await units[piece.start / config.stripe % units.size()].occupy(
-        engine, duration);
-    counters.unitWait += engine.now() - unqueued;
+    Server &unit = units[piece.start / config.stripe % units.size()];
+    return unit.occupy(engine, duration, &counters.unitWait);
 }
 
-Task<>
+Server::Turn
 ParallelUnits::useBus(Extent piece)
 {
-    const Time duration = scaleUp(piece.length, Second, config.bandwidth);
-    const Time unqueued = engine.now() + duration;
-    co_await bus.occupy(engine, duration);
-    counters.busWait += engine.now() - unqueued;
+    return bus.occupy(engine, scaleUp(piece.length, Second, config.bandwidth),
+                      &counters.busWait);
 }
 
 } // namespace vbasim

@@ -30,8 +30,8 @@ class ParallelUnits final : public Media
     Task<> flush(Extent) override { co_return; }
 
   private:
-    Task<> useUnit(Extent piece, Time duration);
-    Task<> useBus(Extent piece);
+    Server::Turn useUnit(Extent piece, Time duration);
+    Server::Turn useBus(Extent piece);
 
     Engine &engine;
     MediaConfig config;

@@ -21,9 +21,7 @@ Ring::access(Extent piece, bool write)
     // A unit fills or empties its own buffer at the ring's rate.
     const Time busy =
         (write ? config.writeLatency : config.readLatency) + moving;
-    const Time unqueued = engine.now() + busy;
-    co_await units[unit].occupy(engine, busy);
-    counters.unitWait += engine.now() - unqueued;
+    co_await units[unit].occupy(engine, busy, &counters.unitWait);
 
     co_await travel(unit + 1, segments.size(), write ? 0 : moving);
 }

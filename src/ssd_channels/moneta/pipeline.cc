@@ -155,12 +155,11 @@ Pipeline::execute(Command &command)
     }
     const PhysAddr slice =
         command.memory.buffer + word.tag * (config.bufferSize / config.tags);
-    const std::vector<Extent> onDrive{{word.address, word.length}};
-    const std::vector<Extent> segments =
-        cutAt({{slice, word.length}}, PageSize);
+    const Extents onDrive{{word.address, word.length}};
+    const Extents segments = cutAt({{slice, word.length}}, PageSize);
     command.data.resize(word.length);
     if (word.write) {
-        const std::vector<Task<bool>> fetches =
+        const Scratch<Task<bool>> fetches =
             backEnd.dma.startReads(std::nullopt, segments, command.data);
         co_await transfers.finishWrite(command, onDrive, segments, fetches);
     } else {
@@ -224,7 +223,7 @@ Pipeline::runUpdate(PhysAddr address, std::uint64_t count)
     const Time suspended = engine.now();
     std::vector<vba_moneta_change> changes(count);
     const Bytes bytes = std::as_writable_bytes(std::span(changes));
-    const std::vector<Task<bool>> fetches = backEnd.dma.startReads(
+    const Scratch<Task<bool>> fetches = backEnd.dma.startReads(
         std::nullopt, cutAt({{address, bytes.size()}}, PageSize), bytes);
     for (const Task<bool> &fetch : fetches)
         co_await fetch;

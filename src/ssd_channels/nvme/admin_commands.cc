@@ -166,7 +166,7 @@ Status
 AdminCommands::getLog(Command &command) const
 {
     const vba_nvme_command &entry = command.entry;
-    const std::vector<std::byte> page =
+    const Scratch<std::byte> page =
         logPage(entry.dw10 & 0xFF, transfers.traffic());
     const std::uint64_t length =
         (std::uint64_t{entry.dw11 << 16 | entry.dw10 >> 16} + 1) * 4;

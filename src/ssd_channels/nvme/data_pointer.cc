@@ -29,7 +29,7 @@ findBuffer(Dma &dma, const Command &command)
     const bool hasList = remaining > PageSize;
     std::uint64_t listAlignment = PrpSize;
     while (remaining > 0) {
-        std::vector<std::uint64_t> pages(1, next);
+        Scratch<std::uint64_t> pages(1, next);
         if (hasList) {
             if (next % listAlignment != 0)
                 co_return Buffer{VBA_NVME_INVALID_PRP_OFFSET, {}};
@@ -75,7 +75,7 @@ Task<Status>
 fetchData(Dma &dma, Command &command)
 {
     const Buffer buffer = co_await findBuffer(dma, command);
-    const std::vector<Task<bool>> fetches =
+    const Scratch<Task<bool>> fetches =
         dma.startReads(command.space, buffer.segments, command.data);
     Status status = buffer.status;
     for (const Task<bool> &fetch : fetches) {

@@ -10,7 +10,7 @@ namespace vbasim::nvme
 struct Buffer
 {
     Status status = VBA_NVME_OK;
-    std::vector<Extent> segments;
+    Extents segments;
 };
 
 /// Follows a command's PRPs (NVMe 1.4, 4.3) for command.data.size() bytes.

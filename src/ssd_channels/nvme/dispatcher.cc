@@ -67,8 +67,7 @@ Dispatcher::deliverDoorbell(std::uint64_t doorbell, std::uint32_t value)
 
     const QueueId id = doorbell / 2;
     const bool accepted = doorbell % 2 == 0
-                              ? queues.submission.contains(id) &&
-                                    queues.submission[id].setTail(value, rung)
+                              ? queues.announce(id, value, rung)
                               : queues.completion.contains(id) &&
                                     queues.completion[id].setHead(value);
     if (!accepted)
@@ -143,10 +142,8 @@ Dispatcher::execute(QueueId id, Command &command)
 {
     // The flags ask for fused operations or SGLs.
     if (command.entry.flags != 0)
-        co_return VBA_NVME_INVALID_FIELD;
-    if (id == AdminQueue)
-        co_return co_await admin.execute(command);
-    co_return co_await io.execute(command);
+        return finished(VBA_NVME_INVALID_FIELD);
+    return id == AdminQueue ? admin.execute(command) : io.execute(command);
 }
 
 // The data, the entry and the interrupt cross the link back to back, and take

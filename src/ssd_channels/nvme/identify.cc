@@ -14,7 +14,7 @@ namespace vbasim::nvme
 namespace
 {
 
-using Page = std::vector<std::byte>;
+using Page = Scratch<std::byte>;
 
 constexpr const char *Firmware = "1.0";
 constexpr std::uint16_t Kelvin = 300;

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include <vector>
-
 #include "model/config.hh"
 #include "ssd_channels/transfers.hh"
 
@@ -13,12 +11,12 @@ namespace vbasim::nvme
 
 inline constexpr std::uint32_t Version = 0x00010400;
 
-std::vector<std::byte> identifyController(const SsdConfig &config,
-                                          std::uint16_t requesterId);
-std::vector<std::byte> identifyNamespace(const SsdConfig &config);
-std::vector<std::byte> activeNamespaces(std::uint32_t after);
+Scratch<std::byte> identifyController(const SsdConfig &config,
+                                      std::uint16_t requesterId);
+Scratch<std::byte> identifyNamespace(const SsdConfig &config);
+Scratch<std::byte> activeNamespaces(std::uint32_t after);
 
 /// Returns an empty page for a log that the controller does not keep.
-std::vector<std::byte> logPage(std::uint8_t id, const Traffic &traffic);
+Scratch<std::byte> logPage(std::uint8_t id, const Traffic &traffic);
 
 } // namespace vbasim::nvme

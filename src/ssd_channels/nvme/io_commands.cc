@@ -32,27 +32,31 @@ IoCommands::execute(Command &command)
     const bool isFlush = entry.opcode == VBA_NVME_FLUSH;
     if (entry.nsid != VBA_NVME_NAMESPACE &&
         !(isFlush && entry.nsid == AllNamespaces))
-        co_return VBA_NVME_INVALID_NAMESPACE;
+        return finished(VBA_NVME_INVALID_NAMESPACE);
 
     switch (entry.opcode) {
     case VBA_NVME_READ:
     case VBA_NVME_WRITE:
         if (lengthOf(command) > config.maxTransfer)
-            co_return VBA_NVME_INVALID_FIELD;
+            return finished(VBA_NVME_INVALID_FIELD);
         command.data.resize(lengthOf(command));
-        if (entry.opcode == VBA_NVME_READ)
-            co_return co_await read(command);
-        co_return co_await write(command);
+        return entry.opcode == VBA_NVME_READ ? read(command) : write(command);
     case VBA_NVME_WRITE_ZEROES:
-        co_return co_await writeZeroes(command);
+        return writeZeroes(command);
     case VBA_NVME_DATASET:
-        co_return co_await deallocate(command);
+        return deallocate(command);
     case VBA_NVME_FLUSH:
-        co_await transfers.flush(command, config.capacity);
-        co_return VBA_NVME_OK;
+        return flush(command);
     default:
-        co_return VBA_NVME_INVALID_OPCODE;
+        return finished(VBA_NVME_INVALID_OPCODE);
     }
+}
+
+Task<Status>
+IoCommands::flush(Command &command)
+{
+    co_await transfers.flush(command, config.capacity);
+    co_return VBA_NVME_OK;
 }
 
 // BypassD 4.3: the media cannot start before the translation. The buffer's
@@ -85,7 +89,7 @@ IoCommands::write(Command &command)
 {
     const Task<Location> locating = locate(command, true);
     const Buffer buffer = co_await findBuffer(dma, command);
-    const std::vector<Task<bool>> fetches =
+    const Scratch<Task<bool>> fetches =
         dma.startReads(command.space, buffer.segments, command.data);
     if (!fetches.empty())
         co_await fetches.front();
@@ -129,7 +133,7 @@ IoCommands::deallocate(Command &command)
         co_return status;
 
     std::memcpy(ranges.data(), command.data.data(), command.data.size());
-    std::vector<Extent> extents;
+    Extents extents;
     for (const DatasetRange &range : ranges) {
         const Location location = locateLbas(range.lba, range.blocks);
         if (location.status != VBA_NVME_OK)

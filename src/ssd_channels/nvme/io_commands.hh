@@ -24,11 +24,12 @@ class IoCommands
     struct Location
     {
         Status status = VBA_NVME_OK;
-        std::vector<Extent> extents;
+        Extents extents;
     };
 
     Task<Status> read(Command &command);
     Task<Status> write(Command &command);
+    Task<Status> flush(Command &command);
     Task<Status> writeZeroes(Command &command);
     Task<Status> deallocate(Command &command);
 

@@ -50,19 +50,48 @@ SubmissionQueue::setTail(std::uint32_t tail, Time when)
     return true;
 }
 
+bool
+Queues::announce(QueueId id, std::uint32_t tail, Time when)
+{
+    const auto found = submission.find(id);
+    if (found == submission.end() || !found->second.setTail(tail, when))
+        return false;
+    flag(id);
+    return true;
+}
+
+void
+Queues::flag(QueueId id)
+{
+    if (id >= flagged.size())
+        flagged.resize(id + 1);
+    flagged.set(id);
+}
+
+bool
+Queues::isReady(QueueId id)
+{
+    const auto found = submission.find(id);
+    if (found == submission.end() || found->second.closing ||
+        found->second.taken >= found->second.announced) {
+        flagged.reset(id);
+        return false;
+    }
+    return completion.at(found->second.completions).hasRoom();
+}
+
 std::optional<QueueId>
 Queues::arbitrate()
 {
-    auto candidate = submission.upper_bound(lastServed);
-    for (std::size_t i = 0; i < submission.size(); ++i, ++candidate) {
-        if (candidate == submission.end())
-            candidate = submission.begin();
-        const auto &[id, queue] = *candidate;
-        if (!queue.closing && queue.taken < queue.announced &&
-            completion.at(queue.completions).hasRoom()) {
-            lastServed = id;
-            return id;
-        }
+    for (std::size_t id = flagged.find_next(lastServed); id < flagged.size();
+         id = flagged.find_next(id)) {
+        if (isReady(id))
+            return lastServed = id;
+    }
+    for (std::size_t id = flagged.find_first(); id <= lastServed;
+         id = flagged.find_next(id)) {
+        if (isReady(id))
+            return lastServed = id;
     }
     return std::nullopt;
 }
@@ -91,6 +120,7 @@ Queues::transferState(Archive &archive)
         archive(queue.base, queue.entries, queue.completions, queue.space,
                 queue.takesVbas, queue.announced, queue.taken);
         archive.sequence(queue.rung);
+        flag(id);
     }
 }
 

@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include <boost/dynamic_bitset.hpp>
+
 #include "guest/abi/nvme.h"
 #include "model/archive.hh"
 #include "ssd_channels/dma.hh"
@@ -47,7 +49,8 @@ struct SubmissionQueue
     /// For each slot, when the CPU rang the doorbell for it.
     std::vector<Time> rung{};
     /// Entries taken whose fetch has not come back.
-    std::set<std::uint64_t> fetching{};
+    std::set<std::uint64_t, std::less<>, RecyclingAllocator<std::uint64_t>>
+        fetching{};
     unsigned inProgress = 0;
     bool closing = false;
     /// The start of the time with commands in progress that is not yet
@@ -70,6 +73,10 @@ class Queues
   public:
     explicit Queues(Engine &engine) : commandEnded(engine) {}
 
+    /// A submission queue's doorbell. Returns false if there is no such queue,
+    /// or for a value that no correct driver writes.
+    bool announce(QueueId id, std::uint32_t tail, Time when);
+
     /// The next queue that has a command, and room for its completion.
     std::optional<QueueId> arbitrate();
 
@@ -84,7 +91,12 @@ class Queues
     Signal commandEnded;
 
   private:
+    void flag(QueueId id);
+    bool isReady(QueueId id);
+
     QueueId lastServed = 0;
+    /// Has a bit for each queue with a command to take, and perhaps others.
+    boost::dynamic_bitset<> flagged;
 };
 
 } // namespace vbasim::nvme

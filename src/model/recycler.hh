@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <new>
+#include <utility>
+#include <vector>
+
+namespace vbasim
+{
+
+/// Keeps freed blocks for the next request of their size. A command makes and
+/// drops some fifty, on which malloc would spend as long as all the models.
+class Recycler
+{
+  public:
+    static void *take(std::size_t size)
+    {
+        if (size > Largest)
+            return ::operator new(size);
+        Block *&first = lists[listOf(size)];
+        if (first == nullptr)
+            return ::operator new(listOf(size) * Step + Step);
+        return std::exchange(first, first->next);
+    }
+
+    static void give(void *memory, std::size_t size)
+    {
+        if (size > Largest) {
+            ::operator delete(memory);
+            return;
+        }
+        Block *&first = lists[listOf(size)];
+        first = new (memory) Block{first};
+    }
+
+  private:
+    struct Block
+    {
+        Block *next;
+    };
+
+#ifdef __SANITIZE_ADDRESS__
+    // Reuse would hide a use after free.
+    static constexpr std::size_t Largest = 0;
+#else
+    static constexpr std::size_t Largest = 4096;
+#endif
+    static constexpr std::size_t Step = 64;
+
+    static constexpr std::size_t listOf(std::size_t size)
+    {
+        return size / Step;
+    }
+
+    inline static std::array<Block *, Largest / Step + 1> lists{};
+};
+
+/// Objects of a class that derives from this are recycled, and so are the
+/// frames of a coroutine whose promise does.
+struct Recycled
+{
+    static void *operator new(std::size_t size)
+    {
+        return Recycler::take(size);
+    }
+
+    static void operator delete(void *memory, std::size_t size)
+    {
+        Recycler::give(memory, size);
+    }
+};
+
+template <class T>
+struct RecyclingAllocator
+{
+    using value_type = T;
+
+    RecyclingAllocator() = default;
+
+    template <class Other>
+    RecyclingAllocator(const RecyclingAllocator<Other> &)
+    {}
+
+    T *allocate(std::size_t count)
+    {
+        return static_cast<T *>(Recycler::take(count * sizeof(T)));
+    }
+
+    void deallocate(T *memory, std::size_t count)
+    {
+        Recycler::give(memory, count * sizeof(T));
+    }
+
+    bool operator==(const RecyclingAllocator &) const { return true; }
+
+    bool operator!=(const RecyclingAllocator &) const { return false; }
+};
+
+/// A vector that lasts no longer than a command.
+template <class T>
+using Scratch = std::vector<T, RecyclingAllocator<T>>;
+
+} // namespace vbasim
