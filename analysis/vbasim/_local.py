@@ -20,13 +20,11 @@ _MIB = 2**20
 _BESIDE_GUEST = {"bench": 128 * _MIB, "qemu": 256 * _MIB, "gem5": 768 * _MIB}
 # SimpleSSD's tables, for each 4 KiB of its capacity.
 _TABLE_BYTES = 64
-_SAMPLE_BYTES = 32
 
 
 def memory_needed(config: Config) -> int:
-    """Estimate, on the high side, the bytes of a point's simulator and of its samples."""
+    """Estimate, on the high side, the bytes of a point's simulator."""
     needed = _BESIDE_GUEST[str(config["host"])]
-    needed += config.number("workload.ios") * config.number("workload.jobs") * _SAMPLE_BYTES
     if config["host"] != "bench":
         needed += config.number("guest.memory")
     if config.media:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ._config import PS_PER_NS, PS_PER_SECOND, Config
 from ._errors import RunError
 from ._record import Record
+from ._samples import WORD, Samples
 
 PERCENTILES = {"p50": 0.5, "p99": 0.99, "p999": 0.999}
 
@@ -38,8 +39,8 @@ class Timings:
     job_latency_ns: list[float] | None = None
 
 
-def rank(values: NDArray[Any], weights: Sequence[int] | None = None) -> dict[float, float]:
-    """Return the nearest-rank quantiles."""
+def rank(values: NDArray[Any], weights: Sequence[int]) -> dict[float, float]:
+    """Return the nearest-rank quantiles of a histogram."""
     ranks = np.quantile(values, _SHARES, weights=weights, method="inverted_cdf")
     return dict(zip(_SHARES, map(float, ranks), strict=True))
 
@@ -60,15 +61,16 @@ def shown(quantiles: Mapping[float, float], count: int) -> dict[str, float]:
 def from_generator(record: Record, config: Config) -> Timings:
     """Summarise the samples of the load generator or the bench host."""
     record.require_success("the load generator")
-    words = np.fromfile(record.directory / "samples", dtype="<u8")
+    path = record.directory / "samples"
+    words = Samples(path, 0, path.stat().st_size // WORD)
     jobs = config.number("workload.jobs")
     ios = config.number("workload.ios") * jobs
     has_timeline = config["workload.interval"] != "none"
-    reported = (len(words) - _HEADER_WORDS) / (2 if has_timeline else 1)
+    reported = (words.count - _HEADER_WORDS) / (2 if has_timeline else 1)
     if reported != ios:
         raise RunError(f"the workload reported {max(reported, 0):.0f} of {ios} requests")
-    elapsed_ps, overhead_ps = map(int, words[:_HEADER_WORDS])
-    samples, ends = words[_HEADER_WORDS:][:ios], words[_HEADER_WORDS:][ios:]
+    elapsed_ps, overhead_ps = map(int, next(words.part(0, _HEADER_WORDS).chunks()))
+    samples, ends = words.part(_HEADER_WORDS, ios), words.part(_HEADER_WORDS + ios, ios)
 
     lead = record.elapsed_ps - elapsed_ps
     tolerance = elapsed_ps * _CLOCK_TOLERANCE
@@ -78,12 +80,13 @@ def from_generator(record: Record, config: Config) -> Timings:
             f"where the simulator ran for {record.elapsed_ps}"
         )
 
-    quantiles = {share: ps / PS_PER_NS for share, ps in rank(samples).items()}
+    ranked = zip(_SHARES, samples.quantiles(_SHARES), strict=True)
+    quantiles = {share: ps / PS_PER_NS for share, ps in ranked}
     return Timings(
         ios=ios,
         bytes=0 if config.application() else ios * config.number("workload.bs"),
         iops=ios * PS_PER_SECOND / elapsed_ps,
-        latency_ns={"mean": int(samples.sum()) / ios / PS_PER_NS, **percentiles(quantiles)},
+        latency_ns={"mean": samples.total() / ios / PS_PER_NS, **percentiles(quantiles)},
         quantiles_ns=shown(quantiles, ios),
         job_latency_ns=_means(samples, jobs) if jobs > 1 else None,
         timer_overhead_ns=overhead_ps / PS_PER_NS,
@@ -91,11 +94,13 @@ def from_generator(record: Record, config: Config) -> Timings:
     )
 
 
-def _means(samples: NDArray[np.uint64], jobs: int) -> list[float]:
-    return [round(int(job.sum()) / len(job) / PS_PER_NS, 3) for job in np.split(samples, jobs)]
+def _means(samples: Samples, jobs: int) -> list[float]:
+    each = samples.count // jobs
+    totals = (samples.part(job * each, each).total() for job in range(jobs))
+    return [round(total / each / PS_PER_NS, 3) for total in totals]
 
 
-def _timeline(ends: NDArray[np.uint64], elapsed_ps: int, config: Config) -> list[float]:
+def _timeline(ends: Samples, elapsed_ps: int, config: Config) -> list[float]:
     """Return the rate at which requests ended in each whole interval."""
     interval = config.number("workload.interval")
     whole = elapsed_ps // interval
@@ -104,5 +109,7 @@ def _timeline(ends: NDArray[np.uint64], elapsed_ps: int, config: Config) -> list
             f"workload.interval={config.text('workload.interval')} is longer than the "
             f"measurement, {elapsed_ps // PS_PER_NS} ns; shorten it or raise workload.ios"
         )
-    counts = np.bincount(ends.astype(np.int64) // interval, minlength=whole)[:whole]
+    counts = np.zeros(whole, np.int64)
+    for chunk in ends.chunks():
+        counts += np.bincount(chunk // interval, minlength=whole)[:whole]
     return [round(int(count) * PS_PER_SECOND / interval, 1) for count in counts]

@@ -37,8 +37,8 @@ TEST(WalkerTiming, ALineHoldsEightEntriesAndAdjacentBlocksCoalesce)
 
     const auto eight = rig.translate(rig.request(File, 8 * PageSize));
     EXPECT_EQ(eight.when, Lookup + Read);
-    const std::vector<Extent> extents{{100 * PageSize, 5 * PageSize},
-                                      {900 * PageSize, 3 * PageSize}};
+    const Extents extents{{100 * PageSize, 5 * PageSize},
+                          {900 * PageSize, 3 * PageSize}};
     EXPECT_TRUE(eight.translation.extents == extents);
     EXPECT_EQ(rig.translate(rig.request(File, 9 * PageSize)).when,
               Lookup + 2 * Read);
@@ -96,9 +96,8 @@ TEST(WalkerTiming, AHugePageTakesOneIotlbEntry)
     const auto far = rig.translate(
         rig.request(File + LeafSpan / 2, 9 * PageSize, Space::Memory));
     EXPECT_EQ(far.when, Lookup);
-    EXPECT_TRUE(
-        far.translation.extents ==
-        std::vector<Extent>(1, {8 * LeafSpan + LeafSpan / 2, 9 * PageSize}));
+    EXPECT_TRUE(far.translation.extents ==
+                Extents(1, {8 * LeafSpan + LeafSpan / 2, 9 * PageSize}));
 }
 
 TEST(WalkerTiming, RequestsQueueForWalkers)

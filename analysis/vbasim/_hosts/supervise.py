@@ -4,9 +4,9 @@
 from __future__ import annotations
 
 import subprocess
-import time
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
@@ -67,8 +67,10 @@ class Supervisor:
         while process.poll() is None:
             if self.cancelled.is_set():
                 raise CancelledError
-            # Counting the sleeps, not the clock, keeps a suspended process from timing out.
-            time.sleep(_POLL_SECONDS)
+            # Counting the waits, not the clock, keeps a suspended process from timing out.
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_POLL_SECONDS)
+                return
             quiet += _POLL_SECONDS
             sizes = (self._size("heartbeat"), self._size(self.console))
             if sizes != progress and not panicked:

@@ -32,6 +32,8 @@ def canvas(path: Path, width: float, height: float) -> Iterator[Figure]:
         yield figure
         path.parent.mkdir(exist_ok=True)
         figure.savefig(path, dpi=min(200, 2400 / width))
+        # Laying it out is half of the work, and holds for both files.
+        figure.set_layout_engine(None)
         figure.savefig(path.with_suffix(".pdf"), metadata={"CreationDate": None})
 
 
