@@ -131,6 +131,34 @@ def test_written_media_refuse_a_checkpoint_and_the_run_goes_on(gem5, folder, pro
     assert not (folder / "refused").exists()
 
 
+IDLE = """
+from pathlib import Path
+import m5
+from board import make_board, read_machine
+from gem5.simulate.simulator import Simulator
+
+Simulator(board=make_board(read_machine(Path("idle")), Path("checkpoint")))._instantiate()
+while m5.simulate().getCause() != "workbegin":
+    pass
+m5.simulate(50 * 10**9)
+m5.debug.flags["Event"].enable()
+m5.simulate(100 * 10**9)
+"""
+
+
+def test_idle_devices_have_no_events(gem5, folder):
+    vbasim.prepare(settings={"workload.file_size": "1M"}, out=folder / "idle", program=["sleep", "1"])
+    (folder / "scripts/idle.py").write_text(IDLE)
+    done = gem5("scripts/idle.py")
+    assert done.returncode == 0, done.stderr
+    fired = [line for line in done.stdout.splitlines() if " executed @ " in line]
+    assert fired
+    ours = [line for line in fired if re.search(r"vbasim|board\.(iommu|ssd|control)", line)]
+    # If Linux's timer wakes the core, the halt that follows is looked at.
+    assert all("halt_watch" in line for line in ours)
+    assert len(ours) <= 10
+
+
 def test_two_drives_on_a_board_of_ones_own(gem5, folder):
     script = """echo first > note; read back < note
         echo second | dd of=/dev/nvme1n1 bs=4k seek=99999 oflag=direct conv=sync

@@ -143,10 +143,9 @@ def write_rows(table: Sequence[Mapping[str, object]], path: Path) -> None:
         writer.writerows(map(_csv_cell, row.values()) for row in table)
 
 
-def _csv_cell(value: object) -> object:
-    if isinstance(value, bool):
-        return str(value).lower()
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+def _csv_cell(value: object) -> str:
+    is_formula = isinstance(value, str) and value.startswith(_FORMULA_STARTS)
+    return "'" * is_formula + _word(value)
 
 
 @dataclass(frozen=True)

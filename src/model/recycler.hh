@@ -77,6 +77,9 @@ struct RecyclingAllocator
 {
     using value_type = T;
 
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a hash table holds pointers.
+    static constexpr std::size_t Size = sizeof(T);
+
     RecyclingAllocator() = default;
 
     template <class Other>
@@ -85,12 +88,12 @@ struct RecyclingAllocator
 
     T *allocate(std::size_t count)
     {
-        return static_cast<T *>(Recycler::take(count * sizeof(T)));
+        return static_cast<T *>(Recycler::take(count * Size));
     }
 
     void deallocate(T *memory, std::size_t count)
     {
-        Recycler::give(memory, count * sizeof(T));
+        Recycler::give(memory, count * Size);
     }
 
     bool operator==(const RecyclingAllocator &) const { return true; }

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Requests per second on bench, beside SimpleSSD-Standalone, and on qemu."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+
+from .rig import Command, Figure, Rig
+
+_BLOCK = 4096
+_SPAN = 16 * 2**30
+# Interface 1 is its NVMe front end.
+_PEER_JOB = """\
+[global]
+Mode = 0
+Interface = 1
+SubmissionLatency = 0
+CompletionLatency = 0
+[generator]
+readwrite = randread
+iomode = sync
+iodepth = 1
+randseed = 1
+blocksize = {block}
+size = {span}
+io_size = {total}
+"""
+
+
+def _peer(rig: Rig, count: int) -> Command:
+    assert rig.peer
+    assert rig.peer_config
+    job = rig.scratch / f"peer-{count}.cfg"
+    job.write_text(_PEER_JOB.format(block=_BLOCK, span=_SPAN, total=count * _BLOCK))
+    return [rig.peer, job, rig.peer_config, rig.scratch]
+
+
+def bench(rig: Rig) -> Iterator[Figure]:
+    ours = {"`bench`": (rig.requests({"host": "bench"}), 5_000_000)}
+    if not rig.peer:
+        yield Figure("`bench`", rig.rates(*ours.values())[0], "requests/s")
+        return
+    if os.environ.get("VBASIM_SIMPLESSD"):
+        flash = {"ssd.profile": "simplessd", "ssd.config": rig.peer_config}
+        settings = {"host": "bench", "workload.file_size": _SPAN, **flash}
+        ours["`bench` with SimpleSSD"] = rig.requests(settings), 1_000_000
+    theirs, *rates = rig.rates((partial(_peer, rig), 400_000), *ours.values())
+    for name, rate, least in zip(ours, rates, (20, 2.5), strict=False):
+        detail = f"{rate:,.0f} against {theirs:,.0f} requests/s"
+        yield Figure(f"{name}, over the peer", rate / theirs, "times", least=least, detail=detail)
+
+
+def qemu(rig: Rig) -> Iterator[Figure]:
+    requests = rig.requests({"host": "qemu"})
+    (rate,) = rig.rates((requests, 200_000))
+    yield Figure("`qemu`", rate, "requests/s", least=15_000)
+    (seconds,) = rig.best(requests(1000))
+    yield Figure("`qemu`, a point of 1,000 requests", seconds, "s", most=5)
