@@ -226,7 +226,11 @@ sanitized = base.Clone()
 sanitized.Append(CCFLAGS=["-O0", "-D_GLIBCXX_ASSERTIONS", *SANITIZERS], LINKFLAGS=SANITIZERS)
 MODEL_TESTS = found("tests/model/*.cc")
 for name, env, parts in (
-    ("model-tests", fast, objects(base, "host", MODEL_TESTS) + objects(fast, "host", BENCH) + library),
+    (
+        "model-tests",
+        fast,
+        objects(base, "host", MODEL_TESTS) + objects(fast, "host", BENCH) + library,
+    ),
     (
         "model-tests-sanitized",
         sanitized,

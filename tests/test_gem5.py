@@ -147,7 +147,9 @@ m5.simulate(100 * 10**9)
 
 
 def test_idle_devices_have_no_events(gem5, folder):
-    vbasim.prepare(settings={"workload.file_size": "1M"}, out=folder / "idle", program=["sleep", "1"])
+    vbasim.prepare(
+        settings={"workload.file_size": "1M"}, out=folder / "idle", program=["sleep", "1"]
+    )
     (folder / "scripts/idle.py").write_text(IDLE)
     done = gem5("scripts/idle.py")
     assert done.returncode == 0, done.stderr

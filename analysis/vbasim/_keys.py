@@ -425,8 +425,8 @@ _RUN_PARAMETERS = (
         TIME,
         "auto",
         "Host time without I/O or output that counts as a hang; auto is 20 s on qemu, "
-        "or 200 s with the debug kernel, and on gem5 300 s a core, or 1,200 s with fio; with "
-        "SimpleSSD it is at least 300 s",
+        "or 200 s with the debug kernel, and on gem5 300 s a core, 1,200 s with fio, or 3 hours "
+        "with WiredTiger; with SimpleSSD it is at least 300 s",
         limits=("1s", "1000000s"),
         keyword="auto",
         hosts=_GUESTS,

@@ -31,6 +31,8 @@ _CONSOLE = "board.pc.com_1.device"
 _STALL_SECONDS = 300
 # fio calibrates its clock for minutes before its first request.
 _FIO_STALL_SECONDS = 1200
+# WiredTiger calibrates its own by counting to 300 million.
+_WIREDTIGER_STALL_SECONDS = 10_800
 # All that a guest has seen by the time it has booted.
 _BOOT_KEYS = (
     "cpu.cores",
@@ -159,5 +161,8 @@ class Gem5(Host):
     @staticmethod
     def _supervisor(simulation: Simulation, directory: Path) -> Supervisor:
         auto = _FIO_STALL_SECONDS if simulation.job.has_fio() else _STALL_SECONDS
-        limit = stall_seconds(simulation.config, auto * simulation.config.number("cpu.cores"))
+        auto *= simulation.config.number("cpu.cores")
+        if simulation.config.application() == "wiredtiger":
+            auto = _WIREDTIGER_STALL_SECONDS
+        limit = stall_seconds(simulation.config, auto)
         return Supervisor(directory, _CONSOLE, limit, simulation.cancelled)

@@ -88,6 +88,8 @@ run(std::span<char *> arguments)
     Recorder recorder(machine.clock.engine, arguments[out]);
     recorder.watch(machine.iommu);
     recorder.watch(*machine.ssd);
+    // With no guest to hang, nothing listens for a heartbeat.
+    machine.ssd->observeWrites(nullptr);
     bench::Load load(machine, spec, software);
     bench::SampleFile samples(arguments[out] + std::string("/samples"),
                               spec.jobs, spec.ios);

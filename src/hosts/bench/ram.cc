@@ -10,15 +10,14 @@ namespace vbasim::bench
 {
 
 Ram::Page &
-Ram::pageAt(PhysAddr address)
+Ram::makePage(PhysAddr address)
 {
     std::unique_ptr<Table> &table =
         tables.at(address / PageSize / PagesPerTable);
     if (!table)
         table = std::make_unique<Table>();
     std::unique_ptr<Page> &page = (*table)[address / PageSize % PagesPerTable];
-    if (!page)
-        page = std::make_unique<Page>(engine);
+    page = std::make_unique<Page>(engine);
     return *page;
 }
 

@@ -65,7 +65,16 @@ class Ram final : public FlatMemory
     static constexpr std::uint64_t PagesPerTable = 1 << 14;
     using Table = std::array<std::unique_ptr<Page>, PagesPerTable>;
 
-    Page &pageAt(PhysAddr address);
+    Page &pageAt(PhysAddr address)
+    {
+        const std::uint64_t number = address / PageSize;
+        const std::unique_ptr<Table> &table =
+            tables.at(number / PagesPerTable);
+        Page *page = table ? (*table)[number % PagesPerTable].get() : nullptr;
+        return page != nullptr ? *page : makePage(address);
+    }
+
+    [[gnu::cold]] Page &makePage(PhysAddr address);
 
     Engine &engine;
     std::vector<std::unique_ptr<Table>> tables;

@@ -9,6 +9,7 @@
 #include "hw/pci/pci.h"
 #include "hw/qdev-properties.h"
 #include "qapi/error.h"
+#include "qemu/main-loop.h"
 #include "qemu/range.h"
 #include "qemu/seqlock.h"
 #include "qemu/timer.h"
@@ -115,6 +116,23 @@ static void
 timer_fired(void *machine)
 {
     vbasim_expire(machine);
+}
+
+static void
+ignore_deadline(void *opaque, QEMUClockType type)
+{}
+
+// At each virtual deadline, QEMU wakes its main thread for the timers of its
+// I/O context. That would take most of a run's time, and with no block
+// device it has none.
+static void
+mute_deadlines(void)
+{
+    AioContext *context = qemu_get_aio_context();
+    QEMUTimerList **list = &context->tlg.tl[QEMU_CLOCK_VIRTUAL];
+
+    timerlist_free(*list);
+    *list = timerlist_new(QEMU_CLOCK_VIRTUAL, ignore_deadline, NULL);
 }
 
 static uint64_t
@@ -232,6 +250,7 @@ drive_realize(PCIDevice *pci, Error **errp)
     self->function.function = VBASIM_SSD;
     timer_init_ns(&self->timer, QEMU_CLOCK_VIRTUAL, timer_fired,
                   self->function.machine);
+    mute_deadlines();
     function_realize(pci, errp);
     add_function(&self->function, VBASIM_IOMMU);
     add_function(&self->function, VBASIM_CONTROL);
