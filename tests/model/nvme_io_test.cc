@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 
+#include <cstring>
+
 #include "tests/model/rig.hh"
 
 namespace vbasim::test
