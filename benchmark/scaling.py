@@ -15,11 +15,12 @@ def cores(rig: Rig) -> Iterator[Figure]:
     if len(allowed) < 2:
         raise SkipError("this machine has one core")
     rig.warm({})
-    sweep = rig.vbasim("sweep", {}, "translation-latency", "--no-cache")
-    lists = (",".join(map(str, allowed[:count])) for count in (1, 2))
-    one, two = rig.best(*(["taskset", "--cpu-list", chosen, *sweep] for chosen in lists))
-    name = "`translation-latency`, two cores over one"
-    yield Figure(name, one / two, "times", least=1.8, detail=f"{one:.1f} and {two:.1f} s")
+    lists = [",".join(map(str, allowed[:count])) for count in (1, 2)]
+    for requests in (1000, 100_000):
+        sweep = rig.vbasim("sweep", {"workload.ios": requests}, "translation-latency", "--no-cache")
+        one, two = rig.best(*(["taskset", "--cpu-list", chosen, *sweep] for chosen in lists))
+        name = f"Two cores over one, with points of {requests:,} requests"
+        yield Figure(name, one / two, "times", least=1.8, detail=f"{one:.1f} and {two:.1f} s")
 
 
 def growth(rig: Rig) -> Iterator[Figure]:
