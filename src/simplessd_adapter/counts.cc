@@ -31,7 +31,8 @@ Counts::Counts(SimpleSSD::HIL::HIL &hil) : hil(hil)
                 std::ranges::find(theirs, count, &SimpleSSD::Stats::name) -
                 theirs.begin();
             source.name += "_ps";
-            source.description = "SimpleSSD's " + name + " times " + count;
+            source.description = "SimpleSSD's " + name + " times ";
+            source.description += count;
         } else if (name.starts_with("pal.energy")) {
             source.scale = PicojoulesPerMicrojoule;
             source.name += "_pj";
