@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Users' programs, data, job files and traces as workloads."""
 
+import struct
 import subprocess
 
 import pytest
 
 import vbasim
 from support import on
+from vbasim._build import tool
 from vbasim._workloads import traces
 
 BLKPARSE = """\
@@ -53,6 +55,35 @@ def test_blkparse_gives_each_queued_request_once(tmp_path):
     ]
     issued = "".join(line for line in BLKPARSE.splitlines(keepends=True) if " Q " not in line)
     assert [request.microseconds for request in traces.read(saved(tmp_path, issued))] == [2]
+
+
+def test_what_debians_blkparse_prints_is_read(tmp_path):
+    # The record and its codes are those of linux/blktrace_api.h.
+    read, write, flush, sync, ahead, meta, discard, fua = (
+        1 << bit for bit in (16, 17, 18, 19, 27, 28, 29, 31)
+    )
+    queue, get, issue, complete, insert = 1, 4, 7, 8, 12
+    requests = [
+        (read, 2**33, 4096, ["read"]),
+        (read | ahead | meta, 8, 2**17, ["read"]),
+        (write | sync | fua, 16, 512, ["write"]),
+        (write | flush | sync, 0, 0, ["datasync"]),
+        (write | flush | fua, 24, 8192, ["datasync", "write"]),
+        (write | discard, 4096, 2**20, ["trim"]),
+    ]
+    records, wanted = [], []
+    for second, (kind, sector, size, actions) in enumerate(requests):
+        for step, event in enumerate((queue, get, insert, issue, complete)):
+            when = second * 10**9 + step * 1000
+            fields = len(records) + 1, when, sector, size, kind | event, 4162, 259 << 20 | 1
+            records.append(struct.pack("=IIQQIIII8x", 0x65617407, *fields))
+        for action in actions:
+            extent = (0, 0) if action == "datasync" else (sector * 512, size)
+            wanted.append((second * 10**6, "259,1", action, *extent))
+    (tmp_path / "drive.blktrace.0").write_bytes(b"".join(records))
+    with (tmp_path / "text").open("w") as text:
+        subprocess.run([tool("blkparse"), "drive"], cwd=tmp_path, stdout=text, check=True)
+    assert [request[1:] for request in traces.read(tmp_path / "text")] == wanted
 
 
 def test_an_iolog_as_people_save_it(tmp_path):
