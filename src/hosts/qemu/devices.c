@@ -6,6 +6,7 @@
 
 #include "exec/address-spaces.h"
 #include "hw/boards.h"
+#include "hw/core/cpu.h"
 #include "hw/pci/pci.h"
 #include "hw/qdev-properties.h"
 #include "qapi/error.h"
@@ -14,6 +15,7 @@
 #include "qemu/seqlock.h"
 #include "qemu/timer.h"
 #include "softmmu/timers-state.h"
+#include "sysemu/cpus.h"
 #include "sysemu/runstate.h"
 
 #include "machine.h"
@@ -113,9 +115,18 @@ host_finished(void)
 }
 
 static void
+ignore_work(CPUState *cpu, run_on_cpu_data data)
+{}
+
+// While the guest sleeps, setting a timer moves the clock to the next one.
+// The CPU's thread would then wait for the main thread to hand it empty work
+// before it ran that timer, so it hands itself some.
+static void
 timer_fired(void *machine)
 {
     vbasim_expire(machine);
+    if (all_cpu_threads_idle())
+        async_run_on_cpu(qemu_get_cpu(0), ignore_work, RUN_ON_CPU_NULL);
 }
 
 static void
