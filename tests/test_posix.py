@@ -113,6 +113,48 @@ def test_threads_long_writes_do_not_interleave(programs, design):
     assert (stats["shim.direct.writes"], stats["shim.fallback"]) == (30, 0)
 
 
+def test_processes_long_writes_do_not_interleave(programs, design):
+    stats = in_guest(programs, "races whole 3 1 300", {**design, "cpu.cores": 3}, "races").stats
+    assert stats["shim.direct.writes"] + stats["shim.fallback"] == 30
+    assert stats["shim.fallback.shared"] > 20
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"path": "sync"},
+        {},
+        MONETA | DEBUG,
+        {"path": "mediated"},
+        pytest.param(GEM5, marks=pytest.mark.gem5),
+    ],
+    ids=str,
+)
+def test_later_limits_freezes_and_uncatchable_faults(programs, settings):
+    script = "later limit; later freeze; later faults"
+    stats = in_guest(programs, script, SMALL | settings, "later").stats
+    assert (stats["shim.direct.writes"] > 300) == (settings.get("path") != "sync")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        DEBUG | {"cpu.cores": 2},
+        {"path": "mediated"},
+        MONETA | FORWARD,
+        MONETA | SLEEP | DEBUG | {"cpu.cores": 2},
+    ],
+    ids=str,
+)
+def test_requests_go_on_across_resets_of_the_controller(programs, settings):
+    script = "resets /sys/class/nvme/nvme0/reset_controller"
+    stats = in_guest(programs, script, SMALL | settings, "resets").stats
+    # After the last reset there are 2,400 requests, of which 512 may wait for a queue.
+    assert stats["shim.direct"] > 1800
+    assert (stats["shim.fallback.no_queue"] >= 3) == (settings.get("path") != "moneta")
+
+
 def test_another_library_may_replace_the_same_functions(programs, design, tmp_path):
     source = """
         #include <dlfcn.h>

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 
 // Runs a program, and marks the region from its first instruction to its call
-// of exit. What follows that call is left out: Linux takes several timer ticks
-// to release an address space that has a PASID.
+// of exit.
 
 #include <err.h>
 #include <signal.h>

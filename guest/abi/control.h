@@ -42,7 +42,10 @@ enum vba_stream
      * timeline there follows when each ended, from the start of the region.
      */
     VBA_STREAM_SAMPLES,
-    /* A line "NAME VALUE" per guest counter, at BEGIN and at END. */
+    /*
+     * A line "NAME VALUE" per guest counter, at BEGIN and at END. After the
+     * line "unmounted 0", the driver's come once more.
+     */
     VBA_STREAM_COUNTERS,
     VBA_STREAM_COUNT,
 };

@@ -17,6 +17,7 @@
     X(OPTIMISED_APPENDS, "shim.optimised_appends")                            \
     X(COMMANDS, "shim.commands")                                              \
     X(FLUSHES, "shim.flushes")                                                \
+    X(PROGRAMS, "shim.programs")                                              \
     X(FMAPS, "shim.fmaps")                                                    \
     X(COPY_TICKS, "shim.copy_ticks")                                          \
     X(LOOKUPS, "shim.lookups")                                                \
@@ -28,6 +29,7 @@
     X(ALLOCATIONS, "shim.allocations")                                        \
     X(FALLBACK_APPEND, "shim.fallback.append")                                \
     X(FALLBACK_UNALIGNED, "shim.fallback.unaligned")                          \
+    X(FALLBACK_SHARED, "shim.fallback.shared")                                \
     X(FALLBACK_NO_FTE, "shim.fallback.no_fte")                                \
     X(FALLBACK_REFUSED, "shim.fallback.refused")                              \
     X(FALLBACK_REVOKED, "shim.fallback.revoked")                              \

@@ -13,6 +13,13 @@
  */
 #define VBA_O_FMAP 010000000000
 
+/*
+ * While a thread has this in r13, a bad address raises no signal, whatever the
+ * thread blocks or ignores. It goes on at the address in r14, with the stack
+ * pointer that r15 holds.
+ */
+#define VBA_CATCHES_FAULTS 0xBDCA7C4E5FA01750
+
 struct vba_fmap
 {
     uint64_t vba;        /* of the first byte, or 0 for "use the kernel" */
@@ -46,9 +53,10 @@ struct vba_open_file
 
     /*
      * Processes write these. While `dependent_writes` is not 0, a write is
-     * under way whose data or place depends on what the file held. If the
-     * kernel then changes the file, or sets `many_writers`, it also ends the
-     * mappings, so that the write fails.
+     * under way whose data or place depends on what the file held, or which
+     * takes several commands and must stay whole. If the kernel then changes
+     * the file, or sets `many_writers`, it also ends the mappings, so that the
+     * write fails.
      */
     uint32_t dependent_writes;
     /* The kernel turns these into timestamps. */

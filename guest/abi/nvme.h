@@ -102,6 +102,8 @@ enum vba_nvme_status
     VBA_NVME_INVALID_OPCODE = 0x001,
     VBA_NVME_INVALID_FIELD = 0x002,
     VBA_NVME_TRANSFER_ERROR = 0x004, /* also: the IOMMU refused the buffer */
+    /* The driver posts this one, on a queue that a reset has deleted. */
+    VBA_NVME_QUEUE_DELETED = 0x008,
     VBA_NVME_INVALID_NAMESPACE = 0x00B,
     VBA_NVME_INVALID_PRP_OFFSET = 0x013,
     VBA_NVME_LBA_RANGE = 0x080,

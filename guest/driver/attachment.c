@@ -121,13 +121,17 @@ void vba_invalidate_blocks(struct vba_file *file, struct vba_blocks blocks)
 	}
 }
 
-void vba_withdraw_records(struct vba_file *file, struct vba_blocks blocks)
+bool vba_withdraw_records(struct vba_file *file, struct vba_blocks blocks)
 {
 	u64 end = min(blocks.end, vba_blocks_under(0, i_size_read(file->inode)).end);
 	struct attachment *attachment;
+	bool any = false;
 
-	list_for_each_entry(attachment, &file->attachments, node)
+	list_for_each_entry(attachment, &file->attachments, node) {
+		any |= !attachment->room && blocks.first < end;
 		vba_rights_withdraw(&attachment->holder, file->inode, blocks.first, end);
+	}
+	return any;
 }
 
 int vba_extent_call(struct file *description, struct pci_dev *pci, struct vba_extent *extent)
@@ -166,6 +170,16 @@ void vba_detach(struct vba_file *file, struct vba_opener *opener)
 			unlink_all(attachment);
 }
 
+void vba_detach_writers(struct vba_file *file, const struct mm_struct *mm)
+{
+	struct attachment *attachment;
+
+	list_for_each_entry(attachment, &file->attachments, node)
+		if (attachment->linked && attachment->opener->description->f_mode & FMODE_WRITE &&
+		    (!mm || attachment->mm == mm))
+			vba_detach(file, attachment->opener);
+}
+
 void vba_fail_dependent_writes(struct vba_file *file)
 {
 	struct vba_opener *opener;
@@ -177,7 +191,7 @@ void vba_fail_dependent_writes(struct vba_file *file)
 			vba_detach(file, opener);
 }
 
-/* A process can serialise partial writes only among its own threads. */
+/* A process can serialise partial or long writes only among its own threads. */
 static void publish_writers(struct vba_file *file)
 {
 	struct mm_struct *writer = NULL;
@@ -268,8 +282,14 @@ static int attachment_mmap(struct file *handle, struct vm_area_struct *vma)
 	/* If access has been revoked meanwhile, the first request finds out. */
 	mutex_lock(&file->lock);
 	list_add(&attachment->node, &file->attachments);
+	attachment->writable = vba_may_overwrite(opener->description);
+	if (attachment->writable && file->inode->i_sb->s_writers.frozen) {
+		attachment->writable = false;
+		file->awaits_thaw = true;
+	}
 	if (attachment->writable)
 		publish_writers(file);
+	reply->writable = attachment->writable;
 	reply->closes = opener->closes;
 	reply->detaches = opener->detaches - (opener->interface != VBA_DIRECT);
 	attachment->linked = opener->interface == VBA_DIRECT;
@@ -309,7 +329,7 @@ static const struct file_operations attachment_ops = {
 	.release = attachment_release,
 };
 
-void vba_attach(struct vba_opener *opener, bool writable, bool table, struct vba_attach *reply)
+void vba_attach(struct vba_opener *opener, bool table, struct vba_attach *reply)
 {
 	struct attachment *attachment = kmalloc(sizeof(*attachment), GFP_KERNEL_ACCOUNT);
 	unsigned long room = table ? ALIGN(2 * reply->map.file_size + SPARE_ROOM, PMD_SIZE) : 0;
@@ -330,7 +350,6 @@ void vba_attach(struct vba_opener *opener, bool writable, bool table, struct vba
 		.reply = reply,
 		.shared = virt_to_page(opener->shared),
 		.room = room,
-		.writable = writable,
 	};
 	kref_get(&attachment->file->references);
 	get_page(attachment->shared);
@@ -343,5 +362,4 @@ void vba_attach(struct vba_opener *opener, bool writable, bool table, struct vba
 	reply->map.vba = vba;
 	reply->map.length = room + PAGE_SIZE;
 	reply->room = room;
-	reply->writable = writable;
 }

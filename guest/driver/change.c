@@ -75,17 +75,18 @@ static bool is_written(struct inode *inode, struct vba_blocks blocks)
 static bool withdraw(struct vba_file *file, loff_t start, loff_t end)
 {
 	struct vba_blocks blocks = vba_blocks_under(start, end);
+	bool has_channels;
 	u64 cleared;
 
 	vba_table_mark_stale(file, blocks);
 	if (!file->direct || start >= end)
 		return true;
-	vba_withdraw_records(file, blocks);
+	has_channels = vba_withdraw_records(file, blocks);
 	cleared = vba_table_clear(file, blocks);
-	if (cleared) {
+	if (cleared)
 		vba_invalidate_blocks(file, blocks);
+	if (cleared || has_channels)
 		vba_fail_dependent_writes(file);
-	}
 	if (drop_cache(file->inode, blocks))
 		vba_revoke(file);
 	return file->has_table ? cleared == blocks.end - blocks.first
@@ -134,6 +135,11 @@ void vba_begin_write(struct kiocb *iocb, size_t count)
 		return;
 	pos = iocb->ki_flags & IOCB_APPEND ? i_size_read(inode) : iocb->ki_pos;
 	end = end_of(pos, count);
+	/* Mappings from the time of a freeze are made anew, with the right to write. */
+	if (file->awaits_thaw && !inode->i_sb->s_writers.frozen) {
+		file->awaits_thaw = false;
+		vba_detach_writers(file, NULL);
+	}
 	/* The file may have become direct again since vba_on_async(). */
 	if (!is_sync_kiocb(iocb))
 		vba_revoke(file);

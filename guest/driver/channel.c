@@ -157,7 +157,7 @@ static int map_and_describe(struct file *handle, struct vba_channel_layout *repl
 	return IS_ERR_VALUE(reply->address) ? (int)reply->address : 0;
 }
 
-int vba_channel_create(struct pci_dev *pci, u32 flags, struct vba_channel_layout *reply)
+int vba_channel_create(struct vba_drive drive, u32 flags, struct vba_channel_layout *reply)
 {
 	struct vba_moneta *moneta;
 	struct vba_channel *channel;
@@ -166,7 +166,7 @@ int vba_channel_create(struct pci_dev *pci, u32 flags, struct vba_channel_layout
 
 	if (flags & ~(VBA_CHANNEL_SLEEPS | VBA_CHANNEL_MERGES))
 		return -EINVAL;
-	moneta = vba_moneta_get(pci);
+	moneta = vba_moneta_get(drive);
 	if (IS_ERR(moneta))
 		return (int)PTR_ERR(moneta);
 	channel = kzalloc(sizeof(*channel), GFP_KERNEL_ACCOUNT);

@@ -82,9 +82,25 @@ int vba_completions_start(struct vba_moneta *moneta)
 	if (map.index < 0)
 		return map.index;
 	err = request_irq(map.virq, on_interrupt, 0, "vbasim-channels", moneta);
-	if (err)
+	if (err) {
 		pci_msix_free_irq(moneta->pci, map);
-	return err;
+		return err;
+	}
+	moneta->vector = map;
+	/* Commands may have ended while there was no vector. */
+	local_irq_disable();
+	on_interrupt(map.virq, moneta);
+	local_irq_enable();
+	return 0;
+}
+
+void vba_completions_stop(struct vba_moneta *moneta)
+{
+	if (!moneta->vector.virq)
+		return;
+	free_irq(moneta->vector.virq, moneta);
+	pci_msix_free_irq(moneta->pci, moneta->vector);
+	moneta->vector.virq = 0;
 }
 
 /* The status's page is the process's own to change, and goes when the channel is closed. */

@@ -22,3 +22,8 @@ bool vba_drive_of(struct inode *inode, struct vba_drive *drive)
 	drive->ctrl = ((struct nvme_ns *)disk->private_data)->ctrl;
 	return true;
 }
+
+bool vba_drive_is_live(struct vba_drive drive)
+{
+	return nvme_ctrl_state(drive.ctrl) == NVME_CTRL_LIVE;
+}

@@ -42,6 +42,12 @@ struct vba_drive {
 
 /* Returns false if the inode is not on one of our drives. */
 bool vba_drive_of(struct inode *inode, struct vba_drive *drive);
+/* It is not during a reset. */
+bool vba_drive_is_live(struct vba_drive drive);
+
+/* events.c */
+
+void vba_events_init(void);
 
 /* mapping.c */
 
@@ -66,6 +72,8 @@ enum vba_usage {
 	VBA_COLD_FMAPS,
 	VBA_REVOCATIONS,
 	VBA_ASYNC_REQUESTS,
+	VBA_MEMORY_MAPS,
+	VBA_METADATA_BYTES,
 	VBA_CHANNELS,
 	VBA_RECORDS,
 	VBA_EVICTIONS,

@@ -31,6 +31,7 @@ struct vba_blocks {
 struct vba_file {
 	struct kref references; /* the inode's, and one per attachment */
 	struct mutex lock;
+	u32 number; /* among all files */
 	struct inode *inode;
 	struct list_head openers;
 	struct list_head attachments;
@@ -38,7 +39,8 @@ struct vba_file {
 	unsigned int lenders; /* openers that have a shared page */
 	pid_t changer;	      /* who has changed the metadata while it was direct */
 
-	bool watched; /* it has been direct, so its changes are bracketed */
+	bool awaits_thaw; /* a freeze has kept the right to write from a mapping */
+	bool watched;	  /* it has been direct, so its changes are bracketed */
 	bool has_table;
 	u32 layout; /* as in the shared pages */
 	u16 device;
@@ -92,6 +94,8 @@ void vba_revoke(struct vba_file *file);
 /* The current process is about to change the metadata. May revoke. */
 void vba_note_changer(struct vba_file *file);
 /* The rest need no lock held. */
+/* Calls `visit` with each file locked. Unless the file has lenders, its inode may be gone. */
+void vba_for_each_file(void (*visit)(struct vba_file *file, void *argument), void *argument);
 bool vba_may_overwrite(struct file *description);
 int vba_on_open(struct file *description);
 void vba_on_close(struct file *description);
@@ -117,14 +121,17 @@ void vba_table_shrink(struct vba_file *file, loff_t size);
 /* attachment.c: a file's place in an address space, and in its channel. */
 
 /* Maps the file for this process, if it can. The caller holds the inode's lock, and not ours. */
-void vba_attach(struct vba_opener *opener, bool writable, bool table, struct vba_attach *reply);
+void vba_attach(struct vba_opener *opener, bool table, struct vba_attach *reply);
 /* The extent call. It takes both locks itself. */
 int vba_extent_call(struct file *description, struct pci_dev *pci, struct vba_extent *extent);
 void vba_link_leaf(struct vba_file *file, unsigned long index);
 /* All of these return once no command can reach what they take away. */
 void vba_invalidate_blocks(struct vba_file *file, struct vba_blocks blocks);
-void vba_withdraw_records(struct vba_file *file, struct vba_blocks blocks);
+/* Returns whether the file is used through a channel. */
+bool vba_withdraw_records(struct vba_file *file, struct vba_blocks blocks);
 void vba_detach(struct vba_file *file, struct vba_opener *opener);
+/* Detaches the openers for writing that are mapped in an address space or, with no `mm`, in any. */
+void vba_detach_writers(struct vba_file *file, const struct mm_struct *mm);
 /* Detaches the openers that have a dependent write under way. */
 void vba_fail_dependent_writes(struct vba_file *file);
 /* The opener is closed in an address space or, with no `mm`, in all. */

@@ -36,7 +36,7 @@ static long call_and_reply(struct file *file, struct vba_drive drive, unsigned i
 	else if (cmd == VBA_IOC_MEDIATED_QUEUE)
 		err = vba_mediated_create(drive, &reply.mediated);
 	else if (cmd == VBA_IOC_CHANNEL)
-		err = vba_channel_create(drive.pci, reply.channel.flags, &reply.channel);
+		err = vba_channel_create(drive, reply.channel.flags, &reply.channel);
 	else if (cmd == VBA_IOC_EXTENT)
 		err = vba_extent_call(file, drive.pci, &reply.extent);
 	else
@@ -106,9 +106,11 @@ static int __init vba_init(void)
 {
 	int err = vba_iommu_init() ?: vba_mediated_init();
 
-	if (!err)
-		ext4_direct_register(&vba_ext4_ops);
-	return err;
+	if (err)
+		return err;
+	ext4_direct_register(&vba_ext4_ops);
+	vba_events_init();
+	return 0;
 }
 module_init(vba_init);
 

@@ -113,12 +113,27 @@ struct vba_moneta *vba_moneta_find(struct pci_dev *pci)
 	return NULL;
 }
 
-struct vba_moneta *vba_moneta_get(struct pci_dev *pci)
+struct vba_moneta *vba_moneta_get(struct vba_drive drive)
 {
 	struct vba_moneta *moneta;
 
 	mutex_lock(&drives_lock);
-	moneta = vba_moneta_find(pci) ?: add_drive(pci);
+	moneta = vba_moneta_find(drive.pci);
+	if (!moneta)
+		moneta = vba_drive_is_live(drive) ? add_drive(drive.pci) : ERR_PTR(-EAGAIN);
 	mutex_unlock(&drives_lock);
 	return moneta;
+}
+
+void vba_moneta_follow(struct pci_dev *pci, bool live)
+{
+	struct vba_moneta *moneta;
+
+	mutex_lock(&drives_lock);
+	moneta = vba_moneta_find(pci);
+	if (moneta && !live)
+		vba_completions_stop(moneta);
+	else if (moneta && !moneta->vector.virq)
+		WARN(vba_completions_start(moneta), "the channels have lost their interrupt\n");
+	mutex_unlock(&drives_lock);
 }

@@ -8,6 +8,7 @@
 #define VBASIM_MONETA_H
 
 #include <linux/kref.h>
+#include <linux/msi_api.h>
 #include <linux/xarray.h>
 
 #include "driver.h"
@@ -24,6 +25,7 @@ struct vba_moneta {
 	u32 buffer_size;
 	u32 length_bits;
 	bool checking;
+	struct msi_map vector; /* its virq is 0 while the drive has none */
 
 	/* The interrupt handler holds its lock, so a channel in it keeps its memory. */
 	struct xarray channels;
@@ -59,7 +61,9 @@ struct vba_holder {
 /* moneta.c */
 
 /* Returns an error pointer if the drive cannot be used. */
-struct vba_moneta *vba_moneta_get(struct pci_dev *pci);
+struct vba_moneta *vba_moneta_get(struct vba_drive drive);
+/* Gives up the interrupt with the NVMe controller's, and takes it again once that is live. */
+void vba_moneta_follow(struct pci_dev *pci, bool live);
 /* Returns NULL if no channel has been asked for. */
 struct vba_moneta *vba_moneta_find(struct pci_dev *pci);
 void vba_moneta_lock(struct vba_moneta *moneta);
@@ -68,7 +72,7 @@ void vba_moneta_unlock(struct vba_moneta *moneta);
 
 /* channel.c */
 
-int vba_channel_create(struct pci_dev *pci, u32 flags, struct vba_channel_layout *reply);
+int vba_channel_create(struct vba_drive drive, u32 flags, struct vba_channel_layout *reply);
 /* Returns a reference to a channel of the current process, or NULL. */
 struct vba_channel *vba_channel_get(struct pci_dev *pci, u32 id);
 void vba_channel_put(struct vba_channel *channel);
@@ -76,6 +80,7 @@ void vba_channel_put(struct vba_channel *channel);
 /* completion.c */
 
 int vba_completions_start(struct vba_moneta *moneta);
+void vba_completions_stop(struct vba_moneta *moneta);
 int vba_channel_sleep(struct pci_dev *pci, u32 id, u32 tag);
 
 /* rights.c. The caller holds the file's lock. */

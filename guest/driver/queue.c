@@ -12,6 +12,9 @@
 
 /* One set of IDs serves all drives. They lie above those that Linux's driver takes. */
 static DEFINE_IDA(queue_ids);
+/* Those that have their memory. */
+static LIST_HEAD(queues);
+static DEFINE_SPINLOCK(queues_lock);
 
 static phys_addr_t physical(const struct queue *queue, enum vba_queue_offset offset)
 {
@@ -23,7 +26,9 @@ static int admin(const struct queue *queue, struct vba_nvme_command command)
 	struct nvme_command *same = (struct nvme_command *)&command;
 	int status = nvme_submit_sync_cmd(queue->drive.ctrl->admin_q, same, NULL, 0);
 
-	return status > 0 ? -EIO : status;
+	if (status <= 0)
+		return status;
+	return (status & NVME_SCT_SC_MASK) == NVME_SC_QID_INVALID ? -ENOENT : -EIO;
 }
 
 static int create_on_drive(struct queue *queue)
@@ -52,15 +57,48 @@ static int create_on_drive(struct queue *queue)
 	return err;
 }
 
+/* A reset may cancel the command, and deletes the queue itself. */
 static int delete_on_drive(const struct queue *queue, u8 opcode)
 {
-	return admin(queue, (struct vba_nvme_command){.opcode = opcode, .dw10 = queue->id});
+	struct vba_nvme_command command = {.opcode = opcode, .dw10 = queue->id};
+	int err;
+
+	do {
+		err = admin(queue, command);
+	} while (err == -EINTR && !nvme_state_terminal(queue->drive.ctrl));
+	return err == -ENOENT ? 0 : err;
+}
+
+/* Posts a completion where the drive would have put its next: at the change of phase. */
+static void post_abort(const struct queue *queue)
+{
+	struct vba_nvme_completion *ring = queue->memory + VBA_QUEUE_CQ - VBA_QUEUE_SQ;
+	u32 slot = QUEUE_ENTRIES - 1;
+	u16 old_phase = READ_ONCE(ring[slot].status) & 1;
+
+	while (slot && (READ_ONCE(ring[slot - 1].status) & 1) == old_phase)
+		slot--;
+	WRITE_ONCE(ring[slot].status, VBA_NVME_QUEUE_DELETED << 1 | !old_phase);
+}
+
+void vba_queues_abort(const struct pci_dev *pci)
+{
+	struct queue *queue;
+
+	spin_lock(&queues_lock);
+	list_for_each_entry(queue, &queues, node)
+		if (queue->drive.pci == pci)
+			post_abort(queue);
+	spin_unlock(&queues_lock);
 }
 
 static int queue_release(struct inode *inode, struct file *handle)
 {
 	struct queue *queue = handle->private_data;
 
+	spin_lock(&queues_lock);
+	list_del(&queue->node);
+	spin_unlock(&queues_lock);
 	vba_mediated_end(queue);
 	free_page((unsigned long)queue->region);
 	/* If the drive may still use the queue, its memory and its PASID must stay. */
@@ -123,6 +161,8 @@ static int set_up(struct queue *queue)
 	struct nvme_ctrl *ctrl = queue->drive.ctrl;
 	u32 granted;
 
+	if (!vba_drive_is_live(queue->drive))
+		return -EAGAIN;
 	if (nvme_get_features(ctrl, NVME_FEAT_NUM_QUEUES, 0, NULL, 0, &granted))
 		return -EIO;
 	queue->id = ida_alloc_range(&queue_ids, ctrl->queue_count, (u16)granted + 1, GFP_KERNEL);
@@ -140,7 +180,12 @@ static int set_up(struct queue *queue)
 		if (!queue->region)
 			return -ENOMEM;
 	}
-	return queue->memory ? create_on_drive(queue) : -ENOMEM;
+	if (!queue->memory)
+		return -ENOMEM;
+	spin_lock(&queues_lock);
+	list_add(&queue->node, &queues);
+	spin_unlock(&queues_lock);
+	return create_on_drive(queue);
 }
 
 struct file *vba_queue_open(struct vba_drive drive, enum queue_kind kind)
@@ -157,6 +202,7 @@ struct file *vba_queue_open(struct vba_drive drive, enum queue_kind kind)
 		kfree(queue);
 		return handle;
 	}
+	INIT_LIST_HEAD(&queue->node);
 	queue->drive = drive;
 	queue->kind = kind;
 	nvme_get_ctrl(drive.ctrl);

@@ -10,6 +10,7 @@
 enum queue_kind { QUEUE_OF_VBAS, QUEUE_OF_LBAS, QUEUE_MEDIATED };
 
 struct queue {
+	struct list_head node;
 	struct vba_drive drive;
 	struct vba_context *context;
 	enum queue_kind kind;
@@ -30,6 +31,8 @@ struct file *vba_queue_open(struct vba_drive drive, enum queue_kind kind);
 int vba_queue_map(struct file *handle, struct vba_queue *reply);
 int vba_queue_create(struct vba_drive drive, enum queue_kind kind, struct vba_queue *reply);
 phys_addr_t vba_queue_doorbells(const struct queue *queue);
+/* Ends the wait of each process whose queue a reset has deleted, now or at its next command. */
+void vba_queues_abort(const struct pci_dev *pci);
 
 /* mediated.c */
 

@@ -8,6 +8,8 @@
 
 #include "file.h"
 
+static DEFINE_XARRAY_ALLOC(files);
+
 static void free_file(struct kref *references)
 {
 	kfree(container_of(references, struct vba_file, references));
@@ -16,6 +18,12 @@ static void free_file(struct kref *references)
 void vba_file_put(struct vba_file *file)
 {
 	kref_put(&file->references, free_file);
+}
+
+static void remove_file(struct vba_file *file)
+{
+	xa_erase(&files, file->number);
+	vba_file_put(file);
 }
 
 static struct vba_file *find_or_add_file(struct inode *inode)
@@ -33,9 +41,32 @@ static struct vba_file *find_or_add_file(struct inode *inode)
 	INIT_LIST_HEAD(&file->openers);
 	INIT_LIST_HEAD(&file->attachments);
 	xa_init(&file->leaves);
-	if (cmpxchg(&inode->i_private, NULL, file))
+	if (xa_alloc(&files, &file->number, file, xa_limit_32b, GFP_KERNEL)) {
 		kfree(file);
+		return NULL;
+	}
+	if (cmpxchg(&inode->i_private, NULL, file))
+		remove_file(file);
 	return vba_file_of(inode);
+}
+
+void vba_for_each_file(void (*visit)(struct vba_file *file, void *argument), void *argument)
+{
+	struct vba_file *file;
+	unsigned long number;
+
+	xa_lock(&files);
+	xa_for_each(&files, number, file)
+	{
+		kref_get(&file->references);
+		xa_unlock(&files);
+		mutex_lock(&file->lock);
+		visit(file, argument);
+		mutex_unlock(&file->lock);
+		vba_file_put(file);
+		xa_lock(&files);
+	}
+	xa_unlock(&files);
 }
 
 void vba_on_evict(struct inode *inode)
@@ -44,7 +75,7 @@ void vba_on_evict(struct inode *inode)
 
 	vba_table_shrink(file, 0);
 	inode->i_private = NULL;
-	vba_file_put(file);
+	remove_file(file);
 }
 
 /* The opener's attachments are gone. */
@@ -134,6 +165,7 @@ void vba_on_mmap(struct file *description)
 
 	mutex_lock(&file->lock);
 	opener->memory_mapped = true;
+	vba_count(VBA_MEMORY_MAPS, 1);
 	vba_revoke(file);
 	mutex_unlock(&file->lock);
 }
@@ -291,7 +323,7 @@ void vba_fmap(struct file *description, u16 device, bool table, struct vba_attac
 	reply->map.block_size = bdev_logical_block_size(inode->i_sb->s_bdev);
 	reply->map.drive = device;
 	if (direct)
-		vba_attach(opener, vba_may_overwrite(description), table, reply);
+		vba_attach(opener, table, reply);
 	inode_unlock(inode);
 	mutex_unlock(&description->f_pos_lock);
 }

@@ -39,6 +39,8 @@ static ssize_t usage_show(struct device *dev, struct device_attribute *attr, cha
 		[VBA_COLD_FMAPS] = "cold_fmaps",
 		[VBA_REVOCATIONS] = "revocations",
 		[VBA_ASYNC_REQUESTS] = "async_requests",
+		[VBA_MEMORY_MAPS] = "memory_maps",
+		[VBA_METADATA_BYTES] = "metadata_bytes",
 		[VBA_CHANNELS] = "channels",
 		[VBA_RECORDS] = "records",
 		[VBA_EVICTIONS] = "evictions",

@@ -106,3 +106,10 @@ control_end(void)
     send_usage();
     send_shim_counters();
 }
+
+void
+control_unmounted(void)
+{
+    control_count("unmounted", 0);
+    send_usage();
+}

@@ -24,3 +24,5 @@ void control_count(const char *name, uint64_t value);
 // These bracket the measured region, and report the guest's counters.
 void control_begin(void);
 void control_end(void);
+// Reports what the unmount has added to the counts.
+void control_unmounted(void);

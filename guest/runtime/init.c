@@ -136,6 +136,7 @@ main(void)
     const int status = program_run(&job);
     require(chdir("/") == 0 && umount(MOUNT_POINT) == 0,
             "unmounting the drive");
+    control_unmounted();
     control_mark(VBA_MARK_EXIT, status);
     for (;;)
         pause();

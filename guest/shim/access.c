@@ -68,13 +68,6 @@ access_open(struct transfer *transfer)
 enum outcome
 access_flush(const struct transfer *transfer)
 {
-    if (transfer->channel)
-        return flight_flush(transfer->channel, transfer->fd);
-    const enum outcome outcome = direct_flush(transfer->ring);
-    if (transfer->ring->base)
-        return outcome;
-    // The program had closed a mediated ring's descriptor.
-    struct ring *ring =
-        queue_of_thread(transfer->fd, transfer->descriptor->mapping.map.drive);
-    return ring ? direct_flush(ring) : REFUSED;
+    return transfer->channel ? flight_flush(transfer->channel, transfer->fd)
+                             : direct_flush(transfer->ring);
 }

@@ -114,6 +114,8 @@ conclude(const struct job *job, enum outcome outcome)
         return (struct attempt){.kind = PENDING};
     if (outcome == BAD_ADDRESS)
         return fallback(VBA_FALLBACK_UNSUPPORTED);
+    if (outcome == REFUSED && !uses_channels && !job->transfer.ring->base)
+        return fallback(VBA_FALLBACK_NO_QUEUE);
     if (outcome == REFUSED)
         return (struct attempt){
             .kind = descriptor_is_detached(job->descriptor) ? STALE : FALLBACK,
@@ -198,13 +200,20 @@ may_be_split(const struct job *job)
 }
 
 static struct attempt
-read_and_write(const struct job *job)
+write_blocks(const struct job *job)
+{
+    return conclude(job, uses_channels
+                             ? use_channel(job)
+                             : direct_write(&job->transfer, UINT64_MAX));
+}
+
+// A process keeps only its own threads away. Among several, the kernel does.
+static struct attempt
+write_alone(const struct job *job, enum vba_counter otherwise)
 {
     count_dependent_writes(job, 1);
     const struct attempt attempt =
-        SHARED(job, many_writers)
-            ? fallback(VBA_FALLBACK_UNALIGNED)
-            : conclude(job, direct_write(&job->transfer, UINT64_MAX));
+        SHARED(job, many_writers) ? fallback(otherwise) : write_blocks(job);
     count_dependent_writes(job, -1);
     return attempt;
 }
@@ -215,14 +224,13 @@ overwrite(struct job *job)
     const struct transfer *transfer = &job->transfer;
     const uint64_t end = transfer->offset + transfer->length;
     const bool partial = reads_first(job, end);
+    const bool alone = partial || may_be_split(job);
     struct range range;
-    lock_blocks(job, &range, transfer->offset, end - 1,
-                partial || may_be_split(job));
+    lock_blocks(job, &range, transfer->offset, end - 1, alone);
     struct attempt attempt =
-        partial ? read_and_write(job)
-                : conclude(job, uses_channels
-                                    ? use_channel(job)
-                                    : direct_write(transfer, UINT64_MAX));
+        alone ? write_alone(job, partial ? VBA_FALLBACK_UNALIGNED
+                                         : VBA_FALLBACK_SHARED)
+              : write_blocks(job);
     range_unlock(&range);
 
     // If the file was truncated meanwhile, this write must extend it again.
@@ -302,7 +310,9 @@ write_file(struct job *job)
     struct transfer *transfer = &job->transfer;
     transfer->length = transfer->buffers.length;
     if (!job->descriptor->mapping.writable)
-        return fallback(VBA_FALLBACK_REFUSED);
+        return (struct attempt){
+            .kind = descriptor_is_detached(job->descriptor) ? STALE : FALLBACK,
+            .reason = VBA_FALLBACK_REFUSED};
     do {
         transfer->offset =
             job->flags & O_APPEND ? file_size(job) : offset_now(job);

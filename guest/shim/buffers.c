@@ -3,37 +3,33 @@
 #include "guest/shim/buffers.h"
 
 #include <limits.h>
-#include <string.h>
 #include <sys/param.h>
 #include <x86intrin.h>
 
+#include "guest/abi/driver.h"
 #include "guest/shim/counters.h"
-#include "guest/shim/signals.h"
+
+#define QUOTED(text) #text
+#define EXPANDED(macro) QUOTED(macro)
 
 // Linux moves no more in one call.
 static const size_t MOST_BYTES = 0x7FFFF000;
 static const uintptr_t USER_END = ((uintptr_t)1 << 47) - 4096;
 
-enum
+// The driver resumes a copy that meets a bad address at label 1, as
+// VBA_CATCHES_FAULTS describes. memcpy() leaves those registers alone.
+static __attribute__((naked, noipa)) bool
+copy_guarded(__attribute__((unused)) void *to,
+             __attribute__((unused)) const void *from,
+             __attribute__((unused)) size_t length)
 {
-    JUMP_WORDS = 5,
-};
-
-// The compiler's own setjmp costs a tenth of the C library's instructions.
-static __attribute__((noinline)) bool
-copy_guarded(void *to, const void *from, size_t length)
-{
-    void *recovery[JUMP_WORDS];
-    if (__builtin_setjmp(recovery)) {
-        signal_state.recovery = NULL;
-        return false;
-    }
-    signal_state.recovery = recovery;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    memcpy(to, from, length);
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    signal_state.recovery = NULL;
-    return true;
+    __asm__("push %r13; push %r14; push %r15\n"
+            "lea 1f(%rip), %r14; mov %rsp, %r15\n"
+            "movabs $" EXPANDED(
+                VBA_CATCHES_FAULTS) ", %r13\n"
+                                    "call *memcpy@GOTPCREL(%rip)\n"
+                                    "1: test %r13, %r13; setnz %al\n"
+                                    "pop %r15; pop %r14; pop %r13; ret");
 }
 
 static bool

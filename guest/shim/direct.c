@@ -39,7 +39,12 @@ execute(struct ring *ring, const struct vba_nvme_command *command)
 {
     ring_submit(ring, command);
     count(VBA_COMMANDS, 1);
-    return ring_wait(ring) == VBA_NVME_OK;
+    const uint16_t status = ring_wait(ring);
+    if (status == VBA_NVME_OK)
+        return true;
+    if (status == VBA_NVME_QUEUE_DELETED)
+        ring_close(ring);
+    return false;
 }
 
 static bool

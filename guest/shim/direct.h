@@ -4,7 +4,8 @@
 #include "guest/shim/ring.h"
 #include "guest/shim/transfer.h"
 
-// Turns transfers into the commands of a queue.
+// Turns transfers into the commands of a queue. A ring that a reset has
+// deleted is closed, so that the next request opens another.
 
 enum outcome direct_read(const struct transfer *transfer);
 

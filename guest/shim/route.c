@@ -189,22 +189,19 @@ route_seek(int fd, off_t offset, int whence)
     return target >= 0 ? target : syscall(SYS_lseek, fd, offset, whence);
 }
 
+// If the Flush fails, the kernel's own gives the answer.
 int
 route_sync(const struct call *call)
 {
     const int fd = (int)call->arguments[0];
-    bool failed = false;
     struct visit visit;
     if (enter(&visit, fd)) {
         struct transfer transfer = {.fd = fd, .descriptor = visit.descriptor};
-        failed = visit.descriptor->interface == DIRECT &&
-                 access_open(&transfer) && access_flush(&transfer) != DONE;
+        if (visit.descriptor->interface == DIRECT && access_open(&transfer))
+            access_flush(&transfer);
         leave(&visit);
     }
-    if (!failed)
-        return (int)kernel_call(call);
-    errno = EIO;
-    return -1;
+    return (int)kernel_call(call);
 }
 
 static bool

@@ -23,12 +23,6 @@ static int (*set_action)(int, const struct sigaction *, struct sigaction *);
 // may well restore the defaults.
 static struct sigaction wanted[NSIG];
 
-static bool
-is_memory_fault(int number)
-{
-    return number == SIGSEGV || number == SIGBUS;
-}
-
 static void
 change_mask(int how, uint64_t signals)
 {
@@ -42,39 +36,12 @@ queue_again(int number, siginfo_t *info)
     syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), number, info);
 }
 
-static bool
-is_in_our_copy(int number, const siginfo_t *info)
-{
-    return is_memory_fault(number) && info->si_code > 0 &&
-           signal_state.recovery;
-}
-
-static void
-abandon_copy(const ucontext_t *context)
-{
-    change_mask(SIG_SETMASK, context->uc_sigmask.__val[0]);
-    __builtin_longjmp(signal_state.recovery, 1);
-}
-
-// Stands for SIG_DFL.
-static void
-default_fault(int number, siginfo_t *info, void *context)
-{
-    if (is_in_our_copy(number, info))
-        abandon_copy(context);
-    set_action(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    queue_again(number, info);
-}
-
 static void relay(int number, siginfo_t *info, void *context);
 
 static int
 install(int number, struct sigaction action, struct sigaction *old)
 {
-    if (action.sa_handler == SIG_DFL && is_memory_fault(number)) {
-        action.sa_sigaction = default_fault;
-        action.sa_flags = SA_SIGINFO;
-    } else if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN) {
+    if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN) {
         wanted[number] = action;
         action.sa_sigaction = relay;
         action.sa_flags |= SA_SIGINFO;
@@ -86,10 +53,10 @@ static void
 relay(int number, siginfo_t *info, void *context)
 {
     const bool synchronous =
-        info->si_code > 0 && (is_memory_fault(number) || number == SIGILL ||
-                              number == SIGFPE || number == SIGTRAP);
-    const bool ours = is_in_our_copy(number, info);
-    if (!ours && (synchronous || !signal_state.inside)) {
+        info->si_code > 0 &&
+        (number == SIGSEGV || number == SIGBUS || number == SIGILL ||
+         number == SIGFPE || number == SIGTRAP);
+    if (synchronous || !signal_state.inside) {
         wanted[number].sa_sigaction(number, info, context);
         return;
     }
@@ -97,8 +64,6 @@ relay(int number, siginfo_t *info, void *context)
     const int saved_errno = errno;
     if (wanted[number].sa_flags & SA_RESETHAND)
         install(number, wanted[number], NULL);
-    if (ours)
-        abandon_copy(context);
     queue_again(number, info);
     sigaddset(&((ucontext_t *)context)->uc_sigmask, number);
     __atomic_fetch_or(&signal_state.deferred, 1ULL << (number - 1),
@@ -129,8 +94,6 @@ hooked_sigaction(int number, const struct sigaction *action,
     if (result == 0 && old && old->sa_sigaction == relay) {
         old->sa_sigaction = before.sa_sigaction;
         old->sa_flags &= before.sa_flags | ~SA_SIGINFO;
-    } else if (result == 0 && old && old->sa_sigaction == default_fault) {
-        *old = (struct sigaction){.sa_handler = SIG_DFL};
     }
     return result;
 }
@@ -141,12 +104,5 @@ bool
 signals_start(void)
 {
     set_action = hooks_find("__libc_sigaction");
-    const int faults[] = {SIGSEGV, SIGBUS};
-    for (size_t i = 0; set_action && i < sizeof faults / sizeof *faults; ++i) {
-        struct sigaction inherited;
-        if (set_action(faults[i], NULL, &inherited) != 0 ||
-            install(faults[i], inherited, NULL) != 0)
-            return false;
-    }
     return set_action;
 }

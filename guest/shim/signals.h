@@ -6,14 +6,12 @@
 #include <stdint.h>
 
 // A request must look like one system call: no handler runs in the middle of
-// it, and a bad address is an error, not a signal.
+// it.
 
 struct signal_state
 {
     volatile sig_atomic_t inside;
     volatile uint64_t deferred;
-    // If set, a memory fault jumps to this buffer of __builtin_setjmp().
-    void **volatile recovery;
 };
 
 extern __thread struct signal_state signal_state;

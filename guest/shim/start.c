@@ -38,5 +38,6 @@ start(int argc, char **argv, char **environment)
                 argv[0], strerrordesc_np(errno));
         _exit(NOT_EXECUTABLE);
     }
+    count(VBA_PROGRAMS, 1);
     errno = 0;
 }

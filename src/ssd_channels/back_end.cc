@@ -8,11 +8,20 @@ namespace vbasim
 CommandClass::CommandClass(Statistics &stats, const std::string &prefix)
     : commands(stats.add(prefix + "commands", Unit::Count,
                          "I/O commands from these queues and channels")),
+      bytes(stats.add(prefix + "bytes", Unit::Bytes,
+                      "Data that those commands read or wrote")),
       busyTime(stats.add(
           prefix + "busy_ps", Unit::Picoseconds,
           "Time with a command in progress, summed over queues and channels")),
       stages(stats, prefix)
 {}
+
+void
+CommandClass::add(const Work &work)
+{
+    bytes += work.moved;
+    stages.add(work.clock);
+}
 
 BackEnd::BackEnd(const Ssd::Wiring &wiring, Config &config,
                  const std::string &image, std::uint32_t msixRegion,

@@ -13,7 +13,11 @@ struct CommandClass
 {
     CommandClass(Statistics &stats, const std::string &prefix);
 
+    /// Counts the bytes and the stages of a command that has ended.
+    void add(const Work &work);
+
     Counter &commands;
+    Counter &bytes;
     Counter &busyTime;
     StageTotals stages;
 };

@@ -63,6 +63,7 @@ Transfers::finishRead(Work &work, const Reading &reading,
     work.clock.charge(Stage::Media);
     co_await Until(engine, sent);
     work.clock.charge(Stage::Transfer);
+    work.moved = posted;
     bytesRead += posted;
     reads += posted > 0 ? 1 : 0;
 }
@@ -97,8 +98,9 @@ Transfers::finishWrite(Work &work, const Extents &extents,
     for (const Extent &extent : extents) {
         store.write(extent.start, unwritten.first(extent.length));
         unwritten = unwritten.subspan(extent.length);
-        bytesWritten += extent.length;
+        work.moved += extent.length;
     }
+    bytesWritten += work.moved;
     ++writes;
     co_return true;
 }

@@ -19,6 +19,8 @@ struct Work
     Scratch<std::byte> data;
     /// Data on its way to the host. The completion must not overtake it.
     Scratch<Task<>> posted;
+    /// The bytes that it has read or written.
+    std::uint64_t moved = 0;
 };
 
 /// The reads and writes that have succeeded since the simulator started.

@@ -106,7 +106,7 @@ Pipeline::serve(std::uint32_t id, vba_moneta_command word, bool flush)
                             {"address", word.address},
                             {"bytes", word.length},
                             {"status", status}});
-    backEnd.user.stages.add(command.clock);
+    backEnd.user.add(command);
     backEnd.user.busyTime += engine.now() - channel.busySince;
     channel.busySince = engine.now();
     --channel.inProgress;

@@ -127,7 +127,7 @@ Dispatcher::serve(QueueId id)
 
     if (id != AdminQueue) {
         describe(command, id);
-        totals.stages.add(command.clock);
+        totals.add(command);
         totals.busyTime += engine.now() - queue.busySince;
     }
     queue.busySince = engine.now();
