@@ -195,11 +195,12 @@ Alias(
         program("loadgen", [*GENERATOR, "workloads/requests.c"]),
         program("opentimer", ["workloads/opentimer.c", *TIMING]),
         program("runtimer", ["workloads/runtimer.c", *TIMING]),
+        program("replayer", ["workloads/replayer.c", *TIMING]),
         shim("libvbashim.so", "ring.c"),
         shim("libvbashim-mediated.so", "mediated_ring.c"),
         base.Program(
             str(BUILD / "mkfile"),
-            objects(base, "host", found("workloads/mkfile.c")),
+            objects(base, "host", found("workloads/mkfile.c", "workloads/zeros.c")),
             LIBS=["ext2fs", "com_err"],
         ),
     ],
@@ -217,7 +218,16 @@ for name, parts, libraries in (
     timed = [*GENERATOR, "workloads/applications/operations.c", *own]
     Alias(name, program(name, timed, libraries))
     Alias(name, program(f"{name}-create", ["workloads/applications/create.c", *own], libraries))
-Alias("fio", recipe([GUEST / "fio"], upstream_inputs("fio"), lambda: fio.install(CACHE, GUEST)))
+fio_timer = ROOT / "workloads/fio_timer.c"
+control = Path(objects(base, "guest", found("guest/runtime/control.c"))[0][0].abspath)
+Alias(
+    "fio",
+    recipe(
+        [GUEST / "fio", GUEST / "fio.flags"],
+        [fio_timer, control, *found("workloads/timing.h"), *upstream_inputs("fio")],
+        lambda: fio.link(fio.tree(CACHE), ROOT, fio_timer, control, GUEST / "fio"),
+    ),
+)
 
 # The tests' programs. The model tests run as the hosts are built, and again under sanitizers.
 

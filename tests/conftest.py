@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+from vbasim import _attempt
 from vbasim._build import build
 from vbasim._places import build_directory
 
@@ -55,3 +56,16 @@ def programs():
     """The directory of the tests' own programs."""
     build("tests")
     return build_directory() / "tests"
+
+
+@pytest.fixture
+def measured(monkeypatch):
+    """The configs that have really been simulated."""
+    configs, measure = [], _attempt.measure
+
+    def counting(config, *rest, **options):
+        configs.append(config)
+        return measure(config, *rest, **options)
+
+    monkeypatch.setattr(_attempt, "measure", counting)
+    return configs

@@ -2,6 +2,7 @@
 """`vbasim check`, its fixture, and our own baselines."""
 
 import json
+import math
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,6 @@ import pytest
 import vbasim
 from support import cli
 from vbasim._places import ROOT
-from vbasim._spec import resolve
 from vbasim_parameters.generate import models_digest
 
 LOOKUP = "iommu.lookup_latency = 34ns\n"
@@ -99,25 +99,79 @@ def test_without_gem5_it_says_whether_the_models_have_changed(tmp_path, monkeypa
     assert (ours / "sweep.json").read_bytes() == before
 
 
-def test_a_baseline_from_before_the_xeon_is_checked_on_its_own_machine(tmp_path, monkeypatch):
-    def machines(**how):
-        with pytest.raises(StopIteration) as stopped:
-            vbasim._check.check_one(ours, resolve(ours / "spec.toml"), None, **how)
-        return {(c["gem5.machine"], c["cpu.model"]) for c in stopped.value.value.points()}
+@pytest.fixture(scope="module")
+def default_point(tmp_path_factory):
+    return baseline(tmp_path_factory.mktemp("default"), "")
 
-    def stop(spec, *_):
-        raise StopIteration(spec)
 
-    monkeypatch.setenv("VBASIM_GEM5", "gem5")
-    monkeypatch.setattr(vbasim._check, "run_sweep", stop)
-    ours = shutil.copytree(ROOT / "baselines/gem5/translation-latency", tmp_path / "gem5")
-    (ours / "spec.toml").write_text("host = 'gem5'")
-    assert machines(update=False) == {("xeon", "o3")}
-    edit(ours, lambda result: result["config"].pop("gem5.machine"))
-    assert machines(update=False) == {("small", "timing")}
-    assert machines(update=True) == {("xeon", "o3")}
-    (ours / "spec.toml").write_text("host = 'gem5'\ncpu.model = 'atomic'")
-    assert machines(update=False) == {("small", "atomic")}
+def scaled(field, name, factor):
+    return lambda result: result[field].update({name: result[field][name] * factor})
+
+
+@pytest.mark.parametrize("guest", ["same", "other"])
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        (scaled("latency_ns", "mean", math.nan), "mean latency"),
+        (scaled("latency_ns", "p99", math.inf), "p99 latency"),
+        (scaled("breakdown_ns", "media", math.nan), "stage media"),
+        (scaled("stats", "ssd.commands", math.nan), "ssd.commands"),
+        (scaled("latency_ns", "p99", 1.2), "p99 latency"),
+        (scaled("latency_ns", "p999", 10), "p999 latency"),
+        (scaled("latency_ns", "p999", 0.1), "p999 latency"),
+        (lambda result: result.update(iops=result["iops"] * 10), "IOPS"),
+        (lambda result: result.update(direct_share=0.5), "direct_share"),
+        (lambda result: result["latency_ns"].pop("p50"), "p50 latency"),
+        (lambda result: result["stats"].update(vanished=0), "vanished: was 0, and is gone"),
+    ],
+)
+def test_what_no_guest_excuses(default_point, tmp_path, guest, change, named):
+    ours = shutil.copytree(default_point, tmp_path / "ours")
+    edit(ours, change)
+    if guest == "other":
+        edit(ours, lambda result: result["versions"].update(guest=guest))
+    (verdict,) = vbasim.check(ours)
+    assert (verdict.status, verdict.lines[0].startswith(named)) == ("failed", True)
+
+
+def test_a_baseline_that_lacks_a_field_is_refused(default_point, tmp_path):
+    ours = shutil.copytree(default_point, tmp_path / "ours")
+    edit(ours, lambda result: result.pop("stats"))
+    with pytest.raises(vbasim.InputError, match="is not a sweep"):
+        vbasim.check(ours)
+
+
+def test_a_change_to_the_users_program_is_held_exactly_and_named(tmp_path):
+    def program(count):
+        (tmp_path / "mine").write_text(f"#!/bin/sh\nexec head -c {count * 4096} workload.dat\n")
+
+    program(300)
+    baseline(tmp_path, "workload.program = 'mine'\nworkload.put = ['mine']")
+    program(301)
+    (verdict,) = vbasim.check(tmp_path)
+    assert (verdict.status, verdict.lines[-1]) == (
+        "failed",
+        "files that changed: workload.put mine",
+    )
+    edit(tmp_path, lambda result: result["files"].update({"system runtimer": "other"}))
+    assert vbasim.check(tmp_path)[0].lines == ("within the tolerance",)
+
+
+def test_only_the_points_that_need_gem5_are_skipped(tmp_path, monkeypatch):
+    def statuses(**how):
+        return {verdict.point: verdict.status for verdict in vbasim.check(tmp_path, **how)}
+
+    monkeypatch.setenv("VBASIM_GEM5", "")
+    baseline(tmp_path, "vary.host = ['bench', 'qemu']")
+    saved = tmp_path / "sweep.json"
+    saved.write_text(saved.read_text().replace('"host": "qemu"', '"host": "gem5"'))
+    spec = "vary.host = ['bench', 'gem5']\ncpu.model = 'timing'\n"
+    (tmp_path / "spec.toml").write_text(spec)
+    assert statuses() == {"host=bench": "passed", "host=gem5": "skipped"}
+    (tmp_path / "spec.toml").write_text(spec + LOOKUP)
+    assert statuses() == {"host=bench": "failed", "host=gem5": "skipped"}
+    assert statuses(update=True) == {"": "updated"}
+    assert statuses() == {"host=bench": "passed", "host=gem5": "skipped"}
 
 
 def test_points_that_came_or_went_fail(tmp_path):

@@ -57,3 +57,74 @@ def test_fios_own_complaint_is_passed_on(tmp_path):
     # The failure does not hold the directory against the corrected job.
     job.write_text("[a]\nsize=64k\n")
     assert vbasim.run(settings={"workload.fio": job}, out=tmp_path / "out").ios == 16
+
+
+READS = "[global]\nfilename=workload.dat\ndirect=1\nrw=randread\nnorandommap\nnumber_ios=300\n"
+
+
+def run_job(folder, text, settings):
+    (folder / "job.fio").write_text(text)
+    return vbasim.run(settings={"path": "sync", "workload.fio": folder / "job.fio", **settings})
+
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    return run_job(tmp_path_factory.mktemp("plain"), f"{READS}[a]\n", {})
+
+
+def test_a_short_job_has_its_true_rate_and_no_start_up(host, tmp_path):
+    result = run_job(tmp_path, f"{READS}[a]\nnumber_ios=50\n", {**on(host), "path": "bypassd"})
+    assert (result.ios, result.stats["ssd.commands"], result.direct_share) == (50, 50, 1)
+    assert 0.8 < result.iops * result.latency_ns["mean"] / 1e9 < 1
+    assert result.latency_ns["p999"] < 2 * result.latency_ns["p50"]
+
+
+@pytest.mark.parametrize(
+    ("jobs", "ios"),
+    [
+        ("[a]\n[b]\nwait_for=a\n[c]\nwait_for=b", 900),
+        ("[a]\n[b]\nstartdelay=150ms", 600),
+        ("[a]\n[b]\nstonewall\n[c]\nstonewall\nstats=0", 600),
+        ("[a]\ndisable_clat=1\ndisable_slat=1\ndisable_bw=1", 300),
+        ("[a]\ngtod_reduce=1\nclocksource=gettimeofday\nunified_rw_reporting=1", 300),
+        ("[a]\nbuffered=1\ndirect = 1 ; after all", 300),
+    ],
+)
+def test_jobs_in_turn_and_ways_of_reporting_change_no_figure(tmp_path, plain, jobs, ios):
+    result = run_job(tmp_path, f"{READS}{jobs}\n", {})
+    assert result.ios == ios
+    assert result.iops == pytest.approx(plain.iops, rel=0.02)
+    assert result.latency_ns["mean"] == pytest.approx(plain.latency_ns["mean"], rel=0.01)
+
+
+def test_a_ramp_is_in_neither_the_requests_nor_their_time(tmp_path, plain):
+    ramp = "[a]\nnumber_ios=0\ntime_based\nramp_time=20ms\nruntime=10ms\n"
+    assert run_job(tmp_path, READS + ramp, {}).iops == pytest.approx(plain.iops, rel=0.02)
+
+
+def test_groups_that_run_at_once_add_up(tmp_path):
+    jobs = "number_ios=1000\nrate_iops=5000\n[a]\n[b]\nnew_group\n"
+    assert run_job(tmp_path, READS + jobs, {}).iops == pytest.approx(10_000, rel=0.01)
+
+
+def test_the_reads_that_verify_follow_the_writes(tmp_path):
+    job = "[v]\nfilename=workload.dat\ndirect=1\nrw=write\nsize=2m\nverify=crc32c\n"
+    result = run_job(tmp_path, job + "verify_state_save=0\n", {})
+    assert result.ios == 1024
+    assert result.ios / result.iops * 1e6 == pytest.approx(result.stats["cpu.elapsed_us"], rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("path", "lines", "named"),
+    [
+        ("libaio", "ioengine=libaio\n[a]\nbuffered=1", "buffered=1 comes last"),
+        ("sync", "buffered=0\n[a]\ndirect=0", "direct=0 comes last"),
+        ("sync", "[a]\n[global]\nbuffered\n[b]", "buffered= comes last"),
+        ("sync", "[a]\ndirect=${D}", r"direct=\$\{D\} must be a plain number"),
+        ("sync", "[a]\nio_submit_mode=offload", "io_submit_mode=offload"),
+        ("sync", "[a]\nrw=write\nverify_only", "verify_only"),
+    ],
+)
+def test_a_job_that_would_mislead_is_refused_by_its_option(tmp_path, path, lines, named):
+    with pytest.raises(vbasim.InputError, match=named):
+        run_job(tmp_path, f"{READS}{lines}\n", {"path": path})

@@ -15,6 +15,7 @@ from vbasim._build import build
 from vbasim._places import ROOT, build_directory
 
 BUILD = build_directory()
+FIO_TIMER = ROOT / "workloads/fio_timer.c"
 # GCC's own options would stop clang, and these are all that parsing needs.
 KEPT_FLAGS = ("-I", "-D", "-U", "-std=", "-nostdinc", "-fms-extensions", "-fshort-wchar")
 KEPT_PAIRS = ("-I", "-include", "-iquote", "-isystem")
@@ -81,7 +82,7 @@ def test_clang_tidy():
     files = sources(".c", ".cc")
     folders = ("guest/driver", "src/hosts/gem5", "src/simplessd_adapter")
     elsewhere = [file for folder in folders for file in under(folder, files)]
-    elsewhere.append(ROOT / "src/hosts/qemu/devices.c")
+    elsewhere += [ROOT / "src/hosts/qemu/devices.c", FIO_TIMER]
     tidy([(f, parsing_flags(commands[f]), ROOT) for f in files if f not in elsewhere])
 
 
@@ -100,6 +101,11 @@ def test_clang_tidy_on_the_qemu_adapter():
     (command,) = [e["command"] for e in entries if e["file"].endswith("vbasim/devices.c")]
     flags = [f"-I{BUILD / 'include'}", *parsing_flags(command)]
     tidy([(ROOT / "src/hosts/qemu/devices.c", flags, qemu)])
+
+
+def test_clang_tidy_on_the_timer_in_fio():
+    build("fio")
+    tidy([(FIO_TIMER, parsing_flags((BUILD / "guest/fio.flags").read_text()), ROOT)])
 
 
 @pytest.mark.gem5

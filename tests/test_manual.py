@@ -12,7 +12,7 @@ from support import cli
 from vbasim._places import ROOT
 from vbasim._reference import statistics
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def commands(page):
@@ -55,3 +55,11 @@ def test_links(page):
         titles = re.findall(r"^#+ (.*)", (page.parent / (file or page.name)).read_text(), re.M)
         anchors = [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
         assert not anchor or anchor in anchors, f"{file}#{anchor}"
+
+
+def test_the_fixture_loads_from_a_checkout(tmp_path):
+    (block,) = [block for block in commands("regression.md") if "pytest_plugin" in block]
+    test = "def test_it(vbasim_check):\n    vbasim_check('mine', settings={'host': 'bench'})\n"
+    (tmp_path / "test_mine.py").write_text(test)
+    start = f"unset PYTHONPATH; VBASIM='{ROOT}'\n"
+    assert "1 passed" in run_in(tmp_path, [start, f"{block.strip()} --vbasim-update"])

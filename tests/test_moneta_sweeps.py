@@ -72,7 +72,7 @@ def test_asynchronous_calls_raise_one_threads_bandwidth():
     [(3, 1, False, False), (4, 1, False, True), (1, 4, False, False), (1, 5, True, False)],
 )
 def test_a_result_says_when_it_is_short_of_tags(depth, jobs, processes, noted):
-    load = {"iodepth": depth, "jobs": jobs, "processes": processes, "bs": "256k", "ios": 5}
+    load = {"iodepth": depth, "jobs": jobs, "processes": processes, "bs": "256k", "ios": 25 * depth}
     result = vbasim.run(settings={**BENCH, "path": "moneta", "workload": load})
     assert any(note.startswith("short of tags") for note in result.notes) == noted
 

@@ -110,6 +110,8 @@ def test_format_1_opens_whole():
             "write_amplification",
             "quantiles_ns",
             "job_latency_ns",
+            "direct_share",
+            "files",
         )
     )
     table = vbasim.load(FIXTURES / "format-1/sweep.json")

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 import vbasim
-from support import on
+from support import GEM5, on
 from vbasim._build import tool
 from vbasim._workloads import traces
 
@@ -102,6 +102,23 @@ def test_a_replay_reaches_the_drive(tmp_path, path):
     assert 0 <= result.stats["ssd.bytes_read"] - (4096 + 2**17) < 2**16
     assert result.stats["shim.direct.writes"] == (0 if path == "sync" else 2)
     assert any(note.startswith("trims: the trace's 1 ") for note in result.notes)
+
+
+@pytest.mark.parametrize("path", ["bypassd", "moneta", "mediated", "sync"])
+@pytest.mark.parametrize("action", ["read", "write"])
+def test_a_replay_of_two_requests_has_no_start_up_in_it(tmp_path, path, action):
+    trace = f"fio version 3 iolog\n0 /f {action} 0 4096\n0 /f {action} 4096 4096\n"
+    paced = {"path": path, "workload.replay": saved(tmp_path, trace), "workload.paced": True}
+    two = vbasim.run(settings=paced)
+    steady = vbasim.run(settings={"path": path, "workload.rw": action, "workload.ios": 100})
+    assert two.latency_ns["p999"] == pytest.approx(steady.latency_ns["mean"], rel=0.04)
+    assert two.iops == pytest.approx(steady.iops, rel=0.04)
+
+
+@pytest.mark.gem5
+def test_a_replay_on_gem5(tmp_path):
+    result = vbasim.run(settings=GEM5 | SMALL | {"workload.replay": saved(tmp_path, IOLOG)})
+    assert (result.ios, result.stats["shim.direct"], result.stats["shim.flushes"]) == (2, 2, 1)
 
 
 def test_a_paced_replay_takes_the_traces_time(tmp_path):

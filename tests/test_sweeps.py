@@ -23,19 +23,6 @@ ENDLESS = 10**8
 pytestmark = pytest.mark.usefixtures("store")
 
 
-@pytest.fixture
-def measured(monkeypatch):
-    """The configs that have really been simulated."""
-    configs, measure = [], _attempt.measure
-
-    def counting(config, *rest, **options):
-        configs.append(config)
-        return measure(config, *rest, **options)
-
-    monkeypatch.setattr(_attempt, "measure", counting)
-    return configs
-
-
 def test_a_list_is_crossed_with_the_grid_from_python_a_spec_and_the_command_line(tmp_path):
     points = [{"workload.bs": "8k"}, {"workload": {"bs": "16k", "rw": "write"}}]
     table = vbasim.sweep(None, BENCH, LANES, points=points)

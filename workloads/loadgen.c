@@ -21,6 +21,10 @@
 
 #define CHANGES "workload.changes"
 
+// The end of a warm-up runs on the timed CPU. gem5's quick one, which fills
+// the same caches, runs the rest.
+static const uint64_t TIMED_WARMUP = 1000;
+
 struct job
 {
     pthread_t thread;
@@ -199,8 +203,11 @@ run_job(void *argument)
     if (workload.primes && (workload.processes || job->index == 0))
         read_each_extent(fd);
 
+    const uint64_t timed_warmup =
+        MIN(workload.warmup_ios, MAX(TIMED_WARMUP, 2 * workload.iodepth));
+    requests_run(requester, workload.warmup_ios - timed_warmup, NULL, NULL);
     between_phases(job->index, timing_start);
-    requests_run(requester, workload.warmup_ios, NULL, NULL);
+    requests_run(requester, timed_warmup, NULL, NULL);
     between_phases(job->index, begin);
     job->started = now();
     requests_run(requester, workload.ios, job->samples, job->ends);

@@ -2,24 +2,15 @@
 
 // Adds a file to an ext4 image, on the host. Its extents count as written but
 // nothing is written to them, so the image stays sparse and reads reach the
-// drive.
+// drive. DATA is the directory that the image was made from, if any.
 
 #include <err.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include <et/com_err.h>
-#include <ext2fs/ext2fs.h>
-
 #include "workloads/pattern.h"
-
-static void
-check(errcode_t code, const char *what)
-{
-    if (code)
-        errx(1, "%s: %s", what, error_message(code));
-}
+#include "workloads/zeros.h"
 
 static ext2_ino_t
 create_inode(ext2_filsys fs, const char *name, uint64_t size)
@@ -89,8 +80,10 @@ lay_out(ext2_filsys fs, ext2_ino_t number, const struct workload *file)
 int
 main(int argc, char **argv)
 {
-    if (argc != 6)
-        errx(2, "usage: mkfile IMAGE NAME SIZE EXTENTS scattered|adjacent");
+    if (argc != 6 && argc != 7)
+        errx(
+            2,
+            "usage: mkfile IMAGE NAME SIZE EXTENTS scattered|adjacent [DATA]");
     const uint64_t size = strtoull(argv[3], NULL, 10);
     const uint64_t count = strtoull(argv[4], NULL, 10);
 
@@ -108,6 +101,8 @@ main(int argc, char **argv)
             &(struct workload){.file_size = size,
                                .extents = count,
                                .adjacent = strcmp(argv[5], "adjacent") == 0});
+    if (argc == 7)
+        zeros_store(fs, argv[6]);
     check(ext2fs_close_free(&fs), "closing the image");
     return 0;
 }

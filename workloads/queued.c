@@ -60,8 +60,8 @@ requests_run(struct requester *requester, uint64_t count, uint64_t *latencies,
             chosen[i]->start = start;
             engine->queue(engine, chosen[i]);
         }
-        const size_t found =
-            engine->exchange(engine, room > idle ? room - idle : 0, chosen);
+        const size_t found = room > idle ? room - idle : 0;
+        engine->exchange(engine, found, chosen);
         const uint64_t end = found ? now() : 0;
         for (size_t i = 0; i < found; ++i)
             requests_record(ended++, chosen[i]->start, end, latencies, ends);

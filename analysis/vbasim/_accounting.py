@@ -14,8 +14,6 @@ from ._timings import Timings
 _DEVICE_STAGES = ("submit", "translate", "media", "transfer", "complete")
 STAGES = ("software", "copy", *_DEVICE_STAGES)
 _NS_PER_SECOND = 10**9
-# The share of fio's commands that may be other than its requests, such as reads of metadata.
-_FIO_OTHER_COMMANDS = 0.01
 
 # A statistic, its count, and whether that is exact or only the least.
 _Count = tuple[str, int, bool]
@@ -49,12 +47,12 @@ def _of_the_kernel(config: Config, requests: int, stats: Mapping[str, int]) -> I
     yield "ssd.kernel.commands", 1 if _may_merge(config) else requests, False
     if config["io_uring.completion_poll"] and stats["ssd.interrupts"] >= requests:
         yield "ssd.interrupts", 0, True
-    yield "ssd.errors", 0, not config.timed_by_fio()
+    yield "ssd.errors", 0, True
 
 
 def _of_user_queues(config: Config, requests: int, stats: Mapping[str, int]) -> Iterator[_Count]:
-    # fio also lays out files, and may do requests that it does not count.
-    exactly = not config.timed_by_fio()
+    # fio may do requests that it does not count.
+    exactly = not config["workload.fio"]
     moneta = config["path"] == "moneta"
     # A hard miss is a command that fails, and is sent again.
     failed = stats["moneta.denials"]
@@ -82,7 +80,7 @@ def _of_user_queues(config: Config, requests: int, stats: Mapping[str, int]) -> 
 
 
 def _requests_are_known(config: Config) -> bool:
-    """Of the others, the result says what share the kernel served."""
+    """The others have only their direct share checked."""
     return not config["workload.program"] and config.application() in (None, "btree")
 
 
@@ -92,7 +90,7 @@ def _requests(config: Config, timings: Timings) -> int:
 
 def _may_merge(config: Config) -> bool:
     return config["path"] != "sync" and (
-        config.timed_by_fio() or config["workload.batch"] != 1 or bool(config["io_uring.sq_poll"])
+        bool(config["workload.fio"] or config["io_uring.sq_poll"]) or config["workload.batch"] != 1
     )
 
 
@@ -132,9 +130,9 @@ def breakdown(
     classes = ("ssd.kernel", "ssd.user") if config.application() else (queues,)
     stages = {stage: sum(stats[f"{c}.{stage}_ps"] for c in classes) for stage in _DEVICE_STAGES}
     commands, total = stats[f"{queues}.commands"], sum(stages.values())
-    if config.timed_by_fio():
-        if commands > timings.ios * (1 + _FIO_OTHER_COMMANDS):
-            return None
+    if timings.has_other_commands:
+        return None
+    if config["workload.fio"]:
         device_ps = total / commands
     elif config.application() or commands - stats["moneta.denials"] == timings.ios:
         device_ps = total / timings.ios

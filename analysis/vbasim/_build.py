@@ -9,8 +9,9 @@ from pathlib import Path
 
 from . import _packages
 from ._errors import MissingError
-from ._files import digest, locked, stamp, write_json
+from ._files import digest, locked, stamp
 from ._places import ROOT, build_directory, cache_directory
+from ._writing import write_json
 
 _SOURCES = ("examples", "guest", "site_scons", "src", "tests/guest", "tests/model", "workloads")
 # These change with the compiler and the libraries.

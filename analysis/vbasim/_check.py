@@ -19,10 +19,14 @@ from ._out import OutPath
 from ._places import ROOT
 from ._spec import resolve
 from ._sweep import Options, run_sweep
+from ._writing import make_directory
 
 SPEC = "spec.toml"
 
 Entry = Mapping[str, Any]
+
+_NEEDS = {("host", "gem5"): gem5.VARIABLE, ("ssd.profile", _media.SIMPLESSD): _media.VARIABLE}
+_TABLES = ("config", "versions", "latency_ns", "stats")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,20 +78,31 @@ def check_one(folder: Path, spec: Spec, options: Options, update: bool) -> list[
     if not (update or file.exists()):
         return whole("failed", f"it has no {_table.FILE} yet; an update writes one")
     saved = _read(file) if file.exists() else []
-    if absent := _absent(spec):
-        return whole("skipped", f"{absent} is not set", *_age(saved))
+    absent = _absent(spec)
+    unset = [f"{_NEEDS[setting]} is not set" for setting in absent]
+    spec = spec.without(absent)
+    if spec.is_empty():
+        return whole("skipped", *unset, *_age(saved))
 
-    document = run_sweep(spec if update else _on_its_machine(spec, saved), None, options)
-    verdicts = list(_judge(str(folder), saved, document["points"]))
+    document = dict(run_sweep(spec, None, options))
+    skipped = [point for point in saved if _needs(point, absent)]
+    run = [point for point in saved if not _needs(point, absent)]
+    verdicts = list(_judge(str(folder), run, document["points"], partly=bool(absent)))
+    verdicts += [
+        Verdict(baseline=str(folder), point=name, status="skipped", lines=(*unset, *_age([point])))
+        for name, point in _by_name(skipped).items()
+    ]
     if not update:
         return verdicts
     if broken := [point for point in document["points"] if not point["result"]]:
         return whole(
             "failed", f"not updated, as {_table.point_name(broken[0])} failed", broken[0]["error"]
         )
-    if list(map(_timeless, saved)) == list(map(_timeless, document["points"])):
+    if list(map(_timeless, run)) == list(map(_timeless, document["points"])):
         return verdicts
-    folder.mkdir(parents=True, exist_ok=True)
+    if skipped:
+        document = _with_skipped(document, _result.read_versioned(file), skipped)
+    make_directory(folder)
     _outputs.write_tables(document, folder)
     moved = [v for v in verdicts if v.status == "failed" and saved]
     return whole("updated", *(f"{v.point}: {line}" for v in moved for line in v.lines))
@@ -95,38 +110,56 @@ def check_one(folder: Path, spec: Spec, options: Options, update: bool) -> list[
 
 def _read(file: Path) -> list[Entry]:
     points = _result.read_versioned(file).get("points")
-    if not (
-        isinstance(points, list) and all(isinstance(p, dict) and "values" in p for p in points)
-    ):
+    if not (isinstance(points, list) and all(map(_is_entry, points))):
         raise InputError(f"{file}: is not a sweep of vbasim's")
     return points
 
 
-def _on_its_machine(spec: Spec, saved: list[Entry]) -> Spec:
-    """A gem5 result with no gem5.machine is of the small one, whose default CPU was timing."""
-    configs = [point["result"]["config"] for point in saved if point["result"]]
-    if not any(c["host"] == "gem5" and "gem5.machine" not in c for c in configs):
-        return spec
-    return spec.with_defaults({"gem5.machine": "small", "cpu.model": "timing"})
+def _is_entry(point: Any) -> bool:
+    try:
+        result = point["result"]
+        tables = [result[field] for field in _TABLES] if result else []
+        has_figures = not result or {"ios", "iops", "breakdown_ns"} <= result.keys()
+        return has_figures and all(isinstance(table, dict) for table in (point["values"], *tables))
+    except (LookupError, TypeError):
+        return False
+
+
+def _with_skipped(fresh: Entry, old: Entry, skipped: list[Entry]) -> dict[str, Any]:
+    """Return today's sweep, with what the old one had of the points that could not be run."""
+    varied = list(dict.fromkeys([*fresh["varied"], *old["varied"]]))
+
+    def widened(point: Entry) -> Entry:
+        config = point["result"]["config"]
+        return {**point, "values": {k: point["values"].get(k, config.get(k)) for k in varied}}
+
+    merged = {**fresh, "varied": varied, "points": [*map(widened, [*fresh["points"], *skipped])]}
+    for field, name in (("findings", "label"), ("parts", "name")):
+        if field in old:
+            merged[field] = [*{e[name]: e for e in (*old[field], *fresh.get(field, ()))}.values()]
+    return merged
 
 
 def _timeless(point: Entry) -> object:
     return point["values"], {**(point["result"] or {}), "host_seconds": 0}
 
 
-def _absent(spec: Spec) -> str | None:
-    """Return the variable for a build of the user's that the spec needs, if it is not set."""
-    for key, value, variable in (
-        ("host", "gem5", gem5.VARIABLE),
-        ("ssd.profile", _media.SIMPLESSD, _media.VARIABLE),
-    ):
-        if spec.has(key, value) and not os.environ.get(variable):
-            return variable
-    return None
+def _absent(spec: Spec) -> list[tuple[str, str]]:
+    """Return the spec's settings that need a build of the user's, whose variable is not set."""
+    return [
+        setting for setting, name in _NEEDS.items() if spec.has(*setting) and not os.getenv(name)
+    ]
+
+
+def _needs(point: Entry, settings: Iterable[tuple[str, str]]) -> bool:
+    config = (point["result"] or {}).get("config", {})
+    return any(config.get(key) == value for key, value in settings)
 
 
 def _age(saved: list[Entry]) -> list[str]:
-    theirs = sorted({point["result"]["versions"]["models"] for point in saved if point["result"]})
+    theirs = sorted(
+        {str(point["result"]["versions"].get("models")) for point in saved if point["result"]}
+    )
     if theirs == [ours := models_digest(ROOT)]:
         return ["it was taken with today's models"]
     stale = f"STALE: it was taken with other models ({', '.join(theirs)}) than today's ({ours})"
@@ -143,7 +176,13 @@ def _by_name(points: Iterable[Entry]) -> dict[str, Entry]:
     return named
 
 
-def _judge(baseline: str, saved: list[Entry], fresh: list[Entry]) -> Iterator[Verdict]:
+def _judge(
+    baseline: str, saved: list[Entry], fresh: list[Entry], *, partly: bool
+) -> Iterator[Verdict]:
+    if partly:
+        # Without the other points, a spec with parts has fewer keys in which they differ.
+        keys = fresh[0]["values"]
+        saved = [{**p, "values": {key: p["values"].get(key) for key in keys}} for p in saved]
     old, new = _by_name(saved), _by_name(fresh)
     for name in new | old:
         was, now = (side.get(name, {}).get("result") or {} for side in (old, new))

@@ -14,7 +14,6 @@ from ._check import check
 from ._doctor import doctor
 from ._errors import InputError, MissingError, VbasimError
 from ._execute import execute
-from ._files import write_json
 from ._keys import params
 from ._prepare import prepare
 from ._run import run
@@ -22,6 +21,7 @@ from ._spec import resolve
 from ._sweep import Options, run_sweep
 from ._validate import validate
 from ._version import __version__
+from ._writing import write_json
 
 _FAILED, _BAD_INPUT, _MISSING, _SIMULATION_FAILED, _INTERRUPTED = 1, 2, 3, 125, 130
 

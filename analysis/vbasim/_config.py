@@ -11,9 +11,9 @@ from pathlib import Path
 from vbasim_parameters import hardware
 from vbasim_parameters.kinds import TIME, Value
 
-from . import _media, _profiles
+from . import _media, _profiles, _steady
+from ._contents import contents, stored, tree
 from ._errors import InputError
-from ._files import contents
 from ._keys import KERNEL_PATHS, PARAMETERS, SHIM_PATHS, parameter
 
 Exported = bool | int | float | str
@@ -25,6 +25,14 @@ TRANSLATION_LATENCY = "iommu.translation_latency"
 OWN_WORKLOADS = ("workload.fio", "workload.replay", "workload.program")
 
 _BLOCKS_PER_EXTENT = 32768
+_IDENTITIES = {
+    "workload.fio": contents,
+    "workload.replay": contents,
+    "workload.data": tree,
+    "ssd.image": stored,
+}
+# What `auto` comes to, for the load generator.
+_COUNTS = {"workload.ios": _steady.requests, "workload.warmup_ios": _steady.warm_up}
 _DEFAULTS = {key: declared.parse(declared.default) for key, declared in PARAMETERS.items()}
 
 
@@ -53,13 +61,16 @@ class Config:
         profile = _profiles.defaults(given.get("ssd.profile", ""))
         shape = self.media.shape if self.media else {}
         self._values = {**_DEFAULTS, **profile, **shape, **given}
-        self._digest = ""
+        self._fingerprint = ""
 
     def __getitem__(self, key: str) -> Value:
         return self._values[key]
 
     def number(self, key: str) -> int:
-        return int(self._values[key])
+        return _COUNTS[key](self) if self._is_worked_out(key) else int(self._values[key])
+
+    def _is_worked_out(self, key: str) -> bool:
+        return key in _COUNTS and self._values[key] == "auto"
 
     def text(self, key: str) -> str:
         """Return a value as a user would write it."""
@@ -91,7 +102,9 @@ class Config:
         return Config({key: value for key, value in self._values.items() if self.applies(key)})
 
     def exported(self) -> dict[str, Exported]:
-        return {key: export(key, value) for key, value in self._values.items()}
+        """Return every value as results hold it, with the counts that the generator used."""
+        counts = {} if self.own_workload() else {key: self.number(key) for key in _COUNTS}
+        return {key: export(key, value) for key, value in (self._values | counts).items()}
 
     def hardware(self) -> dict[str, int]:
         """Return the models' parameters as the models take them."""
@@ -100,9 +113,6 @@ class Config:
     def own_workload(self) -> str | None:
         """Return the key that puts the user's own work in place of the load generator."""
         return next((key for key in OWN_WORKLOADS if self[key]), None)
-
-    def timed_by_fio(self) -> bool:
-        return bool(self["workload.fio"] or self["workload.replay"])
 
     def files_to_put(self) -> list[Path]:
         return [Path(name) for name in str(self["workload.put"]).split(":") if name]
@@ -126,6 +136,10 @@ class Config:
     def visitors(self) -> int:
         """Return how many processes the generator has beside its jobs, to change permissions."""
         return 0 if self["workload.change_interval"] == "never" else 1
+
+    def processes(self) -> int:
+        """Return how many processes the generator's jobs are."""
+        return self.number("workload.jobs") if self["workload.processes"] else 1
 
     def lacks_tags(self) -> bool:
         """Say whether a process of the generator wants more tags than its channel has."""
@@ -153,22 +167,25 @@ class Config:
         return not isinstance(pinned, str) and pinned < self.number("pcie.round_trip")
 
     def fingerprint(self) -> str:
-        """Identify what is simulated, input files included."""
+        """Identify what is simulated, with the input files as they were at the first call."""
+        self._fingerprint = self._fingerprint or self._identify()
+        return self._fingerprint
+
+    def inputs_have_changed(self) -> bool:
+        return self.fingerprint() != self._identify()
+
+    def _identify(self) -> str:
         values = {key: self[key] for key in self.changed() if key != "guest.stall_timeout"}
-        for key in ("workload.fio", "workload.replay", "workload.data"):
+        for key, identify in _IDENTITIES.items():
             if self[key]:
-                values[key] = contents(Path(str(self[key])))
+                values[key] = identify(Path(str(self[key])))
         if self["workload.put"]:
             values["workload.put"] = repr([(f.name, contents(f)) for f in self.files_to_put()])
-        if self["ssd.image"]:
-            status = Path(str(self["ssd.image"])).stat()
-            values["ssd.image"] = f"{self['ssd.image']} {status.st_size} {status.st_mtime_ns}"
-        if self.media:
-            values["ssd.config"] = self.media.config_digest
-            values["ssd.media_library"] = self.media.library_digest
+        if media := _media.chosen(self._values):
+            values["ssd.config"] = media.config_digest
+            values["ssd.media_library"] = media.library_digest
         return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
 
     def digest(self) -> str:
-        """Name it within a sweep. The name holds even if an input then changes."""
-        self._digest = self._digest or self.fingerprint()[:12]
-        return self._digest
+        """Name it within a sweep."""
+        return self.fingerprint()[:12]

@@ -20,3 +20,7 @@ class RunError(VbasimError):
 
 class RunTimeoutError(RunError):
     """The guest stopped making progress."""
+
+
+class WriteError(RunError):
+    """A file could not be written. It ends a sweep, since the next point would fare no better."""

@@ -21,6 +21,7 @@ from ._out import OutPath
 from ._record import Record
 from ._spec import Settings, parse_settings
 from ._workloads import program
+from ._writing import copy
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,18 +44,20 @@ def execute(
     """Run a program, with no shell, in /mnt/ssd, under the shim if the path has one.
 
     Each file in `put` is copied to /opt, with its shared libraries. `save_image` names a
-    new file for the drive's final contents.
+    new file, a pipe or a device for the drive's final contents.
     """
     config = Config(parse_settings(settings))
     files = check_program(arguments, config, put)
-    saved = None if save_image is None else Path(save_image).absolute()
-    if saved and (os.path.lexists(saved) or not os.access(saved.parent, os.W_OK)):
-        raise InputError(f"--save-image {save_image}: must be a new file in a writable directory")
+    saved = None if save_image is None else _image_target(Path(save_image))
 
     hosts = Hosts([config], fio=program.mentions_fio(arguments))
     job = program.job_of(arguments, files)
     with tempfile.TemporaryDirectory(prefix="vbasim-") as scratch:
-        hosts[config].simulate(Simulation(config, job, Path(scratch), saved))
+        # The simulator makes a new, sparse file, which a pipe or a device cannot be.
+        image = Path(scratch, "image") if saved and saved.exists() else saved
+        hosts[config].simulate(Simulation(config, job, Path(scratch), image))
+        if saved and image and image != saved:
+            copy(image, saved)
         record = Record.read(Path(scratch))
         record.require_parameters(config.hardware())
         return Execution(
@@ -63,6 +66,18 @@ def execute(
             stderr=record.stream("stderr"),
             stats=record.stats,
         )
+
+
+def _image_target(given: Path) -> Path:
+    """Return where the image goes: to a new file, a pipe or a device, through any link."""
+    if given.exists() and not (given.is_file() or given.is_dir()):
+        return given.absolute()
+    new = Path(os.path.realpath(given))
+    if given.is_symlink() and given.is_file() and not given.stat().st_size:
+        return given.absolute()
+    if os.path.lexists(new) or not os.access(new.parent, os.W_OK):
+        raise InputError(f"--save-image {given}: must be a new file in a writable directory")
+    return new
 
 
 def check_program(arguments: Sequence[str], config: Config, put: Iterable[OutPath]) -> list[Path]:

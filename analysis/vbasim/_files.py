@@ -3,19 +3,16 @@
 
 import fcntl
 import hashlib
-import json
-import os
 import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
-from stat import S_ISLNK, S_ISREG
 from threading import Event
 
-from ._errors import InputError
+from ._errors import InputError, WriteError
 from ._places import cache_directory
+from ._writing import make_directory, writing
 
 _POLL_SECONDS = 0.1
 
@@ -23,8 +20,10 @@ _POLL_SECONDS = 0.1
 @contextmanager
 def locked(path: Path, *, wait: bool = True, cancelled: Event | None = None) -> Iterator[None]:
     """Hold a lock file. If it is held, wait until `cancelled`, or raise BlockingIOError."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("w") as lock:
+    make_directory(path.parent)
+    with writing(path):
+        lock = path.open("a")
+    with lock:
         while True:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait and not cancelled else fcntl.LOCK_NB))
@@ -52,28 +51,7 @@ def digest(*parts: object) -> str:
 def stamp(path: Path) -> tuple[int, ...]:
     """Return what changes whenever a file does."""
     status = path.stat()
-    return status.st_ino, status.st_size, status.st_ctime_ns
-
-
-def contents(path: Path) -> str:
-    """Identify a file, or a directory's names, modes and files, reading each only once."""
-    if not path.is_dir():
-        return _contents(path, stamp(path))
-    return digest(
-        [
-            (
-                str(entry.relative_to(path)),
-                mode := entry.lstat().st_mode,
-                os.readlink(entry) if S_ISLNK(mode) else S_ISREG(mode) and contents(entry),
-            )
-            for entry in sorted(path.rglob("*"))
-        ]
-    )
-
-
-@cache
-def _contents(path: Path, _stamp: object) -> str:
-    return digest(path)
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def read_text(path: Path, most_bytes: int) -> str:
@@ -104,13 +82,10 @@ def make_whole(entry: Path, fill: Callable[[Path], object]) -> None:
     partial = entry.with_suffix(".partial")
     for stale in (partial, entry):
         shutil.rmtree(stale, ignore_errors=True)
-    partial.mkdir()
-    fill(partial)
+    make_directory(partial)
+    try:
+        fill(partial)
+    except WriteError:
+        shutil.rmtree(partial)
+        raise
     partial.rename(entry)
-
-
-def write_json(path: Path, value: object) -> None:
-    """Replace a file in one step, so that a reader never sees half of it."""
-    partial = path.with_suffix(".partial")
-    partial.write_text(json.dumps(value, indent=2) + "\n", encoding="utf-8")
-    partial.replace(path)

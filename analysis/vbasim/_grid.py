@@ -6,7 +6,7 @@ from __future__ import annotations
 import dataclasses
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from vbasim_parameters.kinds import Value
@@ -30,6 +30,8 @@ class Spec:
     # Each of these lies over the settings, and is crossed with the axes.
     listed: Sequence[dict[str, Value]] = ()
     over_seeds: bool = False
+    # A point that has one of these settings is left out.
+    excluded: Sequence[tuple[str, Value]] = ()
 
     def overlaid(self, other: Spec) -> Spec:
         """Return the spec with the other's settings, axes and list in place of its own."""
@@ -42,13 +44,8 @@ class Spec:
             [(heading, table.overlaid(other)) for heading, table in self.tables],
             other.listed or [{k: v for k, v in p.items() if k not in taken} for p in self.listed],
             self.over_seeds or other.over_seeds,
+            [*self.excluded, *other.excluded],
         )
-
-    def with_defaults(self, values: dict[str, Value]) -> Spec:
-        """Return the spec with these values for the keys of which it says nothing."""
-        unset = {key: value for key, value in values.items() if key not in self.axes}
-        tables = [(heading, table.with_defaults(values)) for heading, table in self.tables]
-        return dataclasses.replace(self, settings=unset | self.settings, tables=tables)
 
     def varied(self) -> list[str]:
         return list(dict.fromkeys([*(key for point in self.listed for key in point), *self.axes]))
@@ -56,6 +53,23 @@ class Spec:
     def pools_seeds(self) -> bool:
         """Say whether each row is a mean over seeds."""
         return self.over_seeds and "seed" in self.axes
+
+    def without(self, settings: Sequence[tuple[str, Value]]) -> Spec:
+        return self.overlaid(Spec({}, {}, excluded=settings))
+
+    def _combinations(self) -> Iterator[dict[str, Value]]:
+        for point in self.listed or [{}]:
+            for values in itertools.product(*self.axes.values()):
+                yield {**self.settings, **point, **dict(zip(self.axes, values, strict=True))}
+
+    def _is_excluded(self, values: dict[str, Value]) -> bool:
+        return any(values.get(key) == value for key, value in self.excluded)
+
+    def is_empty(self) -> bool:
+        """Say whether every point is left out."""
+        specs = [table for _, table in self.tables] or [self]
+        _check_size(specs)
+        return all(self._is_excluded(each) for spec in specs for each in spec._combinations())
 
     def has(self, key: str, value: Value) -> bool:
         """Say whether any point sets a key to a value."""
@@ -77,12 +91,11 @@ class Spec:
     def points(self) -> list[Config]:
         """Return the checked grid, without the points that only repeat another."""
         _check_size([self])
-        grid = [
-            Config({**self.settings, **point, **dict(zip(self.axes, values, strict=True))})
-            for point in self.listed or [{}]
-            for values in itertools.product(*self.axes.values())
-        ]
-        _rules.check_effects(grid)
+        wanted = list(self._combinations())
+        grid = [Config(values) for values in wanted if not self._is_excluded(values)]
+        # A setting may be meant for a point that is left out.
+        if len(grid) == len(wanted):
+            _rules.check_effects(grid)
         distinct: dict[tuple[Value, ...], Config] = {}
         varied = self.varied()
         for config in map(Config.effective, grid):
@@ -105,7 +118,7 @@ class Spec:
             if "host" in table.varied():
                 raise InputError("host: cannot be varied in a spec that has parts")
             host = heading.host(table.settings.get("host"))
-            if host and heading.name in (names or known):
+            if host and heading.name in (names or known) and not table.is_empty():
                 part = found.get(heading.name) or Part(heading.name, heading.x, heading.y, (), ())
                 configs = [*part.configs, *table.overlaid(Spec({"host": host}, {})).points()]
                 found[part.name] = dataclasses.replace(

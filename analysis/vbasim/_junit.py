@@ -8,6 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from ._check import Verdict
+from ._writing import write_bytes
 
 _TAGS = {"failed": "failure", "skipped": "skipped"}
 # A guest's console can hold these, and XML cannot.
@@ -37,4 +38,4 @@ def write(verdicts: Sequence[Verdict], path: Path) -> None:
             summary = {"message": text.partition("\n")[0]} if tag else {}
             ElementTree.SubElement(case, tag or "system-out", summary).text = text
     ElementTree.indent(root)
-    ElementTree.ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
+    write_bytes(path, ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))

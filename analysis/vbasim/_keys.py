@@ -66,14 +66,20 @@ _RUN_PARAMETERS = (
         paths=ENGINE_PATHS,
     ),
     Parameter(
-        "workload.ios", COUNT, "1000", "Measured requests per job", limits=("1", "100000000")
+        "workload.ios",
+        COUNT,
+        "auto",
+        "Measured requests per job; auto is 1,000, or more to keep a deep queue full",
+        limits=("1", "100000000"),
+        keyword="auto",
     ),
     Parameter(
         "workload.warmup_ios",
         COUNT,
-        "200",
-        "Requests per job before the measurement",
+        "auto",
+        "Requests per job before the measurement; auto is 200, or as many as fill the caches",
         limits=("0", "100000000"),
+        keyword="auto",
     ),
     Parameter(
         "workload.file_size",
@@ -322,6 +328,15 @@ _RUN_PARAMETERS = (
         "*",
         "Files that take the direct path: patterns with * and ?, separated by colons, for a "
         "name or a whole path; ! excludes, and the last match decides",
+        hosts=_GUESTS,
+        paths=SHIM_PATHS,
+    ),
+    Parameter(
+        "shim.least_direct",
+        COUNT,
+        "50",
+        "Per cent of the files' data that must go direct, or the point fails",
+        limits=("0", "100"),
         hosts=_GUESTS,
         paths=SHIM_PATHS,
     ),

@@ -6,7 +6,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from . import _result, _table
+from . import _layout, _result, _table
 from ._errors import InputError
 from ._out import OutPath
 from ._result import Result
@@ -22,11 +22,11 @@ def load(path: OutPath) -> Result | pd.DataFrame | list[score.Score]:
     if file.is_dir():
         found = [
             file / name
-            for name in (_table.FILE, _result.FILE, score.FILES[0])
+            for name in (_table.FILE, _layout.RESULT, score.FILES[0])
             if (file / name).exists()
         ]
         if not found:
-            raise InputError(f"{path}: holds neither {_result.FILE} nor {_table.FILE}")
+            raise InputError(f"{path}: holds neither {_layout.RESULT} nor {_table.FILE}")
         file = found[0]
     elif file.name == "results.csv":
         file = file.with_name(_table.FILE)

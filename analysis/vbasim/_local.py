@@ -12,6 +12,7 @@ from threading import Event
 
 import psutil
 
+from . import _workloads
 from ._attempt import Attempts
 from ._config import FS_BLOCK, Config
 from ._points import Point
@@ -20,6 +21,8 @@ _MIB = 2**20
 _BESIDE_GUEST = {"bench": 128 * _MIB, "qemu": 256 * _MIB, "gem5": 768 * _MIB}
 # SimpleSSD's tables, for each 4 KiB of its capacity.
 _TABLE_BYTES = 64
+# A page that has been written takes an entry of a table, too.
+_WRITTEN_OVERHEAD = 1.05
 
 
 def memory_needed(config: Config) -> int:
@@ -27,6 +30,7 @@ def memory_needed(config: Config) -> int:
     needed = _BESIDE_GUEST[str(config["host"])]
     if config["host"] != "bench":
         needed += config.number("guest.memory")
+    needed += int(_workloads.most_written(config) * _WRITTEN_OVERHEAD)
     if config.media:
         needed += config.number("ssd.capacity") // FS_BLOCK * _TABLE_BYTES
     return needed

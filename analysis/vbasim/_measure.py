@@ -3,52 +3,58 @@
 
 from __future__ import annotations
 
-import shutil
 import time
 from pathlib import Path
 from threading import Event
 
-from . import _accounting, _notes, _result, _trace, _workloads
+from . import _accounting, _direct, _laws, _layout, _notes, _trace, _workloads
 from ._config import Config
+from ._errors import RunError
 from ._hosts import Hosts
 from ._hosts.base import Simulation
 from ._record import Record
 from ._result import Result
-
-RAW = "raw"
+from ._writing import make_directory, remove_plain, write_bytes
 
 _DIGITS = 3
+# Below this rate, one decimal is too coarse.
+_SLOW_IOPS = 1000
 
 
 def measure(
     config: Config, hosts: Hosts, directory: Path, cancelled: Event, *, trace: bool
 ) -> Result:
-    """Write result.json into `directory`, and the simulator's own files below it."""
-    raw = directory / RAW
-    shutil.rmtree(raw, ignore_errors=True)
-    raw.mkdir(parents=True)
+    """Return the result. The simulator's own files, and any trace, go into `directory`."""
+    raw = directory / _layout.RAW
+    for name in _layout.raw_files(str(config["host"])):
+        remove_plain(directory / name)
+    make_directory(raw)
     if trace:
-        (raw / _trace.SPANS).touch()
+        write_bytes(raw / _trace.SPANS, b"")
     started = time.monotonic()
     host = hosts[config]
     host.simulate(Simulation(config, _workloads.job(config), raw, cancelled=cancelled))
+    if config.inputs_have_changed():
+        raise RunError("an input file changed after the command had started; run it again")
 
     record = Record.read(raw)
     record.require_parameters(config.hardware())
     timings = _workloads.timings(config, record)
     _accounting.check(config, timings, record.stats)
+    direct_share = _direct.share(config, record)
     tsc_hertz = host.tsc_hertz(config)
     breakdown = _accounting.breakdown(config, timings, record.stats, tsc_hertz)
+    _laws.check(config, timings, breakdown)
     permissions = _accounting.permissions(config, record.stats, tsc_hertz)
 
     notes = [*timings.notes, *_notes.cautions(config, record.stats, breakdown is not None)]
-    if trace and not _trace.convert(raw / _trace.SPANS, directory / _trace.FILE, record.begin_ps):
+    if trace and not _trace.convert(raw / _trace.SPANS, directory / _layout.TRACE, record.begin_ps):
         notes.append("trace: it holds only the first 100,000 commands")
-    result = Result(
+    return Result(
         config=config.exported(),
         versions=hosts.versions(config),
         ios=timings.ios,
-        iops=round(timings.iops, 1 if timings.ios > 1 else 6),
+        iops=round(timings.iops, 1 if timings.iops >= _SLOW_IOPS else 6),
         latency_ns=_rounded(timings.latency_ns),
         breakdown_ns=_rounded(breakdown) if breakdown else None,
         timer_overhead_ns=timings.timer_overhead_ns,
@@ -61,9 +67,9 @@ def measure(
         write_amplification=_accounting.write_amplification(record.stats),
         quantiles_ns=timings.quantiles_ns,
         job_latency_ns=timings.job_latency_ns,
+        direct_share=direct_share,
+        files=hosts.files(config),
     )
-    _result.save(result, directory)
-    return result
 
 
 def _rounded(values: dict[str, float]) -> dict[str, float]:

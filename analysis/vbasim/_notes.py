@@ -22,18 +22,9 @@ def cautions(config: Config, stats: Mapping[str, int], has_breakdown: bool) -> I
         yield "revoked: the figures mix direct requests with the kernel's"
     elif not (has_breakdown or config["workload.program"]):
         yield "no breakdown: the drive's commands cannot be matched to requests"
-    yield from _on_programs(config, stats)
-    yield from _on_media(config, stats)
-
-
-def _on_programs(config: Config, stats: Mapping[str, int]) -> Iterator[str]:
     if config.application():
         yield "application: latencies and rates are of its operations, and not of requests"
-    if config.has_shim() and (config.application() or config["workload.program"]):
-        if stats["shim.fallback"]:
-            yield "fallback: the kernel served some requests; shim.fallback.* says why"
-        if not stats["shim.direct"]:
-            yield "not direct: the shim served none of the program's requests"
+    yield from _on_media(config, stats)
 
 
 def _on_media(config: Config, stats: Mapping[str, int]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from ._build import tool
 from ._config import FS_BLOCK, Config
 from ._errors import InputError
 from ._guest import image
+from ._writing import write_text
 
 _FILE = "occupied"
 
@@ -23,7 +24,7 @@ def media_files(config: Config, directory: Path) -> dict[str, str]:
         ranges = [(0, (config.file_blocks() + config.extents()) * FS_BLOCK)]
     else:
         ranges = list(_in_use(image.ensure(config)))
-    (directory / _FILE).write_text("".join(f"{start} {end - start}\n" for start, end in ranges))
+    write_text(directory / _FILE, "".join(f"{start} {end - start}\n" for start, end in ranges))
     files = {"media_library": str(config.media.library), "occupied": _FILE}
     return files | ({"media_config": str(config.media.config)} if config.media.config else {})
 

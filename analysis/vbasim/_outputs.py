@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from . import _report, _table
-from ._files import write_json
 from ._findings import Curve
 from ._parts import Part
 from ._plots import details, latency, parts, timeline
 from ._points import Point
+from ._writing import write_json
 
 PLOTS = "report-plots"
 

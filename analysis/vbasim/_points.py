@@ -3,16 +3,17 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import _result
+from . import _layout, _result
 from ._config import Config
-from ._files import write_json
+from ._errors import InputError
 from ._result import Result
-
-FAILURE = "failure.json"
+from ._writing import as_json, write_bytes, write_json
 
 
 @dataclass(frozen=True)
@@ -37,18 +38,56 @@ def label(config: Config, keys: Sequence[str] | None) -> str:
 
 def place(config: Config) -> str:
     """Return a point's directory, within its sweep's."""
-    return f"points/{config.digest()}"
+    return f"{_layout.POINTS}/{config.digest()}"
+
+
+def files(directory: Path) -> list[str]:
+    """Return the files that go with a point's result. A job can be large, and is left out."""
+    names = (_layout.TRACE, *_layout.raw_files())
+    return [name for name in names if name != f"{_layout.RAW}/job" and (directory / name).is_file()]
+
+
+def _checksum(file: Path) -> str:
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
+
+
+def save(result: Result, directory: Path, key: str) -> None:
+    """Write a result, under a seal with the key of what was measured and each file's checksum."""
+    data = as_json(_result.to_json(result))
+    checksums = {name: _checksum(directory / name) for name in files(directory)}
+    checksums[_layout.RESULT] = hashlib.sha256(data).hexdigest()
+    write_json(directory / _layout.SEAL, {"format": 1, "key": key, "files": checksums})
+    write_bytes(directory / _layout.RESULT, data)
+
+
+def sound_result(directory: Path, key: str, *, needs_raw: bool = False) -> Result | None:
+    """Return a point's result, unless it is absent, damaged or sealed with another key.
+
+    Users may delete raw/ to save room, and that counts as damage only with `needs_raw`.
+    """
+    try:
+        seal = json.loads((directory / _layout.SEAL).read_bytes())
+        sound = seal["key"] == key and all(
+            _checksum(directory / name) == checksum
+            for name, checksum in seal["files"].items()
+            if needs_raw or not name.startswith(_layout.RAW) or (directory / name).exists()
+        )
+        return _result.read(directory / _layout.RESULT) if sound else None
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return None
 
 
 def save_failure(point: Point, directory: Path) -> None:
     failure = {"format": _result.FORMAT, "status": point.status, "error": point.error}
-    write_json(directory / FAILURE, failure)
+    write_json(directory / _layout.FAILURE, failure)
 
 
-def saved(config: Config, directory: Path) -> Point | None:
+def saved(config: Config, directory: Path, key: str) -> Point | None:
     """Return what a point's directory holds, if it has been tried."""
-    if (directory / _result.FILE).exists():
-        return Point(config, "ok", _result.read(directory / _result.FILE))
-    if (directory / FAILURE).exists():
-        return Point(config, **_result.read_versioned(directory / FAILURE))
-    return None
+    if result := sound_result(directory, key):
+        return Point(config, "ok", result)
+    try:
+        return Point(config, **_result.read_versioned(directory / _layout.FAILURE))
+    except InputError:
+        return None

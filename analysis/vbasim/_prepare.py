@@ -4,7 +4,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from . import _workloads
+from . import _layout, _workloads
 from ._build import build
 from ._errors import InputError
 from ._execute import check_program
@@ -39,6 +39,8 @@ def prepare(
         build("guest", *(["fio"] if mentions_fio(program) else []))
         job = job_of(program, files)
         identity = digest("prepare", config.digest(), list(program), *files)
-    with claim(out, identity, force=force) as directory:
-        write_machine(directory, config, job)
-    return directory
+    names = [name for name in _layout.MACHINE if config.media or name != "occupied"]
+    with claim(out, identity, names, force=force) as folder:
+        folder.reserve(names)
+        write_machine(folder.path, config, job)
+    return folder.path

@@ -14,6 +14,7 @@ from ._errors import RunError
 _RENAMED = {"driver.async_requests": "shim.fallback.asynchronous"}
 # Each is the sum of the counters below its name.
 _TOTALS = ("shim.direct", "shim.fallback")
+_UNMOUNTED = "unmounted 0\n"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ class Record:
     stats: dict[str, int]
     begin_ps: int
     elapsed_ps: int
+    # The files' data that the drive moved from the start of the region until the unmount, which
+    # writes back what the region left in the page cache.
+    direct_bytes: int = 0
+    kernel_file_bytes: int = 0
 
     @classmethod
     def read(cls, directory: Path) -> Record:
@@ -41,13 +46,20 @@ class Record:
             return cls(directory, status, {}, 0, 0)
         begin, end = marks["begin"], marks["end"]
         stats = {name: value - begin["stats"][name] for name, value in end["stats"].items()}
-        stats |= _guest_counters(directory / "counters")
+        measured, _, unmounted = (directory / "counters").read_text().partition(_UNMOUNTED)
+        stats |= _guest_counters(measured)
+        direct, kernel = (
+            totals[name] - begin["stats"][name] for name in ("ssd.user.bytes", "ssd.kernel.bytes")
+        )
+        metadata = _guest_counters(measured + unmounted).get("driver.metadata_bytes", 0)
         return cls(
             directory,
             status,
             dict(sorted(stats.items())),
             begin["time_ps"],
             end["time_ps"] - begin["time_ps"],
+            direct,
+            max(kernel - metadata, 0),
         )
 
     def stream(self, name: str) -> bytes:
@@ -65,9 +77,9 @@ class Record:
             raise RunError(f"{program} ended with status {self.status}\n{said}".strip())
 
 
-def _guest_counters(path: Path) -> dict[str, int]:
+def _guest_counters(text: str) -> dict[str, int]:
     readings: dict[str, list[int]] = {}
-    for line in path.read_text().splitlines():
+    for line in text.splitlines():
         name, value = line.split()
         readings.setdefault(_RENAMED.get(name, name), []).append(int(value))
     counters = {name: values[-1] - values[0] for name, values in readings.items()}

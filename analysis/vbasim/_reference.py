@@ -8,7 +8,9 @@ from ._build import build
 from ._keys import Key, params
 from ._places import build_directory
 
-_FALLBACKS = "append no_fte unaligned revoked refused excluded no_queue unsupported asynchronous"
+_FALLBACKS = (
+    "append no_fte unaligned shared revoked refused excluded no_queue unsupported asynchronous"
+)
 # The models describe their own. The guest sends only names.
 _OF_THE_GUEST = {
     "cpu.elapsed_us": "Time that passed",
@@ -20,6 +22,8 @@ _OF_THE_GUEST = {
     "driver.table_pages": "Leaves of file tables held",
     "driver.cold_fmaps": "File tables built",
     "driver.revocations": "Open files revoked",
+    "driver.memory_maps": "Calls of mmap on the drive's files",
+    "driver.metadata_bytes": "The part of ssd.kernel.bytes that is ext4's own, and no file's data",
     "driver.channels": "Moneta-D's channels held",
     "driver.records": "Permission records held",
     "driver.evictions": "Records evicted from the full table",
@@ -40,6 +44,7 @@ _OF_THE_GUEST = {
     "shim.flushes": "The flushes among them",
     "shim.partial_writes": "Direct writes of part of a block",
     "shim.optimised_appends": "Appends that overwrote reserved blocks",
+    "shim.programs": "Programs that started with the shim",
     "shim.fmaps": "Calls of fmap",
     "shim.copy_ticks": "Time copying to and from DMA buffers",
     "shim.lookups": "Hits in the map of extents",

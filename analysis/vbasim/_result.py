@@ -11,10 +11,8 @@ from typing import Any
 
 from ._config import Exported
 from ._errors import InputError
-from ._files import write_json
 
 FORMAT = 1
-FILE = "result.json"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,21 +35,19 @@ class Result:
     write_amplification: float | None = None
     quantiles_ns: dict[str, float] | None = None
     job_latency_ns: list[float] | None = None
+    direct_share: float | None = None
+    files: dict[str, str] | None = None
 
 
 def to_json(result: Result) -> dict[str, Any]:
     return {"format": FORMAT, **dataclasses.asdict(result)}
 
 
-def save(result: Result, directory: Path) -> None:
-    write_json(directory / FILE, to_json(result))
-
-
 def read_versioned(path: Path) -> dict[str, Any]:
     """Read one of our JSON files, refusing one from a later release."""
     try:
         data = json.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from None
     if not isinstance(data, dict) or "format" not in data:
         raise InputError(f"{path}: is not a file of vbasim's")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vbasim_parameters.kinds import SIZE
 
-from . import _workloads
+from . import _steady, _workloads
 from ._config import FS_BLOCK, OWN_WORKLOADS, Config
 from ._errors import InputError
 from ._guest import database, image
@@ -47,6 +47,7 @@ _NEW_IMAGE_KEYS = (
     "ssd.free_space",
 )
 _SAMPLE_BYTES = 8
+_MOST_WARM_UP = PARAMETERS["workload.warmup_ios"].bounds()[1]
 # The most requests that a job can have under way.
 _DEPTHS = {"moneta": 65536, "libaio": 4096, "io_uring": 4096, "passthru": 4096, "raw": 63}
 _BTREE_FANOUT = 31
@@ -85,7 +86,7 @@ def check_execution(config: Config) -> None:
     check_effects([config])
     if config["host"] == "bench":
         raise _refuse(config, "host", "it has no guest to run a program in")
-    timed = (*_GENERATOR_KEYS, *OWN_WORKLOADS, *_COMPANIONS)
+    timed = (*_GENERATOR_KEYS, *OWN_WORKLOADS, *_COMPANIONS, "shim.least_direct")
     _refuse_changed(config, timed, "has no effect on a program")
     _check_program(config)
     _check_machine(config)
@@ -167,6 +168,9 @@ def _check_engine(config: Config) -> None:
     if depth > most:
         reason = f"holds at most {most} on this host" if path in _DEPTHS else "is synchronous"
         raise _refuse(config, "workload.iodepth", f"path={path} {reason}")
+    if config.number("workload.ios") < (least := _steady.least_requests(config)):
+        reason = f"it takes {least} or more to keep workload.iodepth={depth} under way"
+        raise _refuse(config, "workload.ios", reason)
     if config.number("workload.batch") > depth:
         raise _refuse(config, "workload.batch", f"is more than workload.iodepth={depth}")
 
@@ -216,6 +220,9 @@ def _check_generator(config: Config) -> None:
     samples *= 1 if config["workload.interval"] == "none" else 2
     if config["host"] != "bench" and samples > config.number("guest.memory") // 2:
         raise _refuse(config, "workload.ios", "the latencies would fill half of guest.memory")
+    if (warm_up := config.number("workload.warmup_ios")) > _MOST_WARM_UP:
+        reason = f"the steady state is {warm_up} requests away, and the limit is {_MOST_WARM_UP}"
+        raise _refuse(config, "workload.warmup_ios", reason)
     buffers = size * config.number("workload.iodepth") * config.number("workload.jobs")
     if config["workload.iodepth"] != 1 and buffers > config.number("guest.memory") // 2:
         raise _refuse(config, "workload.iodepth", "the buffers would fill half of guest.memory")

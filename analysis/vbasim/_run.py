@@ -3,13 +3,14 @@
 
 from threading import Event
 
-from . import _trace
+from . import _layout, _store, _trace
 from ._files import digest
 from ._hosts import Hosts
 from ._measure import measure
 from ._out import OutPath, claim
-from ._result import Result
+from ._result import Result, to_json
 from ._spec import Settings, SpecName, resolve
+from ._writing import write_json
 
 
 def run(
@@ -30,7 +31,11 @@ def run(
     if trace:
         _trace.check([config], out)
     hosts = Hosts([config])
-    identity = digest("run", config.digest(), hosts.versions(config))
-    with claim(out, identity, force=force) as directory:
-        (directory / _trace.FILE).unlink(missing_ok=True)
-        return measure(config, hosts, directory, Event(), trace=trace)
+    identity = digest("run", _store.key(config, hosts.versions(config), traced=False))
+    names = [_layout.RESULT, *[_layout.TRACE] * trace, *_layout.raw_files(str(config["host"]))]
+    with claim(out, identity, names, force=force) as folder:
+        folder.remove([_layout.TRACE])
+        folder.reserve(names)
+        result = measure(config, hosts, folder.path, Event(), trace=trace)
+        write_json(folder.path / _layout.RESULT, to_json(result))
+        return result

@@ -11,16 +11,18 @@ from dataclasses import dataclass
 
 from tqdm import tqdm
 
-from . import _local, _points, _slurm
+from . import _layout, _local, _points, _slurm
 from ._attempt import Attempts
 from ._config import Config
+from ._out import Folder
 from ._points import Point
 
 
 @dataclass(frozen=True)
 class Runner:
-    """A point that has a result is not run again. One that failed is."""
+    """A point that has a sound result is not run again. One that failed is."""
 
+    folder: Folder
     attempts: Attempts
     varied: Sequence[str] | None
     workers: int | None
@@ -29,9 +31,10 @@ class Runner:
 
     def run(self, configs: Sequence[Config], title: str) -> list[Point]:
         known: dict[str, Point] = {}
+        self.folder.reserve([_points.place(config) for config in configs])
         for config in configs:
-            (self.attempts.place(config) / _points.FAILURE).unlink(missing_ok=True)
-            if point := _points.saved(config, self.attempts.place(config)):
+            (self.attempts.place(config) / _layout.FAILURE).unlink(missing_ok=True)
+            if point := self.attempts.saved(config):
                 known[config.digest()] = point
         if known:
             self._say(f"[{title} {len(known)}/{len(configs)}] kept from before")
@@ -43,7 +46,7 @@ class Runner:
         if self.slurm is None:
             ending = _local.run(self.attempts, configs, self.workers)
         else:
-            ending = _slurm.run(self.attempts, configs, self.workers, self.slurm)
+            ending = _slurm.run(self.folder, self.attempts, configs, self.workers, self.slurm)
         total, started = kept + len(configs), time.monotonic()
         has_bar = self.progress and sys.stderr.isatty()
         points: list[Point] = []

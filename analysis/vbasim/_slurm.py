@@ -16,7 +16,9 @@ from ._attempt import Attempts
 from ._config import Config
 from ._errors import InputError, MissingError, RunError
 from ._local import memory_needed
+from ._out import Folder
 from ._points import Point
+from ._writing import make_directory
 
 FOLDER = "slurm-logs"
 
@@ -72,6 +74,11 @@ def _submit(
         raise RunError(f"Slurm refused the job: {error}") from None
 
 
+def _files_of(job: Any) -> list[Path]:
+    kinds = ("submission_file", "submitted_pickle", "result_pickle", "stdout", "stderr")
+    return [getattr(job.paths, kind) for kind in kinds]
+
+
 def _queued(array: str) -> set[str] | None:
     """Return the tasks that have yet to end, or None if Slurm does not answer."""
     command = ["squeue", "--noheader", "--array", "--all", "--format=%i", f"--jobs={array}"]
@@ -85,12 +92,13 @@ def _lost(attempts: Attempts, config: Config, job: Any) -> Point:
     log = ((job.stderr() or "").strip() or "(no log)").splitlines()[-_LOG_LINES:]
     summary = f"Slurm's job {job.job_id} ended before the point did"
     point = Point(config, "failed", error="\n".join([summary, *log]))
-    attempts.place(config).mkdir(parents=True, exist_ok=True)
+    make_directory(attempts.place(config))
     _points.save_failure(point, attempts.place(config))
     return point
 
 
 def run(
+    folder: Folder,
     attempts: Attempts,
     configs: Sequence[Config],
     workers: int | None,
@@ -98,7 +106,10 @@ def run(
 ) -> Generator[Point, None, None]:
     """Yield the points as they end. Closing it early cancels the array."""
     tasks = [configs[start::_MOST_TASKS] for start in range(min(len(configs), _MOST_TASKS))]
+    if not (folder.path / FOLDER).exists():
+        folder.reserve([FOLDER])
     jobs = _submit(attempts, tasks, workers, options)
+    folder.adopt(path for job in jobs for path in _files_of(job))
     array = jobs[0].job_id.partition("_")[0]
     waiting = [(config, job) for task, job in zip(tasks, jobs, strict=True) for config in task]
     started = time.monotonic()
@@ -113,7 +124,7 @@ def run(
                     ended.pop(job.job_id, None)
                 else:
                     ended.setdefault(job.job_id, now)
-                if point := _points.saved(config, attempts.place(config)):
+                if point := attempts.saved(config):
                     yield point
                 elif now - ended.get(job.job_id, now) > _LATE_FILES_SECONDS:
                     yield _lost(attempts, config, job)

@@ -33,11 +33,18 @@ Seeds = int | Iterable[object] | None
 FORMAT = 1
 _LARGEST_FILE = 2**20
 _NAMED = ROOT / "configs/sweeps"
-# A string or a comment, which stay as they are, or else a number with a unit as a value.
-_TOKEN = re.compile(
-    r'''"""[\s\S]*?"""|"(?:\\.|[^"\\\n])*"|'{3}[\s\S]*?'{3}|'[^'\n]*'|#.*|'''
-    r"(?<=[\s=,\[])(?P<quantity>\d+(?:\.\d+)?[ \xa0]?[^\W\d_]+(?:/s)?)(?=[ \t]*(?:[,\]}#\n]|$))"
+_DEEPEST = 16
+# A string or a comment. One that is not closed runs to its end, so nothing is scanned twice.
+_TEXT = (
+    r'''"""(?:\\[\s\S]|[^\\])*?(?:"{3,5}|\\?\Z)|"(?:\\.|[^"\\\n])*"?|'''
+    r"""'{3}[\s\S]*?(?:'{3,5}|\Z)|'[^'\n]*'?|#.*"""
 )
+# Text, which stays as it is, or else a number with a unit as a value.
+_TOKEN = re.compile(
+    _TEXT + r"|(?<=[\s=,\[])(?P<quantity>\d+(?:\.\d+)?[ \xa0]?[^\W\d_]+(?:/s)?)"
+    r"(?=[ \t]*(?:[,\]}#\n]|$))"
+)
+_STRUCTURE = re.compile(_TEXT + r"|(?P<mark>[][{}.,=\n])")
 
 
 def parse_settings(settings: Settings) -> dict[str, Value]:
@@ -79,6 +86,7 @@ def _locate(spec: str | os.PathLike[str]) -> Path:
 def _read(path: Path) -> Spec:
     text = read_text(path, _LARGEST_FILE)
     try:
+        _refuse_deep(text)
         table = tomllib.loads(_with_quantities_quoted(text))
         if (version := table.pop("format", FORMAT)) != FORMAT:
             raise InputError(f"format {version!r} is not one that this release reads")
@@ -90,8 +98,20 @@ def _read(path: Path) -> Spec:
             return _read(_named()[parent]).overlaid(whole)
         tables = [(take_heading(part), whole.overlaid(_grid(path, part))) for part in parts]
         return dataclasses.replace(whole, tables=tables)
-    except (tomllib.TOMLDecodeError, InputError) as error:
+    except ValueError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def _refuse_deep(text: str) -> None:
+    """The parser recurses into brackets, and takes quadratic time and memory over a key's dots."""
+    brackets = dots = 0
+    for token in _STRUCTURE.finditer(text):
+        if mark := token["mark"]:
+            brackets = max(0, brackets + (mark in "[{") - (mark in "]}"))
+            dots = dots + 1 if mark == "." else 0
+            if max(brackets, dots) > _DEEPEST:
+                line = text.count("\n", 0, token.start()) + 1
+                raise InputError(f"line {line} is nested more than {_DEEPEST} deep")
 
 
 def _with_quantities_quoted(text: str) -> str:
@@ -146,10 +166,12 @@ def _parse_seeds(seeds: object) -> dict[str, list[Value]]:
     return _parse_axes({"seed": seeds})
 
 
-def _flatten(table: Mapping[str, object]) -> Iterator[tuple[str, object]]:
+def _flatten(table: Mapping[str, object], depth: int = 0) -> Iterator[tuple[str, object]]:
+    if depth > _DEEPEST:
+        raise InputError(f"the keys are nested more than {_DEEPEST} deep")
     seen = set()
     for key, given in table.items():
-        nested = _flatten(given) if isinstance(given, Mapping) else [(None, given)]
+        nested = _flatten(given, depth + 1) if isinstance(given, Mapping) else [(None, given)]
         for inner, value in nested:
             name = key if inner is None else f"{key}.{inner}"
             if name in seen:

@@ -3,19 +3,19 @@
 
 from __future__ import annotations
 
-import dataclasses
 import os
-import shutil
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from threading import Event
 
-from . import _result
+from . import _points
 from ._config import Config
-from ._files import contents, digest, locked, make_whole
+from ._contents import contents
+from ._files import digest, locked, make_whole
 from ._places import build_directory, cache_directory
 from ._result import Result
+from ._writing import copy
 
 VARIABLE = "VBASIM_POINTS"
 
@@ -36,24 +36,25 @@ def key(config: Config, versions: dict[str, str], *, traced: bool) -> str:
     return digest(config.fingerprint(), versions, image_maker, _own_code(), traced)
 
 
-def recall(
-    entry: Path, config: Config, directory: Path, measure: Callable[[], Result], cancelled: Event
-) -> Result:
+def _copy_files(source: Path, target: Path) -> None:
+    for name in _points.files(source):
+        copy(source / name, target / name)
+
+
+def recall(entry: Path, directory: Path, measure: Callable[[], Result], cancelled: Event) -> Result:
     """Fill `directory` from the entry, or else by `measure`, and keep that as the entry.
 
     Of several sweeps that want one point, one measures it while the others wait.
     """
+
+    def keep(partial: Path) -> None:
+        _copy_files(directory, partial)
+        _points.save(measured, partial, entry.name)
+
     with locked(entry.with_suffix(".lock"), cancelled=cancelled):
-        if (entry / _result.FILE).exists():
-            ignored = shutil.ignore_patterns(_result.FILE)
-            shutil.copytree(entry, directory, ignore=ignored, dirs_exist_ok=True)
-            # The same inputs may lie under other names.
-            result = dataclasses.replace(
-                _result.read(entry / _result.FILE), config=config.exported()
-            )
-            _result.save(result, directory)
-            return result
-        result = measure()
-        ignored = shutil.ignore_patterns("job", "*.lock")
-        make_whole(entry, partial(shutil.copytree, directory, ignore=ignored, dirs_exist_ok=True))
-        return result
+        if found := _points.sound_result(entry, entry.name, needs_raw=True):
+            _copy_files(entry, directory)
+            return found
+        measured = measure()
+        make_whole(entry, keep)
+        return measured

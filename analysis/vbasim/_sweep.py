@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from . import _findings, _outputs, _slurm, _store, _table, _trace
+from . import _findings, _layout, _outputs, _points, _slurm, _store, _table, _trace
 from ._attempt import Attempts
 from ._errors import InputError
 from ._files import digest
@@ -90,13 +90,12 @@ def run_sweep(spec: Spec, out: OutPath | None, options: Options) -> _table.Sweep
         _slurm.check(out)
 
     hosts = Hosts(configs)
-    work = [(config.digest(), hosts.versions(config)) for config in configs]
-    identity = digest("traced sweep" if options.trace else "sweep", varied, work)
-    with claim(out, identity, force=options.force) as directory:
-        attempts = Attempts(
-            hosts, directory, _store.place() if options.cache else None, options.trace
-        )
-        runner = Runner(attempts, varied, options.workers, options.progress, options.slurm)
+    keys = [_store.key(c, hosts.versions(c), traced=options.trace) for c in configs]
+    names = [*_layout.SWEEP, *map(_points.place, configs)]
+    with claim(out, digest("sweep", varied, keys), names, force=options.force) as folder:
+        store = _store.place() if options.cache else None
+        attempts = Attempts(hosts, folder.path, store, options.trace)
+        runner = Runner(folder, attempts, varied, options.workers, options.progress, options.slurm)
         points = runner.run(configs, "sweep")
         curves = [] if parts else _findings.curves(points, varied)
         _findings.search(curves, lambda probes: runner.run(probes, "crossover"))
@@ -110,6 +109,7 @@ def run_sweep(spec: Spec, out: OutPath | None, options: Options) -> _table.Sweep
         if spec.pools_seeds():
             document["over_seeds"] = True
         if out is not None:
-            _outputs.write_tables(document, directory)
-            _outputs.write_report(document, points, curves, grouped, directory)
+            with folder.staged() as scratch:
+                _outputs.write_tables(document, scratch)
+                _outputs.write_report(document, points, curves, grouped, scratch)
     return document

@@ -4,7 +4,8 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Mapping, Sequence
+import io
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,12 +17,14 @@ from ._keys import PARAMETERS
 from ._parts import Part
 from ._points import Point, place
 from ._timings import PERCENTILES
+from ._writing import write_text
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FILE = "sweep.json"
 LATENCIES = {f"latency_{name}_ns": name for name in ("mean", *PERCENTILES)}
+DIRECT_SHARE = "direct_share"
 
 Sweep = Mapping[str, Any]
 
@@ -96,12 +99,17 @@ def runs(sweep: Sweep) -> list[dict[str, Any]]:
     table = []
     metrics = [name for part in sweep.get("parts", ()) for name in part["metrics"]]
     has_logs = any(point["error"] for point in sweep["points"])
+    # A sweep that was saved without direct shares opens with the columns that it had.
+    has_shares = all(
+        DIRECT_SHARE in point["result"] for point in sweep["points"] if point["result"]
+    )
     for point in sweep["points"]:
         result = point["result"] or {"latency_ns": {}}
         totals = {name: result.get(name) for name in ("ios", "iops")}
         latencies = {column: result["latency_ns"].get(name) for column, name in LATENCIES.items()}
         part = {"part": point["part"]} if "part" in point else {}
         row = {**part, **point["values"], "status": point["status"], **totals, **latencies}
+        row |= {DIRECT_SHARE: result.get(DIRECT_SHARE)} if has_shares else {}
         row |= {m: point["metrics"].get(m) for m in metrics if m not in row}
         table.append(row | ({"log": point["error"]} if has_logs else {}))
     return table
@@ -137,10 +145,15 @@ def frame(sweep: Sweep) -> pd.DataFrame:
 
 def write_rows(table: Sequence[Mapping[str, object]], path: Path) -> None:
     """Write a CSV file. No text in it is taken for a formula by a spreadsheet."""
-    with path.open("w", newline="", encoding="utf-8", errors="replace") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(table[0])
-        writer.writerows(map(_csv_cell, row.values()) for row in table)
+    cells = [table[0], *(map(_csv_cell, row.values()) for row in table)]
+    write_text(path, "".join(map(_csv_line, cells)))
+
+
+def _csv_line(cells: Iterable[str]) -> str:
+    # The writer quotes a cell only for the characters of its own line ending.
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\r\n").writerow(cells)
+    return line.getvalue().removesuffix("\r\n") + "\n"
 
 
 def _csv_cell(value: object) -> str:
@@ -162,6 +175,7 @@ def sections(sweep: Sweep) -> list[Section]:
     pairs = _rows(sweep)
     if "parts" not in sweep:
         figures = {"iops": "IOPS", **{column: f"{name} ns" for column, name in LATENCIES.items()}}
+        figures |= {DIRECT_SHARE: "direct"} if DIRECT_SHARE in pairs[0][1] else {}
         return [_section("", sweep["varied"], figures, pairs)]
     found = []
     for part in sweep["parts"]:

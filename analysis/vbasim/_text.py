@@ -39,6 +39,8 @@ def result(run: Result) -> str:
     ]
     if run.breakdown_ns:
         rows.append(("stages, ns", listed(run.breakdown_ns)))
+    if run.direct_share:
+        rows.append(("direct", f"{run.direct_share:.1%} of the files' data"))
     if run.permissions_ns:
         rows.append(("permissions, ns", listed(run.permissions_ns)))
     if run.write_amplification is not None:
@@ -63,7 +65,8 @@ def verdicts(made: Sequence[Verdict]) -> str:
         passed = Counter(verdict.lines[0] for verdict in members if verdict.status == "passed")
         others = [verdict for verdict in members if verdict.status != "passed"]
         totals = [f"{count} passed {how}" for how, count in passed.items()]
-        totals += [f"{len(others)} failed"] if others and others[0].point else []
+        counts = Counter(verdict.status for verdict in others if verdict.point)
+        totals += [f"{count} {status}" for status, count in counts.items()]
         lines.append(f"{baseline}: {', '.join(totals) or others[0].status}")
         for verdict in others:
             lines += [f"  {verdict.point}"] if verdict.point else []

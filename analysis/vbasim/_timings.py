@@ -32,11 +32,14 @@ class Timings:
     bytes: int
     iops: float
     latency_ns: dict[str, float]
+    most_under_way: float  # the mean number of requests in progress, were no job ever to pause
     timer_overhead_ns: float | None = None
     notes: tuple[str, ...] = ()
     timeline_iops: list[float] | None = None
     quantiles_ns: dict[str, float] | None = None
     job_latency_ns: list[float] | None = None
+    # Whether the drive also had commands, such as flushes, that are part of no request.
+    has_other_commands: bool = False
 
 
 def rank(values: NDArray[Any], weights: Sequence[int]) -> dict[float, float]:
@@ -60,11 +63,17 @@ def shown(quantiles: Mapping[float, float], count: int) -> dict[str, float]:
 
 def from_generator(record: Record, config: Config) -> Timings:
     """Summarise the samples of the load generator or the bench host."""
+    ios = config.number("workload.ios") * config.number("workload.jobs")
     record.require_success("the load generator")
+    size = 0 if config.application() else ios * config.number("workload.bs")
+    return from_samples(record, config, ios, size)
+
+
+def from_samples(record: Record, config: Config, ios: int, size: int) -> Timings:
+    """Summarise the samples of so many requests, which moved at least `size` bytes."""
     path = record.directory / "samples"
     words = Samples(path, 0, path.stat().st_size // WORD)
     jobs = config.number("workload.jobs")
-    ios = config.number("workload.ios") * jobs
     has_timeline = config["workload.interval"] != "none"
     reported = (words.count - _HEADER_WORDS) / (2 if has_timeline else 1)
     if reported != ios:
@@ -80,13 +89,17 @@ def from_generator(record: Record, config: Config) -> Timings:
             f"where the simulator ran for {record.elapsed_ps}"
         )
 
+    total_ps = samples.total()
+    # What lies between one open and the next is no part of their rate.
+    timed_ps = total_ps if config["workload.measure"] == "open" else elapsed_ps
     ranked = zip(_SHARES, samples.quantiles(_SHARES), strict=True)
     quantiles = {share: ps / PS_PER_NS for share, ps in ranked}
     return Timings(
         ios=ios,
-        bytes=0 if config.application() else ios * config.number("workload.bs"),
-        iops=ios * PS_PER_SECOND / elapsed_ps,
-        latency_ns={"mean": samples.total() / ios / PS_PER_NS, **percentiles(quantiles)},
+        bytes=size,
+        iops=ios * PS_PER_SECOND / timed_ps,
+        most_under_way=jobs * config.number("workload.iodepth"),
+        latency_ns={"mean": total_ps / ios / PS_PER_NS, **percentiles(quantiles)},
         quantiles_ns=shown(quantiles, ios),
         job_latency_ns=_means(samples, jobs) if jobs > 1 else None,
         timer_overhead_ns=overhead_ps / PS_PER_NS,

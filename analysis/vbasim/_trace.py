@@ -11,8 +11,8 @@ from typing import Any
 
 from ._config import Config
 from ._errors import InputError
+from ._writing import write_text
 
-FILE = "trace.json"
 SPANS = "spans"
 
 _MOST_COMMANDS = 100_000
@@ -59,7 +59,7 @@ def convert(spans: Path, trace: Path, origin_ps: int) -> bool:
         whole = next(lines, None) is None
     events = [*_lay_out(activities), *_slices(activities), *_arrows(activities)]
     document = {"displayTimeUnit": "ns", "otherData": {"format": 1}, "traceEvents": events}
-    trace.write_text(json.dumps(document, separators=(",", ":")))
+    write_text(trace, json.dumps(document, separators=(",", ":")))
     spans.unlink()
     return whole
 

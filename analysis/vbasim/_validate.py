@@ -7,7 +7,7 @@ import difflib
 import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 
-from . import _points, _store
+from . import _layout, _points, _result, _store
 from ._attempt import Attempts
 from ._config import Config, parse
 from ._errors import InputError
@@ -49,10 +49,10 @@ def validate(
     }
     configs = list({c.digest(): c for plan in plans.values() for c in plan.values()}.values())
     built = Hosts(configs)
-    with claim(out, "validate", force=force) as directory:
-        attempts = Attempts(built, directory, _store.place() if cache else None, trace=False)
+    with claim(out, "validate", score.FILES, force=force) as folder:
+        attempts = Attempts(built, folder.path, _store.place() if cache else None, trace=False)
         _refuse_stale(attempts, configs)
-        points = Runner(attempts, None, workers, progress, None).run(configs, "validate")
+        points = Runner(folder, attempts, None, workers, progress, None).run(configs, "validate")
         found = {point.config.digest(): point for point in points}
         scores = [
             _score(each, {label: found[c.digest()] for label, c in plans[each.name].items()})
@@ -61,7 +61,8 @@ def validate(
             for each in claims
         ]
         versions = {str(c["host"]): built.versions(Config({"host": c["host"]})) for c in configs}
-        score.write(scores, versions, directory)
+        with folder.staged() as scratch:
+            score.write(scores, versions, scratch)
     return scores
 
 
@@ -88,8 +89,11 @@ def _absent(chosen: Sequence[str]) -> dict[str, str]:
 def _refuse_stale(attempts: Attempts, configs: Sequence[Config]) -> None:
     """One directory collects any rows' points, but only those of one build."""
     for config in configs:
-        point = _points.saved(config, attempts.place(config))
-        if point and point.result and point.result.versions != attempts.hosts.versions(config):
+        try:
+            result = _result.read(attempts.place(config) / _layout.RESULT)
+        except InputError:
+            continue
+        if result.versions != attempts.hosts.versions(config):
             raise InputError(
                 f"{attempts.directory} holds results from another build; "
                 "choose another --out, or replace them with --force"

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 
 import pytest
@@ -42,8 +43,10 @@ def vbasim_check(request: pytest.FixtureRequest) -> Callable[..., list[_check.Ve
         if "failed" in statuses:
             advice = "If that is meant, run pytest with --vbasim-update."
             pytest.fail(f"{_text.verdicts(verdicts)}\n{advice}", pytrace=False)
-        if "skipped" in statuses:
+        if statuses == {"skipped"}:
             pytest.skip("; ".join(verdicts[0].lines))
+        if "skipped" in statuses:
+            warnings.warn(_text.verdicts(verdicts), stacklevel=2)
         return verdicts
 
     return check

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""fio, from its unmodified source, compiled so that gem5 can run it."""
+"""fio, from its unmodified source, compiled so that gem5 can run it, and linked with our timer."""
 
+import shlex
 import shutil
 from pathlib import Path
 
 from . import sources
-from .cache import JOBS, ensure, key, run
+from .cache import JOBS, ensure, key, locked, run
 
 # gem5 ignores x87 comparisons, and its xchg breaks Valgrind's marker sequence.
 _CFLAGS = "-mlong-double-64 -DNVALGRIND"
@@ -23,10 +24,14 @@ _CONFIGURE = (
     "--disable-libzbc",
     "--disable-tcmalloc",
 )
+# Those that decide the layout of fio's structures.
+_TIMER_FLAGS = (*_CFLAGS.split(), "-D_GNU_SOURCE", "-DFIO_INTERNAL", "-DBITS_PER_LONG=64")
+_OURS = ("-O2", "-Wall", "-Wextra", "-Werror")
+_WRAPPED = ("get_io_u", "reset_all_stats", "fio_unpin_memory")
 
 
-def install(cache: Path, out: Path) -> None:
-    """Put a built, stripped fio into the directory `out`."""
+def tree(cache: Path) -> Path:
+    """Return a built fio tree."""
     source = sources.find("fio", cache)
 
     def build(entry: Path) -> None:
@@ -34,9 +39,21 @@ def install(cache: Path, out: Path) -> None:
         source.unpack(top)
         run("./configure", *_CONFIGURE, cwd=top)
         run("make", JOBS, "fio", cwd=top)
-        run("strip", "-o", entry / "fio", "fio", cwd=top)
 
     # fio's configure leaves the libaio engine out if the library is missing.
     has_libaio = str(Path("/usr/include/libaio.h").exists())
-    entry = cache / f"fio-{key(source.identity, has_libaio, *_CONFIGURE)}"
-    shutil.copy(ensure(entry, "building fio, about 1 CPU-minute", build) / "fio", out)
+    entry = cache / f"fio-tree-{key(source.identity, has_libaio, *_CONFIGURE)}"
+    return ensure(entry, "building fio, about 1 CPU-minute", build) / "tree"
+
+
+def link(fio: Path, root: Path, timer: Path, control: Path, binary: Path) -> None:
+    """Link `binary` with our timer and the control port's object. Leave its flags in fio.flags."""
+    flags = [*_TIMER_FLAGS, f"-I{root}", "-isystem", str(fio), "-include", f"{fio}/config-host.h"]
+    ours = [f"-Wl,--wrap={name}" for name in _WRAPPED] + ["vbasim-timer.o", "vbasim-control.o"]
+    with locked(fio.parent):
+        run("gcc", *flags, *_OURS, "-c", timer, "-o", "vbasim-timer.o", cwd=fio)
+        shutil.copy(control, fio / "vbasim-control.o")
+        (fio / "fio").unlink(missing_ok=True)
+        run("make", "fio", f"EXTLIBS={' '.join(ours)}", cwd=fio)
+        run("strip", "-o", binary, "fio", cwd=fio)
+    binary.with_name("fio.flags").write_text(shlex.join(flags))

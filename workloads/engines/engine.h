@@ -30,9 +30,9 @@ struct engine
 {
     struct engine_setup setup;
     void (*queue)(struct engine *engine, struct io *io);
-    // Submits what is queued, and waits for `least` requests to end. Returns
-    // how many have, and puts them in `ended`.
-    size_t (*exchange)(struct engine *engine, size_t least, struct io **ended);
+    // Submits what is queued, waits for `count` requests to end, and puts them
+    // in `ended`. Any others stay under way, as they do in fio.
+    void (*exchange)(struct engine *engine, size_t count, struct io **ended);
 };
 
 struct engine_setup engine_set_up(const struct workload *workload, int fd,

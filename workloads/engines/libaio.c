@@ -37,8 +37,8 @@ checked(long result, const char *call)
     return result < 0 ? 0 : result;
 }
 
-static size_t
-exchange(struct engine *engine, size_t least, struct io **ended)
+static void
+exchange(struct engine *engine, size_t count, struct io **ended)
 {
     struct aio *aio = (struct aio *)engine;
     for (long sent = 0; sent < aio->count;)
@@ -47,19 +47,17 @@ exchange(struct engine *engine, size_t least, struct io **ended)
             "io_submit");
     aio->count = 0;
 
-    size_t found = 0;
-    while (found < least) {
-        const long more =
-            checked(io_getevents(aio->context, (long)(least - found),
-                                 (long)engine->setup.depth, aio->events, NULL),
-                    "io_getevents");
+    for (size_t found = 0; found < count;) {
+        const long wanted = (long)(count - found);
+        const long more = checked(
+            io_getevents(aio->context, wanted, wanted, aio->events, NULL),
+            "io_getevents");
         for (long i = 0; i < more; ++i) {
             ended[found++] = aio->events[i].data;
             engine_expect(engine, aio->events[i].data,
                           (long)aio->events[i].res);
         }
     }
-    return found;
 }
 
 struct engine *

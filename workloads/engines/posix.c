@@ -17,11 +17,11 @@ queue(struct engine *engine, struct io *io)
                  setup->bytes, offset);
 }
 
-static size_t
-exchange(struct engine *engine, size_t least, struct io **ended)
+static void
+exchange(struct engine *engine, size_t count, struct io **ended)
 {
-    *ended = engine->setup.ios;
-    return least;
+    if (count)
+        *ended = engine->setup.ios;
 }
 
 struct engine *

@@ -35,8 +35,8 @@ queue(struct engine *engine, struct io *io)
     raw->tail = raw->tail + 1 == raw->entries ? 0 : raw->tail + 1;
 }
 
-static size_t
-exchange(struct engine *engine, size_t least, struct io **ended)
+static void
+exchange(struct engine *engine, size_t count, struct io **ended)
 {
     struct raw *raw = (struct raw *)engine;
     const struct vba_nvme_completion *cq = (void *)(raw->base + VBA_QUEUE_CQ);
@@ -46,28 +46,24 @@ exchange(struct engine *engine, size_t least, struct io **ended)
         __atomic_store_n((uint32_t *)doorbells, raw->announced = raw->tail,
                          __ATOMIC_RELEASE);
 
-    size_t found = 0;
-    for (;;) {
+    for (size_t found = 0; found < count; ++found) {
         const struct vba_nvme_completion *entry = &cq[raw->head];
         const uint16_t phase = raw->phase;
         // Acquire: the entry and the buffer are read only after its phase.
         uint16_t status = 0;
         do {
             status = __atomic_load_n(&entry->status, __ATOMIC_ACQUIRE);
-        } while ((status & 1) != phase && found < least);
-        if ((status & 1) != phase)
-            break;
-        struct io *io = ended[found++] = &engine->setup.ios[entry->id];
+        } while ((status & 1) != phase);
+        struct io *io = ended[found] = &engine->setup.ios[entry->id];
         if (vba_nvme_status_of(status) != VBA_NVME_OK)
             errx(1, "request at offset %lu: NVMe status %#x",
                  io->access.offset, vba_nvme_status_of(status));
         raw->head = raw->head + 1 == raw->entries ? 0 : raw->head + 1;
         raw->phase ^= raw->head == 0;
     }
-    if (found)
+    if (count)
         __atomic_store_n((uint32_t *)(doorbells + VBA_NVME_DOORBELL_STRIDE),
                          raw->head, __ATOMIC_RELAXED);
-    return found;
 }
 
 static uint64_t

@@ -41,13 +41,15 @@ queue(struct engine *engine, struct io *io)
 }
 
 static size_t
-reap(struct uring *uring, struct io **ended)
+reap(struct uring *uring, size_t most, struct io **ended)
 {
     unsigned found = 0;
     unsigned head = 0;
     const struct io_uring_cqe *entry = NULL;
     io_uring_for_each_cqe(&uring->ring, head, entry)
     {
+        if (found == most)
+            break;
         struct io *io = io_uring_cqe_get_data(entry);
         if (entry->res > 0 && uring->success == 0)
             errx(1, "request at offset %lu: NVMe status %#x",
@@ -62,21 +64,20 @@ reap(struct uring *uring, struct io **ended)
 
 // With SQ polling the job spins on the ring, as fio's does, and makes no
 // calls.
-static size_t
-exchange(struct engine *engine, size_t least, struct io **ended)
+static void
+exchange(struct engine *engine, size_t count, struct io **ended)
 {
     struct uring *uring = (struct uring *)engine;
     size_t found = 0;
     do {
         check(io_uring_submit_and_wait(&uring->ring,
-                                       uring->sq_poll ? 0 : least - found),
+                                       uring->sq_poll ? 0 : count - found),
               "submitting");
-        while (uring->sq_poll && found < least &&
+        while (uring->sq_poll && found < count &&
                !io_uring_cq_ready(&uring->ring)) {
         }
-        found += reap(uring, ended + found);
-    } while (found < least);
-    return found;
+        found += reap(uring, count - found, ended + found);
+    } while (found < count);
 }
 
 // The kernel's thread starts on the job's core, and moves to its own when it

@@ -8,9 +8,11 @@ from pathlib import Path
 
 from .._build import tool
 from .._config import FS_BLOCK, Config
-from .._errors import InputError, MissingError
-from .._files import cached, contents, digest
+from .._contents import tree
+from .._errors import InputError, WriteError
+from .._files import cached, digest
 from .._places import build_directory
+from .._writing import opened, write_text
 from . import database
 
 WORKLOAD_FILE = "workload.dat"
@@ -63,14 +65,14 @@ def ensure(config: Config) -> Path:
 
     def make(entry: Path) -> None:
         disk = entry / "disk.img"
-        with disk.open("wb") as file:
+        with opened(disk) as file:
             file.truncate(size(config))
-        (entry / "mke2fs.conf").write_text(_MKE2FS_CONF)
+        write_text(entry / "mke2fs.conf", _MKE2FS_CONF)
         _run(entry, tool("mke2fs"), "-q", *_OPTIONS, *(["-d", data] if data else []), disk)
-        _run(entry, mkfile, disk, *layout)
+        _run(entry, mkfile, disk, *layout, *([data] if data else []))
         disk.chmod(0o444)
 
-    key = digest(Path(__file__), mkfile, size(config), layout, data and contents(Path(data)))
+    key = digest(Path(__file__), mkfile, size(config), layout, data and tree(Path(data)))
     return cached("images", key, make) / "disk.img"
 
 
@@ -80,4 +82,4 @@ def _run(entry: Path, *command: str | Path) -> None:
         command, env=os.environ | fixed, input="", capture_output=True, text=True, check=False
     )
     if done.returncode:
-        raise MissingError(f"the disk image could not be made: {done.stdout}{done.stderr}".strip())
+        raise WriteError(f"cannot write {entry / 'disk.img'}: {done.stdout}{done.stderr}".strip())

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from .._build import tool
 from .._files import cached, digest
 from .._places import build_directory
+from .._writing import write_bytes
 from . import libraries
 
 SHIM = "/lib/libvbashim.so"
@@ -62,7 +63,7 @@ def _write(archive: Path, contents: dict[str, Path]) -> None:
     entries["/tmp"] = (stat.S_IFDIR | 0o1777, b"")
 
     records = [_record(name.lstrip("/"), *entry) for name, entry in sorted(entries.items())]
-    archive.write_bytes(b"".join(records) + _record("TRAILER!!!", 0, b""))
+    write_bytes(archive, b"".join(records) + _record("TRAILER!!!", 0, b""))
 
 
 def _record(name: str, mode: int, data: bytes) -> bytes:

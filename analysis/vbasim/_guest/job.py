@@ -13,6 +13,7 @@ from .._config import PS_PER_NS, Config
 from .._errors import InputError
 from .._keys import ENGINE_PATHS
 from .._places import build_directory
+from .._writing import opened
 from . import image, initrd, libraries
 from .settings import settings
 
@@ -67,7 +68,7 @@ class Job:
             records += [(_Record.FILE_NAME, os.fsencode(name)), (_Record.FILE_DATA, data)]
         if self.self_marks:
             records.append((_Record.SELF_MARKS, b""))
-        with path.open("wb") as file:
+        with opened(path) as file:
             for kind, data in records:
                 file.write((kind | len(data) << 8).to_bytes(_WORD, "little"))
                 file.write(data + bytes(-len(data) % _WORD))
@@ -114,8 +115,9 @@ def generator_arguments(config: Config, place: str) -> list[str]:
     for option, key in (("-r", "workload.revoke_at"), ("-c", "workload.change_interval")):
         if config[key] != "never":
             options += [option, str(config.number(key) // PS_PER_NS)]
-    names = ("rw", "bs", "file_size", "jobs", "ios", "warmup_ios")
-    operands = [*(str(config[f"workload.{name}"]) for name in names), str(config["seed"])]
+    names = ("bs", "file_size", "jobs", "ios", "warmup_ios")
+    keys = [*(f"workload.{name}" for name in names), "seed"]
+    operands = [str(config["workload.rw"]), *(str(config.number(key)) for key in keys)]
     return [*options, place, *operands]
 
 
@@ -127,8 +129,8 @@ def generator_target(config: Config) -> str | None:
 def generator_job(config: Config) -> Job:
     """Return the job that runs workload.*."""
     if config["workload.measure"] == "open":
-        names = ("file_table", "ios", "warmup_ios")
-        arguments = [str(config[f"workload.{name}"]) for name in names]
+        counts = (str(config.number(f"workload.{name}")) for name in ("ios", "warmup_ios"))
+        arguments = [str(config["workload.file_table"]), *counts]
         return Job([initrd.OPEN_TIMER, image.WORKLOAD_FILE, *arguments], self_marks=True)
     target = generator_target(config)
     arguments = generator_arguments(config, image.WORKLOAD_FILE)

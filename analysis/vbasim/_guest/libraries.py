@@ -21,6 +21,11 @@ def _is_elf(path: Path) -> bool:
         return file.read(4) == b"\x7fELF"
 
 
+def is_system(library: Path) -> bool:
+    """Say whether a library comes with this machine's packages, and is not the user's own."""
+    return str(library).startswith(("/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/"))
+
+
 def is_static(program: Path) -> bool:
     """Say whether a file is a program that no library can be preloaded into."""
     return _is_elf(program) and os.access(program, os.X_OK) and not needed_by(program)

@@ -2,14 +2,13 @@
 """The simulators, which this package sees only as processes and files."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from vbasim_parameters.generate import models_digest
 
-from .. import _workloads
+from .. import _inputs, _workloads
 from .._build import build
 from .._config import Config
-from .._files import contents, digest
+from .._files import digest
 from .._guest import database
 from .._places import ROOT
 from .._version import __version__
@@ -49,14 +48,20 @@ class Hosts:
         )
         return self._versions[str(config["host"])] | loaded | self._programs(config)
 
+    def files(self, config: Config) -> dict[str, str]:
+        """Identify each file that a run takes from this machine, by its role and its name."""
+        return _inputs.of_the_user(config) | self._guest_files(config)
+
     def _programs(self, config: Config) -> dict[str, str]:
-        """Identify the files that join the guest from this machine, libraries included."""
+        files = self._guest_files(config)
+        return {"put": digest(files)} if files else {}
+
+    def _guest_files(self, config: Config) -> dict[str, str]:
         targets = _workloads.targets(config)
         if not (targets or config.own_workload()):
             return {}
         data = database.ensure(config) if config.application() else None
         key = config.own_workload(), config["workload.put"], data, *targets
         if key not in self._put:
-            files = [f for f in _workloads.job(config).files.values() if isinstance(f, Path)]
-            self._put[key] = {"put": digest(list(map(contents, files + ([data] if data else []))))}
+            self._put[key] = _inputs.in_the_guest(_workloads.job(config), data)
         return self._put[key]

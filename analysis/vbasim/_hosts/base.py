@@ -18,8 +18,8 @@ class Simulation:
     """One run of a simulator."""
 
     config: Config
-    job: Job
-    directory: Path  # an empty one, for the files of src/hosts/common/recorder.hh
+    job: Job  # an empty one on a host with no guest
+    directory: Path  # for the files of src/hosts/common/recorder.hh
     save_image: Path | None = None
     cancelled: Event = field(default_factory=Event)
 

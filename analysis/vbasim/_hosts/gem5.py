@@ -14,11 +14,12 @@ from vbasim_parameters.generate import models_digest
 
 from .._config import PS_PER_SECOND, Config
 from .._errors import MissingError
-from .._files import cached, digest, write_json
+from .._files import cached, digest
 from .._guest import image, initrd
 from .._guest.job import Job
 from .._occupied import media_files
 from .._places import ROOT, build_directory
+from .._writing import write_json
 from .base import Host, Simulation, guest_versions, kernel_arguments
 from .supervise import Supervisor, stall_seconds
 

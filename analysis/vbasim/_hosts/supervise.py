@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
@@ -11,14 +12,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
 
+from .. import _layout
 from .._config import PS_PER_SECOND, Config
 from .._errors import RunError, RunTimeoutError
 from .._packages import find_tool
+from .._writing import writing
 
 LOG = "host.log"
 
 _POLL_SECONDS = 0.05
 _TAIL_LINES = 30
+_ROOM = 2**16
 _PANIC = b"Kernel panic - not syncing"
 # gem5's own backtrace would push its message out of sight.
 _BACKTRACE = b"--- BEGIN LIBC BACKTRACE"
@@ -41,7 +45,9 @@ class Supervisor:
         """Run a simulator in the directory, and check that its guest reached a mark."""
         # If we are killed outright, so is the simulator.
         tether = [setpriv, "--pdeathsig=KILL"] if (setpriv := find_tool("setpriv")) else []
-        with (self.directory / LOG).open("wb") as log:
+        with writing(self.directory / LOG):
+            log = (self.directory / LOG).open("wb")
+        with log:
             process = subprocess.Popen(
                 [*tether, *command],
                 cwd=self.directory,
@@ -57,10 +63,22 @@ class Supervisor:
         if _PANIC in self._read(self.console):
             raise RunError(self._explain("the guest's kernel panicked"))
         if process.returncode:
+            self._require_room()
             summary = f"the simulator ended with status {process.returncode}"
             raise RunError(self._explain(summary, LOG))
         if f'"mark": "{until}"'.encode() not in self._read("marks.jsonl"):
             raise RunError(self._explain("the guest stopped before it had finished", LOG))
+
+    def _require_room(self) -> None:
+        """Raise WriteError if the disk is full, for the simulator's log then cannot say so."""
+        ours = (self.directory / Path(name).name for name in _layout.raw_files())
+        sizes = {file: self._size(file.name) for file in ours if file.name != "job"}
+        largest = max(sizes, key=sizes.__getitem__)
+        with writing(largest), largest.open("ab") as file:
+            try:
+                os.posix_fallocate(file.fileno(), sizes[largest], _ROOM)
+            finally:
+                file.truncate(sizes[largest])
 
     def _watch(self, process: subprocess.Popen[bytes]) -> None:
         progress, quiet, panicked = None, 0.0, False

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import _markdown, _result, _table
-from .._files import write_json
+from .._writing import write_json
 from .claim import CALIBRATION, CONSISTENCY, HOSTS, PREDICTION
 
 FILES = ("validation.json", "validation.csv", "validation.md")

@@ -9,8 +9,6 @@ import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from vbasim_parameters.hardware import VBA_PATHS
-
 from .._config import PS_PER_NS, PS_PER_SECOND, Config
 from .._errors import InputError
 from .._guest.job import Job, check_room
@@ -56,13 +54,15 @@ def job(config: Config) -> Job:
 def timings(config: Config, record: Record) -> Timings:
     """Count the whole of the program as one request."""
     record.require_success("the program")
-    notes = ["program: the latency is that of its whole run, up to its call of exit"]
-    if config["path"] in VBA_PATHS:
-        notes.append("exits: any child that used the drive took 20 to 40 ms more to end")
     return Timings(
         ios=1,
         bytes=0,
         iops=PS_PER_SECOND / record.elapsed_ps,
         latency_ns=dict.fromkeys(("mean", *PERCENTILES), record.elapsed_ps / PS_PER_NS),
-        notes=tuple(notes),
+        most_under_way=1,
+        notes=("program: the latency is that of its whole run, up to its call of exit",),
     )
+
+
+def most_written(config: Config) -> int | None:
+    return None

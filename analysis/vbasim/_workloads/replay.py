@@ -1,25 +1,34 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""workload.replay: has fio repeat a trace's requests on the workload's file."""
+"""workload.replay: repeats a trace's requests on the workload's file."""
 
 from __future__ import annotations
 
 import dataclasses
+import struct
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
 from vbasim_parameters.kinds import SIZE
 
 from .._config import FS_BLOCK, Config
-from .._errors import InputError, RunError
+from .._errors import InputError
 from .._files import stamp
 from .._guest.image import WORKLOAD_FILE
 from .._guest.job import Job
+from .._places import build_directory
 from .._record import Record
-from .._timings import Timings
-from . import fio, traces
+from .._timings import Timings, from_samples
+from . import traces
 from .traces import Request
 
-_GUEST_PATH = "/opt/replay.iolog"
+_REPLAYER = "/bin/replayer"
+_LIST = "/opt/requests"
+# As in workloads/replayer.c.
+_REQUEST = struct.Struct("<QQII")
+_ACTIONS = ("read", "write", "sync", "datasync")
+_NS_PER_US = 1000
+_LATEST_US = 2**53
 _TRANSFERS = ("read", "write")
 _LONGEST_REQUEST = 2**25
 _MIB = 2**20
@@ -57,38 +66,63 @@ def check(config: Config) -> int:
                 f"{where}: line {each.line} must be whole blocks of ssd.block_size={block}, "
                 f"and at most {SIZE.show(_LONGEST_REQUEST)}"
             )
+    if (
+        last := max(_requests(config), key=lambda each: each.microseconds)
+    ).microseconds > _LATEST_US:
+        raise InputError(f"{where}: line {last.line} has a time that is centuries away")
     needed = max(each.offset + each.length for each in transfers)
     if needed > config.number("workload.file_size"):
         raise InputError(f"{where}: needs workload.file_size={-(-needed // _MIB)}MiB or more")
     return 1
 
 
+def _warm_up(config: Config, transfers: list[Request]) -> Iterator[tuple[str, int, int]]:
+    """Yield untimed requests that pay for what happens only once.
+
+    A read in each extent that the trace uses makes the extent known. The longest read and write,
+    at the end of the file, give the process its queue and its buffers' translations.
+    """
+    blocks, extents = config.file_blocks(), config.extents()
+    block, size = config.number("ssd.block_size"), config.number("workload.file_size")
+    used = {
+        ((offset // FS_BLOCK + 1) * extents - 1) // blocks
+        for each in transfers
+        for offset in (each.offset, each.offset + each.length - 1)
+    }
+    for action in _TRANSFERS:
+        if length := max((each.length for each in transfers if each.action == action), default=0):
+            yield from [(action, (size - length) // block * block, length)] * 2
+    for index in sorted(used):
+        yield "read", index * blocks // extents * FS_BLOCK, block
+
+
 def job(config: Config) -> Job:
     requests = [each for each in _requests(config) if each.action != "trim"]
-    start = requests[0].microseconds
-    lines = ["fio version 3 iolog", f"0 {WORKLOAD_FILE} add", f"0 {WORKLOAD_FILE} open"]
-    time = 0
+    untimed = list(_warm_up(config, [each for each in requests if each.action in _TRANSFERS]))
+    packed = [_REQUEST.pack(0, *extent, _ACTIONS.index(action)) for action, *extent in untimed]
+    scale = _NS_PER_US if config["workload.paced"] else 0
     for each in requests:
-        # fio takes a time of 0 for none, and does not wait for the next one.
-        time = max(time, each.microseconds - start + 1)
-        lines.append(f"{time} {WORKLOAD_FILE} {each.action} {each.offset} {each.length}")
-    hurried = int(not config["workload.paced"])
-    made = fio.job_of(
-        f"[replay]\nioengine=psync\ndirect=1\nread_iolog={_GUEST_PATH}\nreplay_no_stall={hurried}\n"
-    )
-    made.files[_GUEST_PATH] = "".join(f"{line}\n" for line in lines).encode()
-    return made
+        due = max(0, each.microseconds - requests[0].microseconds) * scale
+        length = each.length if each.action in _TRANSFERS else 0
+        packed.append(_REQUEST.pack(due, each.offset, length, _ACTIONS.index(each.action)))
+    files: dict[str, Path | bytes] = {_REPLAYER: build_directory() / "guest/replayer"}
+    files[_LIST] = b"".join(packed)
+    return Job([_REPLAYER, WORKLOAD_FILE, _LIST, str(len(untimed))], files, self_marks=True)
+
+
+def most_written(config: Config) -> int | None:
+    written = sum(each.length + FS_BLOCK for each in _requests(config) if each.action == "write")
+    return min(written, config.number("workload.file_size"))
 
 
 def timings(config: Config, record: Record) -> Timings:
-    found, requests = fio.report(record), _requests(config)
+    record.require_success("the replay")
+    requests = _requests(config)
     transfers = [each.length for each in requests if each.action in _TRANSFERS]
-    if (found.ios, found.bytes) != (len(transfers), sum(transfers)):
-        raise RunError(
-            f"fio replayed {found.ios} requests of {found.bytes} bytes, "
-            f"where the trace has {len(transfers)} of {sum(transfers)}"
-        )
-    if trims := sum(each.action == "trim" for each in requests):
-        note = f"trims: the trace's {trims} were left out, as a file cannot be trimmed"
-        return dataclasses.replace(found, notes=(*found.notes, note))
-    return found
+    trims = sum(each.action == "trim" for each in requests)
+    note = f"trims: the trace's {trims} were left out, as a file cannot be trimmed"
+    return dataclasses.replace(
+        from_samples(record, config, len(transfers), sum(transfers)),
+        notes=(note,) if trims else (),
+        has_other_commands=len(transfers) + trims < len(requests),
+    )

@@ -4,8 +4,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,12 @@ _IOLOG_LINE = re.compile(
 # Device, core, sequence number, seconds, process, event, kind of request, and the rest.
 _EVENT = re.compile(r"(\d+,\d+)\s+\d+\s+\d+\s+(\d+\.\d+)\s+\d+\s+([A-Za-z]+)\s+([A-Z]+)\s*(.*)")
 _EVENT_START = re.compile(r"\d+,\d+\s")
+_LINE = re.compile(r"(.*)\n?")
+# These find requests at once, so that too many are refused before any is read.
+_IOLOG_REQUEST = re.compile(
+    r"^[^#;\n]*[^\S\n](?:read|write|sync|datasync|trim)[^\S\n]", re.MULTILINE
+)
+_BLKPARSE_REQUEST = {event: re.compile(rf"{event}(?<=\s.)\s+[FRWD]") for event in "QD"}
 _SECTORS = re.compile(r"(\d+) \+ (\d+)(?:\s|$)")
 
 
@@ -59,13 +66,22 @@ class _Line:
 
 def read(path: Path) -> list[Request]:
     """Return a trace's requests in order."""
-    numbered = enumerate(map(str.strip, read_text(path, _LARGEST_FILE).splitlines()), 1)
-    lines = [_Line(n, text) for n, text in numbered if text and text[0] not in "#;"]
-    heading = _IOLOG_HEADING.fullmatch(lines[0].text) if lines else None
+    text = read_text(path, _LARGEST_FILE)
+    lines = _lines(text)
+    first = next(lines, _Line(0, ""))
+    heading = _IOLOG_HEADING.fullmatch(first.text)
     try:
         if heading and heading[1] not in ("2", "3"):
-            raise lines[0].refusal("names a version other than 2 or 3")
-        requests = list(_iolog(lines[1:], heading[1] == "3") if heading else _blkparse(lines))
+            raise first.refusal("names a version other than 2 or 3")
+        if heading:
+            _refuse_too_many(_IOLOG_REQUEST.finditer(text))
+            requests = list(_iolog(lines, heading[1] == "3"))
+        else:
+            # Requests as they were queued or, in a trace without those, as they were issued.
+            event = "Q" if _BLKPARSE_REQUEST["Q"].search(text) else "D"
+            _refuse_too_many(_BLKPARSE_REQUEST[event].finditer(text))
+            requests = list(_blkparse(chain([first], lines), event))
+        _refuse_too_many(iter(requests))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     if not any(request.action in ("read", "write") for request in requests):
@@ -73,12 +89,21 @@ def read(path: Path) -> list[Request]:
             f"{path}: has no reads or writes; it must be a fio iolog, which begins "
             "'fio version 2 iolog' or with version 3, or the text that blkparse prints"
         )
-    if len(requests) > _MOST_REQUESTS:
-        raise InputError(f"{path}: has {len(requests)} requests; the limit is {_MOST_REQUESTS}")
     return requests
 
 
-def _iolog(lines: list[_Line], stamped: bool) -> Iterator[Request]:
+def _lines(text: str) -> Iterator[_Line]:
+    for number, found in enumerate(_LINE.finditer(text), 1):
+        if (line := found[1].strip()) and line[0] not in "#;":
+            yield _Line(number, line)
+
+
+def _refuse_too_many(requests: Iterator[object]) -> None:
+    if next(islice(requests, _MOST_REQUESTS, None), None):
+        raise InputError(f"has more than the limit of {_MOST_REQUESTS} requests")
+
+
+def _iolog(lines: Iterable[_Line], stamped: bool) -> Iterator[Request]:
     time = 0
     for line in lines:
         text = line.text
@@ -97,17 +122,12 @@ def _iolog(lines: list[_Line], stamped: bool) -> Iterator[Request]:
             yield Request(line.number, time, found["file"], found["action"], *sizes)
 
 
-def _blkparse(lines: list[_Line]) -> Iterator[Request]:
-    """Take the requests as they were queued or, in a trace without those, as they were issued."""
-    events = []
+def _blkparse(lines: Iterable[_Line], wanted: str) -> Iterator[Request]:
     # Lines that begin otherwise are blkparse's summary.
     for line in (line for line in lines if _EVENT_START.match(line.text)):
         if not (found := _EVENT.fullmatch(line.text)):
             raise line.refusal("is not an event in blkparse's default format")
-        events.append((line, found))
-    wanted = "Q" if any(match[3] == "Q" for _, match in events) else "D"
-    for line, match in events:
-        device, seconds, event, kind, rest = match.groups()
+        device, seconds, event, kind, rest = found.groups()
         if event != wanted:
             continue
         place = line.number, round(float(seconds) * _US_PER_SECOND), device

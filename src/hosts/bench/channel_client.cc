@@ -13,7 +13,8 @@ ChannelClient::ChannelClient(Machine &machine, ChannelDriver &driver,
     : driver(driver), spec(spec), interrupts(interrupts),
       checking(driver.readControl(VBA_MONETA_CHECKING) != 0),
       own(driver.open()), owner{own.id, 0, true, merges},
-      tagFreed(machine.clock.engine), known(spec.extents)
+      turn(machine.clock.engine, 1), tagFreed(machine.clock.engine),
+      known(spec.extents)
 {
     tags.layout.tags = driver.readControl(VBA_MONETA_TAGS);
     tags.widths = driver.widths;
@@ -45,11 +46,11 @@ ChannelClient::transfer(std::uint64_t, struct access access,
         const std::uint64_t skip = offset - extent.logical * PATTERN_BLOCK;
         std::size_t length =
             std::min(end - offset, extent.length * PATTERN_BLOCK - skip);
-        const std::uint64_t taken = channel_take_tags(&tags, &length, true);
-        if (taken == 0) {
+        co_await turn.acquire();
+        std::uint64_t taken = 0;
+        while ((taken = channel_take_tags(&tags, &length, true)) == 0)
             co_await tagFreed.wait();
-            continue;
-        }
+        turn.release();
         commands.push_back(
             execute({extent.physical * PATTERN_BLOCK + skip,
                      static_cast<std::uint32_t>(length),

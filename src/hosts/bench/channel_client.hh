@@ -34,6 +34,8 @@ class ChannelClient final : public Client
     const ChannelDriver::Channel own;
     vba_owner owner;
     struct channel tags = {};
+    /// Requests get their tags in the order in which they asked.
+    Semaphore turn;
     Signal tagFreed;
     /// The extents that are in its map.
     std::vector<bool> known;

@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The names of the files that runs leave in an output directory."""
+
+RAW = "raw"
+POINTS = "points"
+RESULT = "result.json"
+TRACE = "trace.json"
+FAILURE = "failure.json"
+SEAL = ".seal"
+LOCK = ".lock"
+SWEEP = ("sweep.json", "results.csv", "report.html")
+MACHINE = ("machine.json", "job", "occupied")
+
+# Those of src/hosts/common/recorder.hh, and what the simulator prints.
+_RECORDED = (
+    *("stdout", "stderr", "samples", "counters", "marks.jsonl", "parameters", "heartbeat"),
+    *("spans", "host.log", "occupied"),
+)
+_OF_HOST = {
+    "bench": (),
+    "qemu": ("job", "console.log"),
+    "gem5": (
+        *("job", "machine.json", "board.pc.com_1.device", "stats.txt", "citations.bib"),
+        *(f"config.{kind}" for kind in ("ini", "json", "dot", "dot.pdf", "dot.svg")),
+    ),
+}
+
+
+def raw_files(*hosts: str) -> list[str]:
+    """Return the simulator's own files on some hosts, or on any."""
+    own = (name for host in hosts or _OF_HOST for name in _OF_HOST[host])
+    return [f"{RAW}/{name}" for name in dict.fromkeys((*_RECORDED, *own))]
+
+
+def point_files() -> list[str]:
+    """Return all that vbasim writes in the directory of a sweep's point."""
+    return [RESULT, TRACE, FAILURE, SEAL, LOCK, *raw_files()]
