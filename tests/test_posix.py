@@ -152,7 +152,9 @@ def test_requests_go_on_across_resets_of_the_controller(programs, settings):
     stats = in_guest(programs, script, SMALL | settings, "resets").stats
     # After the last reset there are 2,400 requests, of which 512 may wait for a queue.
     assert stats["shim.direct"] > 1800
-    assert (stats["shim.fallback.no_queue"] >= 3) == (settings.get("path") != "moneta")
+    assert stats["shim.fallback"] == stats["shim.fallback.no_queue"]
+    # A channel outlasts a reset.
+    assert stats["shim.fallback"] >= 3 or settings["path"] == "moneta"
 
 
 def test_another_library_may_replace_the_same_functions(programs, design, tmp_path):

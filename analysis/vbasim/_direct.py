@@ -32,11 +32,13 @@ def share(config: Config, record: Record) -> float:
 
 
 def _is_asked_for(config: Config, stats: Mapping[str, int]) -> bool:
-    """The spec revokes access, or its shim.files explains most of the kernel's requests."""
-    return config["workload.revoke_at"] != "never" or (
-        "shim.files" in config.changed()
-        and 2 * stats["shim.fallback.excluded"] > stats["shim.fallback"]
-    )
+    """Say whether the spec itself explains the kernel's part."""
+    if config["workload.revoke_at"] != "never":
+        return True
+    # Ours grow their logs by a few large appends, and make no request that the shim misses.
+    if config.application() and stats["shim.fallback"] < stats["shim.direct"]:
+        return True
+    return 2 * stats["shim.fallback.excluded"] > stats["shim.fallback"]
 
 
 def _causes(config: Config, stats: Mapping[str, int]) -> Iterator[str]:

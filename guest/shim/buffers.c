@@ -18,19 +18,19 @@ static const uintptr_t USER_END = ((uintptr_t)1 << 47) - 4096;
 
 // The driver resumes a copy that meets a bad address at label 1, as
 // VBA_CATCHES_FAULTS describes. memcpy() leaves those registers alone.
-static __attribute__((naked, noipa)) bool
-copy_guarded(__attribute__((unused)) void *to,
-             __attribute__((unused)) const void *from,
-             __attribute__((unused)) size_t length)
-{
-    __asm__("push %r13; push %r14; push %r15\n"
-            "lea 1f(%rip), %r14; mov %rsp, %r15\n"
-            "movabs $" EXPANDED(
-                VBA_CATCHES_FAULTS) ", %r13\n"
-                                    "call *memcpy@GOTPCREL(%rip)\n"
-                                    "1: test %r13, %r13; setnz %al\n"
-                                    "pop %r15; pop %r14; pop %r13; ret");
-}
+bool copy_guarded(void *to, const void *from, size_t length);
+// clang-format off
+__asm__(".pushsection .text\n"
+        ".globl copy_guarded; .hidden copy_guarded\n"
+        "copy_guarded:\n"
+        "push %r13; push %r14; push %r15\n"
+        "lea 1f(%rip), %r14; mov %rsp, %r15\n"
+        "movabs $" EXPANDED(VBA_CATCHES_FAULTS) ", %r13\n"
+        "call *memcpy@GOTPCREL(%rip)\n"
+        "1: test %r13, %r13; setnz %al\n"
+        "pop %r15; pop %r14; pop %r13; ret\n"
+        ".popsection");
+// clang-format on
 
 static bool
 fetch_part(const struct buffers *buffers, int index, struct iovec *part)

@@ -45,7 +45,8 @@ static void
 a_later_limit_holds(void)
 {
     signal(SIGXFSZ, SIG_IGN);
-    limit(0, 2L * PAGE);
+    const struct rlimit two_pages = {2L * PAGE, RLIM_INFINITY};
+    CHECK(syscall(SYS_setrlimit, RLIMIT_FSIZE, &two_pages) == 0);
     expect_limit_of_two_pages();
 
     pid_t child = start_child();
