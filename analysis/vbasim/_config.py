@@ -101,10 +101,13 @@ class Config:
         """Return the same run, with the keys that have no effect at their defaults."""
         return Config({key: value for key, value in self._values.items() if self.applies(key)})
 
+    def used(self, key: str) -> Exported:
+        """Return a value as results hold it. A count is the one that the generator used."""
+        is_counted = self._is_worked_out(key) and not self.own_workload()
+        return self.number(key) if is_counted else export(key, self[key])
+
     def exported(self) -> dict[str, Exported]:
-        """Return every value as results hold it, with the counts that the generator used."""
-        counts = {} if self.own_workload() else {key: self.number(key) for key in _COUNTS}
-        return {key: export(key, value) for key, value in (self._values | counts).items()}
+        return {key: self.used(key) for key in self._values}
 
     def hardware(self) -> dict[str, int]:
         """Return the models' parameters as the models take them."""

@@ -62,7 +62,7 @@ def warm_up(config: Config) -> int:
     if config.application():
         total = _operations(config)
     else:
-        total = max((_filling(cache, config) for cache in _caches(config)), default=0)
+        total = max([_turnover(config), *(_filling(cache, config) for cache in _caches(config))])
     each = math.ceil(total / config.number("workload.jobs"))
     return max(_LEAST_WARM_UP, 2 * config.number("workload.iodepth"), each)
 
@@ -74,6 +74,15 @@ def _operations(config: Config) -> float:
     return min(filling, config.number("app.records") * _MOST_OPERATIONS_PER_RECORD)
 
 
+def _turnover(config: Config) -> float:
+    """Priming leaves a full permission table in the file's order. Misses must replace it twice."""
+    records = config.extents() * config.processes()
+    entries = config.number("moneta.table_entries")
+    if config["path"] != "moneta" or not config["workload.prime"] or records <= entries:
+        return 0
+    return min(2 * entries / (1 - entries / records), -records * math.log(_DEAR_MISSES))
+
+
 def _caches(config: Config) -> Iterator[_Cache]:
     path, processes = config["path"], config.processes()
     extent = config.number("workload.file_size") / config.extents()
@@ -83,8 +92,7 @@ def _caches(config: Config) -> Iterator[_Cache]:
         if config["iommu.cache_ftes"]:
             yield _Cache(_PAGE, config.number("iommu.iotlb_entries"), _CHEAP_MISSES, processes)
     # The shim's map keeps every extent, and the drive's table has settled by the time it has.
-    fits = config.extents() * processes <= config.number("moneta.table_entries")
-    if path == "moneta" and not (config["workload.prime"] and fits):
+    if path == "moneta" and not config["workload.prime"]:
         yield _Cache(extent, math.inf, _DEAR_MISSES, processes)
     if path in _EXT4_PATHS:
         yield _Cache(extent * _EXTENTS_PER_EXT4_BLOCK, math.inf, _DEAR_MISSES)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import _metrics, _result
-from ._config import TRANSLATION_LATENCY, export
+from ._config import TRANSLATION_LATENCY, Config
 from ._intervals import SUFFIX, pooled
 from ._keys import PARAMETERS
 from ._parts import Part
@@ -42,7 +42,7 @@ def document(
         "points": [
             {
                 "values": {
-                    key: export(key, point.config[key]) if point.config.applies(key) else None
+                    key: point.config.used(key) if point.config.applies(key) else None
                     for key in varied
                 },
                 "directory": place(point.config),
@@ -58,7 +58,7 @@ def document(
 def document_of_parts(parts: Sequence[tuple[Part, Sequence[Point]]]) -> dict[str, Any]:
     """Return sweep.json for a spec with parts. Every key in which points differ is a column."""
     points = [point for _, members in parts for point in members]
-    differing = [key for key in PARAMETERS if len({p.config[key] for p in points}) > 1]
+    differing = [key for key in PARAMETERS if _differs([p.config for p in points], key)]
     varied = list(dict.fromkeys([*(key for part, _ in parts for key in part.axes), *differing]))
     whole = document(points, varied, [])
     extras = [
@@ -72,6 +72,11 @@ def document_of_parts(parts: Sequence[tuple[Part, Sequence[Point]]]) -> dict[str
         for part, _ in parts
     ]
     return whole
+
+
+def _differs(configs: Sequence[Config], key: str) -> bool:
+    """A count that is `auto` in all follows from the other keys, and is no column."""
+    return len({c[key] for c in configs}) > 1 and len({c.used(key) for c in configs}) > 1
 
 
 def point_name(point: Mapping[str, Any]) -> str:
