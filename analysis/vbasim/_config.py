@@ -184,9 +184,11 @@ class Config:
                 values[key] = identify(Path(str(self[key])))
         if self["workload.put"]:
             values["workload.put"] = repr([(f.name, contents(f)) for f in self.files_to_put()])
-        if media := _media.chosen(self._values):
-            values["ssd.config"] = media.config_digest
-            values["ssd.media_library"] = media.library_digest
+        if media := self.media:
+            values["ssd.config"] = repr(
+                (media.config_digest, media.config and contents(media.config))
+            )
+            values["ssd.media_library"] = contents(media.library)
         return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
 
     def digest(self) -> str:

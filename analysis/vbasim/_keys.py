@@ -69,7 +69,7 @@ _RUN_PARAMETERS = (
         "workload.ios",
         COUNT,
         "auto",
-        "Measured requests per job; auto is 1,000, or more to keep a deep queue full",
+        "Measured requests per job; auto is 1,000, or more for a deep queue or WiredTiger",
         limits=("1", "100000000"),
         keyword="auto",
     ),

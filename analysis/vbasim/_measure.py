@@ -17,8 +17,6 @@ from ._result import Result
 from ._writing import make_directory, remove_plain, write_bytes
 
 _DIGITS = 3
-# Below this rate, one decimal is too coarse.
-_SLOW_IOPS = 1000
 
 
 def measure(
@@ -54,7 +52,7 @@ def measure(
         config=config.exported(),
         versions=hosts.versions(config),
         ios=timings.ios,
-        iops=round(timings.iops, 1 if timings.iops >= _SLOW_IOPS else 6),
+        iops=round(timings.iops, 1 if timings.ios > 1 else 6),
         latency_ns=_rounded(timings.latency_ns),
         breakdown_ns=_rounded(breakdown) if breakdown else None,
         timer_overhead_ns=timings.timer_overhead_ns,

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from ._config import Config
 
 _USUAL_REQUESTS = 1000
+# Its eviction thread stalls the jobs for milliseconds at a time, and a mean needs many stalls.
+_WIREDTIGER_OPERATIONS = 30_000
 _LEAST_WARM_UP = 200
 # A queue fills at the start and drains at the end, which lowers the mean by
 # (depth - 1) / (2 * requests). This keeps that within 2%.
@@ -52,6 +54,8 @@ def least_requests(config: Config) -> int:
 
 
 def requests(config: Config) -> int:
+    if config.application() == "wiredtiger":
+        return _WIREDTIGER_OPERATIONS
     return max(_USUAL_REQUESTS, least_requests(config))
 
 

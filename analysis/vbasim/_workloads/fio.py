@@ -9,6 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from vbasim_parameters.kinds import SIZE
+
 from .._config import Config
 from .._errors import RunError
 from .._guest.image import WORKLOAD_FILE
@@ -35,12 +37,19 @@ def job(config: Config) -> Job:
 
 
 def most_written(config: Config) -> int | None:
-    """fio lays out any file but the workload's, even to read it."""
-    only_reads = (
-        each.value("filename") == WORKLOAD_FILE and each.value("rw", "read").endswith("read")
-        for each in fio_job.jobs(config)
+    return 0 if all(_only_reads(each, config) for each in fio_job.jobs(config)) else None
+
+
+def _only_reads(each: fio_job.Job, config: Config) -> bool:
+    """fio lays out a file that is absent or too short, even to read it."""
+    try:
+        end = sum(SIZE.parse(each.value(name, "0")) for name in ("offset", "size", "filesize"))
+    except ValueError:
+        return False
+    is_there = each.value("filename") == WORKLOAD_FILE and end <= config.number(
+        "workload.file_size"
     )
-    return 0 if all(only_reads) else None
+    return is_there and each.value("rw", "read").endswith("read")
 
 
 def _at_work(record: Record) -> tuple[int, float]:

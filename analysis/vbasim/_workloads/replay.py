@@ -120,9 +120,10 @@ def timings(config: Config, record: Record) -> Timings:
     requests = _requests(config)
     transfers = [each.length for each in requests if each.action in _TRANSFERS]
     trims = sum(each.action == "trim" for each in requests)
+    has_syncs = len(transfers) + trims < len(requests)
     note = f"trims: the trace's {trims} were left out, as a file cannot be trimmed"
     return dataclasses.replace(
         from_samples(record, config, len(transfers), sum(transfers)),
         notes=(note,) if trims else (),
-        has_other_commands=len(transfers) + trims < len(requests),
+        has_other_commands=has_syncs or record.stats["driver.metadata_bytes"] > 0,
     )
