@@ -138,7 +138,7 @@ def test_a_bad_axis_stops_the_whole_sweep(vary, message):
         ("[a]\nioengine=libaio\ndirect=1", "ioengine=libaio"),
         ("[a]\nrw=read", "needs direct=1"),
         ("[global]\ndirect=1", "has no job"),
-        ("rw=read", "no section headers"),
+        ("rw=read", r"line 1 comes before any \[section\]"),
     ],
 )
 @pytest.mark.usefixtures("nothing_runs")

@@ -92,7 +92,8 @@ def test_the_files_and_the_progress(sweep):
     with (sweep.out / "results.csv").open() as file:
         heading, *rows = csv.reader(file)
     latencies = [f"latency_{name}_ns" for name in ("mean", "p50", "p99", "p999")]
-    assert heading == ["workload.rw", "path", LATENCY, "status", "ios", "iops", *latencies]
+    figures = ["ios", "iops", *latencies, "direct_share"]
+    assert heading == ["workload.rw", "path", LATENCY, "status", *figures]
     assert [row[2] for row in rows] == [*map(str, PINNED), "modelled", ""] * 2
     assert (sweep.out / "latency.png").read_bytes().startswith(b"\x89PNG")
     assert "stops beating sync" in (sweep.out / "report.html").read_text()

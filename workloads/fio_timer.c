@@ -81,6 +81,8 @@ static void
 set_up(const struct io_u *io_u)
 {
     static __thread _Alignas(4096) char block[4096];
+    if (io_u->ddir == DDIR_READ)
+        memset(io_u->buf, 0, io_u->buflen);
     if (io_u->file && io_u->file->fd >= 0)
         (void)!pread(io_u->file->fd, block, sizeof block,
                      (off_t)(io_u->offset / sizeof block * sizeof block));
@@ -90,13 +92,13 @@ static __attribute__((cold, noinline)) void
 begin_turn(struct thread_data *td, struct io_u *io_u)
 {
     own = &shared->turns[td->thread_number - 1];
-    set_up(io_u);
     pthread_mutex_lock(&shared->lock);
-    if (!shared->in_region) {
+    if (!shared->in_region)
         control_mark(VBA_MARK_TIMED, 0);
+    set_up(io_u);
+    if (!shared->in_region)
         control_begin();
-        shared->in_region = true;
-    }
+    shared->in_region = true;
     pthread_mutex_unlock(&shared->lock);
     // A job that is not in the report is not in its rate either.
     if (td->o.stats)

@@ -2,6 +2,7 @@
 /* Queue pairs bound to a process's PASID, mapped with their doorbell page and a DMA buffer. */
 
 #include <linux/anon_inodes.h>
+#include <linux/delay.h>
 #include <linux/file.h>
 #include <linux/idr.h>
 #include <linux/mman.h>
@@ -57,16 +58,22 @@ static int create_on_drive(struct queue *queue)
 	return err;
 }
 
-/* A reset may cancel the command, and deletes the queue itself. */
+/* A reset deletes the queue itself, and until it is over any admin command may fail. */
 static int delete_on_drive(const struct queue *queue, u8 opcode)
 {
 	struct vba_nvme_command command = {.opcode = opcode, .dw10 = queue->id};
-	int err;
 
-	do {
-		err = admin(queue, command);
-	} while (err == -EINTR && !nvme_state_terminal(queue->drive.ctrl));
-	return err == -ENOENT ? 0 : err;
+	for (;;) {
+		bool was_live = vba_drive_is_live(queue->drive);
+		int err = admin(queue, command);
+
+		if (!err || err == -ENOENT)
+			return 0;
+		if (nvme_state_terminal(queue->drive.ctrl) ||
+		    (was_live && vba_drive_is_live(queue->drive) && err != -EINTR))
+			return err;
+		msleep(1);
+	}
 }
 
 /* Posts a completion where the drive would have put its next: at the change of phase. */
