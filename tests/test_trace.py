@@ -35,7 +35,7 @@ def test_the_slices_are_the_results_stages_and_the_walkers_reads(tmp_path, host)
 
 @pytest.mark.parametrize(
     "settings",
-    [{"workload.jobs": 8}, {"path": "moneta", "workload.iodepth": 6}],
+    [{"workload.jobs": 8}, {"path": "moneta", "workload.iodepth": 6, "workload.ios": 125}],
     ids=["queues", "channel"],
 )
 def test_slices_nest_on_every_track(tmp_path, settings):
