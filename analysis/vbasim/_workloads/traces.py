@@ -28,10 +28,13 @@ _IOLOG_LINE = re.compile(
 _EVENT = re.compile(r"(\d+,\d+)\s+\d+\s+\d+\s+(\d+\.\d+)\s+\d+\s+([A-Za-z]+)\s+([A-Z]+)\s*(.*)")
 _EVENT_START = re.compile(r"\d+,\d+\s")
 _LINE = re.compile(r"(.*)\n?")
-# These find requests at once, so that too many are refused before any is read.
-_IOLOG_REQUEST = re.compile(
-    r"^[^#;\n]*[^\S\n](?:read|write|sync|datasync|trim)[^\S\n]", re.MULTILINE
-)
+# These find requests at once, so that too many are refused before any is read. Each begins with
+# plain letters, which is what makes a search quick.
+_COMMENT_LINE = re.compile(r"\n[ \t]*[#;].*")
+_IOLOG_REQUESTS = [
+    re.compile(rf"{action}(?<=[\sa]{action})[ \t]+\d\S*[ \t]+\d")
+    for action in ("read", "write", "sync", "trim")
+]
 _BLKPARSE_REQUEST = {event: re.compile(rf"{event}(?<=\s.)\s+[FRWD]") for event in "QD"}
 _SECTORS = re.compile(r"(\d+) \+ (\d+)(?:\s|$)")
 
@@ -74,7 +77,8 @@ def read(path: Path) -> list[Request]:
         if heading and heading[1] not in ("2", "3"):
             raise first.refusal("names a version other than 2 or 3")
         if heading:
-            _refuse_too_many(_IOLOG_REQUEST.finditer(text))
+            bare = _COMMENT_LINE.sub("", text)
+            _refuse_too_many(chain.from_iterable(each.finditer(bare) for each in _IOLOG_REQUESTS))
             requests = list(_iolog(lines, heading[1] == "3"))
         else:
             # Requests as they were queued or, in a trace without those, as they were issued.
