@@ -31,10 +31,10 @@ _LINE = re.compile(r"(.*)\n?")
 # These find requests at once, so that too many are refused before any is read. Each begins with
 # plain letters, which is what makes a search quick.
 _COMMENT_LINE = re.compile(r"\n[ \t]*[#;].*")
-_IOLOG_REQUESTS = [
-    re.compile(rf"{action}(?<=[\sa]{action})[ \t]+\d\S*[ \t]+\d")
+_IOLOG_REQUEST = {
+    action: re.compile(rf"{action}(?<=[\sa]{action})[ \t]+\d\S*[ \t]+\d")
     for action in ("read", "write", "sync", "trim")
-]
+}
 _BLKPARSE_REQUEST = {event: re.compile(rf"{event}(?<=\s.)\s+[FRWD]") for event in "QD"}
 _SECTORS = re.compile(r"(\d+) \+ (\d+)(?:\s|$)")
 
@@ -77,8 +77,7 @@ def read(path: Path) -> list[Request]:
         if heading and heading[1] not in ("2", "3"):
             raise first.refusal("names a version other than 2 or 3")
         if heading:
-            bare = _COMMENT_LINE.sub("", text)
-            _refuse_too_many(chain.from_iterable(each.finditer(bare) for each in _IOLOG_REQUESTS))
+            _refuse_too_many(_iolog_requests(text))
             requests = list(_iolog(lines, heading[1] == "3"))
         else:
             # Requests as they were queued or, in a trace without those, as they were issued.
@@ -100,6 +99,12 @@ def _lines(text: str) -> Iterator[_Line]:
     for number, found in enumerate(_LINE.finditer(text), 1):
         if (line := found[1].strip()) and line[0] not in "#;":
             yield _Line(number, line)
+
+
+def _iolog_requests(text: str) -> Iterator[object]:
+    bare = _COMMENT_LINE.sub("", text) if "#" in text or ";" in text else text
+    found = (pattern.finditer(bare) for action, pattern in _IOLOG_REQUEST.items() if action in bare)
+    return chain.from_iterable(found)
 
 
 def _refuse_too_many(requests: Iterator[object]) -> None:
