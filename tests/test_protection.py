@@ -98,10 +98,10 @@ def test_nothing_leaks(programs, design, machine, cycles, exits):
     done = in_guest(programs, f"leaks {cycles} {exits}", settings | design, "leaks")
     assert done.stats["shim.direct"] > cycles + exits
     assert done.stats["shim.fallback"] == 0
-    # KASAN holds freed memory back. Otherwise slab caches vary by a few pages, or by more after
-    # gem5's few cycles, which do not warm them. One lost queue is 35 pages, and a channel 258.
+    # KASAN holds freed memory back. Otherwise a slab or two may stay partly filled.
+    # One lost queue is 35 pages, and a channel 258.
     if "guest.kernel" not in machine:
-        assert int(done.stdout) <= (32 if "host" in machine else 16)
+        assert int(done.stdout) <= 16
 
 
 @pytest.mark.parametrize("opener", ["LD_PRELOAD=", "VBASIM_SHIM_FILES=other"])

@@ -4,6 +4,7 @@
 // cycles of open, read and close, and that many ends of a process.
 
 #include <fcntl.h>
+#include <glob.h>
 #include <pthread.h>
 #include <signal.h>
 
@@ -69,14 +70,32 @@ churn(long cycles, long exits)
         live_and_die(i);
 }
 
+static void
+put(const char *file, const char *digit)
+{
+    const int control = open(file, O_WRONLY);
+    CHECK(write(control, digit, 1) == 1 && close(control) == 0);
+}
+
+// A cache keeps a few empty slabs, of up to eight pages each.
+static void
+shrink_slab_caches(void)
+{
+    glob_t caches;
+    CHECK(glob("/sys/kernel/slab/*/shrink", 0, NULL, &caches) == 0);
+    for (size_t i = 0; i < caches.gl_pathc; ++i)
+        put(caches.gl_pathv[i], "1");
+    globfree(&caches);
+}
+
 // With the pages in each core's own list, once deferred frees are done.
 static long
 free_pages(void)
 {
     for (int i = 0; i < 4; ++i) {
         sync();
-        const int control = open("/proc/sys/vm/drop_caches", O_WRONLY);
-        CHECK(write(control, "3", 1) == 1 && close(control) == 0);
+        shrink_slab_caches();
+        put("/proc/sys/vm/drop_caches", "3");
         usleep(300000);
     }
     long pages = 0;
@@ -96,6 +115,8 @@ main(int argc, char **argv)
     CHECK(argc == 3);
     const long cycles = strtol(argv[1], NULL, 10);
     const long exits = strtol(argv[2], NULL, 10);
+    // The first count itself takes some pages for good.
+    free_pages();
     churn(cycles / 10, exits / 10);
     const long before = free_pages();
     churn(cycles, exits);
