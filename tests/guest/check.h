@@ -3,6 +3,7 @@
 
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -63,6 +64,14 @@ status_of(pid_t child)
     int status = 0;
     CHECK(TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child);
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+// Sets a file of /proc or /sys.
+static inline void
+write_digit(const char *file, const char *digit)
+{
+    const int control = open(file, O_WRONLY);
+    CHECK(write(control, digit, 1) == 1 && close(control) == 0);
 }
 
 // The number that follows `name` in a file of /proc or /sys.

@@ -86,9 +86,9 @@ a_table_outlives_its_users_and_stays_true(void)
     CHECK(driver_count("cold_fmaps") == cold && close(fd) == 0);
 
     const long pages = driver_count("table_pages");
-    const int control = open("/proc/sys/vm/drop_caches", O_WRONLY);
     sync();
-    CHECK(write(control, "3", 1) == 1 && driver_count("table_pages") < pages);
+    write_digit("/proc/sys/vm/drop_caches", "3");
+    CHECK(driver_count("table_pages") < pages);
     fd = open("a", O_RDWR);
     vba = fmap(fd).vba;
     CHECK(maps(vba + BLOCK, contents) &&

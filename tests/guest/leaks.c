@@ -70,13 +70,6 @@ churn(long cycles, long exits)
         live_and_die(i);
 }
 
-static void
-put(const char *file, const char *digit)
-{
-    const int control = open(file, O_WRONLY);
-    CHECK(write(control, digit, 1) == 1 && close(control) == 0);
-}
-
 // A cache keeps a few empty slabs, of up to eight pages each.
 static void
 shrink_slab_caches(void)
@@ -84,7 +77,7 @@ shrink_slab_caches(void)
     glob_t caches;
     CHECK(glob("/sys/kernel/slab/*/shrink", 0, NULL, &caches) == 0);
     for (size_t i = 0; i < caches.gl_pathc; ++i)
-        put(caches.gl_pathv[i], "1");
+        write_digit(caches.gl_pathv[i], "1");
     globfree(&caches);
 }
 
@@ -95,7 +88,7 @@ free_pages(void)
     for (int i = 0; i < 4; ++i) {
         sync();
         shrink_slab_caches();
-        put("/proc/sys/vm/drop_caches", "3");
+        write_digit("/proc/sys/vm/drop_caches", "3");
         usleep(300000);
     }
     long pages = 0;

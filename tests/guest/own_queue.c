@@ -129,7 +129,7 @@ try_ftes_as_memory(int fd)
     CHECK(pread(pages, &entry, sizeof entry, (off_t)map.vba / BLOCK * 8) ==
               8 &&
           entry == 0);
-    CHECK(write(open("/proc/self/clear_refs", O_WRONLY), "1", 1) == 1);
+    write_digit("/proc/self/clear_refs", "1");
     CHECK(mincore(file, BLOCK, (unsigned char *)&byte) == 0);
     CHECK(madvise(file, BLOCK, MADV_POPULATE_READ) != 0);
     CHECK(madvise(file, BLOCK, MADV_PAGEOUT) != 0);

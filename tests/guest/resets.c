@@ -46,8 +46,7 @@ main(int argc, char **argv)
     if (child == 0) {
         for (; *resets < RESETS; ++*resets) {
             usleep(3000);
-            const int control = open(argv[1], O_WRONLY);
-            CHECK(write(control, "1", 1) == 1 && close(control) == 0);
+            write_digit(argv[1], "1");
             usleep(20000);
         }
         _exit(0);
