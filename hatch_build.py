@@ -9,7 +9,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 _FOLDERS = ("configs", "guest", "site_scons", "src", "workloads")
-_FILES = ("SConstruct", "packages.txt", "analysis/vbasim/_places.py")
+_FILES = ("SConstruct", "packages.txt", "analysis/vbasim/_base/places.py")
 
 
 class Sources(BuildHookInterface):  # type: ignore[type-arg]

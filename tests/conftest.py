@@ -3,9 +3,9 @@ import os
 
 import pytest
 
-from vbasim import _attempt
-from vbasim._build import build
-from vbasim._places import build_directory
+from vbasim._base.build import build
+from vbasim._base.places import build_directory
+from vbasim._runs import attempt
 
 pytest.register_assert_rewrite("support")
 
@@ -61,11 +61,11 @@ def programs():
 @pytest.fixture
 def measured(monkeypatch):
     """The configs that have really been simulated."""
-    configs, measure = [], _attempt.measure
+    configs, measure = [], attempt.measure
 
     def counting(config, *rest, **options):
         configs.append(config)
         return measure(config, *rest, **options)
 
-    monkeypatch.setattr(_attempt, "measure", counting)
+    monkeypatch.setattr(attempt, "measure", counting)
     return configs

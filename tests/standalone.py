@@ -25,7 +25,7 @@ ByteLength = 3
 
 
 def random_slots(seed, slots):
-    """The draws of workloads/pattern.h, for the first job."""
+    """The draws of guest/abi/pattern.h, for the first job."""
 
     def step(state):
         z = state = (state + 0x9E3779B97F4A7C15) % 2**64

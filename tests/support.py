@@ -6,7 +6,7 @@ import time
 import pytest
 
 import vbasim
-from vbasim._build import tool
+from vbasim._base.build import tool
 
 SMALL = {"workload.file_size": "1M", "ssd.free_space": 0}
 

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from vbasim import _build
-from vbasim._errors import MissingError
+from vbasim._base import build
+from vbasim._base.errors import MissingError
 
 
 def test_a_change_or_a_failure_brings_scons_back(tmp_path, monkeypatch):
@@ -19,12 +19,12 @@ def test_a_change_or_a_failure_brings_scons_back(tmp_path, monkeypatch):
     (tmp_path / "src").mkdir()
     (tmp_path / "build").mkdir()
     (tmp_path / "build/vbasim-bench").write_text("")
-    monkeypatch.setattr(_build, "ROOT", tmp_path)
-    monkeypatch.setattr(_build, "build_directory", lambda: tmp_path / "build")
-    monkeypatch.setattr(_build._packages, "survey", list)
+    monkeypatch.setattr(build, "ROOT", tmp_path)
+    monkeypatch.setattr(build, "build_directory", lambda: tmp_path / "build")
+    monkeypatch.setattr(build._packages, "survey", list)
     monkeypatch.setattr(subprocess, "run", scons)
     with pytest.raises(MissingError):
-        _build.build("bench")
+        build.build("bench")
     for change in (
         lambda: None,
         lambda: (tmp_path / "src/new.cc").write_text(""),
@@ -32,8 +32,8 @@ def test_a_change_or_a_failure_brings_scons_back(tmp_path, monkeypatch):
         (tmp_path / "build/vbasim-bench").unlink,
     ):
         change()
-        _build.build("bench")
-        _build.build("bench")
-    _build.build("guest")
-    _build.build("bench", "guest")
+        build.build("bench")
+        build.build("bench")
+    build.build("guest")
+    build.build("bench", "guest")
     assert calls == ["bench"] * 5 + ["guest"]

@@ -12,7 +12,7 @@ import pytest
 
 import vbasim
 from support import cli
-from vbasim._places import ROOT
+from vbasim._base.places import ROOT
 from vbasim_parameters.generate import models_digest
 
 LOOKUP = "iommu.lookup_latency = 34ns\n"
@@ -91,7 +91,9 @@ def test_another_guest_has_a_tolerance_that_20_ns_in_the_walk_still_exceeds(tmp_
 def test_without_gem5_it_says_whether_the_models_have_changed(tmp_path, monkeypatch, models, said):
     monkeypatch.setenv("VBASIM_GEM5", "")
     ours = shutil.copytree(ROOT / "baselines/gem5/translation-latency", tmp_path / "gem5")
-    edit(ours, lambda result: result["versions"].update(models=models or models_digest(ROOT)))
+    edit(
+        ours, lambda result: result["versions"].update(models=models or models_digest(ROOT, "gem5"))
+    )
     before = (ours / "sweep.json").read_bytes()
     for options in ((), ("--update",)):
         done = cli("check", ours, *options)

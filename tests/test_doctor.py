@@ -7,7 +7,7 @@ import pytest
 
 import vbasim
 from support import cli
-from vbasim._places import ROOT
+from vbasim._base.places import ROOT
 from vbasim_parameters import gem5_release
 from vbasim_parameters.generate import models_digest
 
@@ -32,7 +32,7 @@ def test_a_bad_source_tree_is_named(monkeypatch, tmp_path):
     [
         ({"gem5": "24.0.0.1", "models": None}, "built without EXTRAS"),
         ({"gem5": "24.0.0.1", "models": "0123"}, r"other models \(0123\)"),
-        ({"gem5": "25.1.0.0", "models": models_digest(ROOT)}, "supports 24.0.0.1"),
+        ({"gem5": "25.1.0.0", "models": models_digest(ROOT, "gem5")}, "supports 24.0.0.1"),
         ("nonsense", "does not run as gem5 does"),
     ],
 )

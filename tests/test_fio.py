@@ -5,7 +5,7 @@ import pytest
 
 import vbasim
 from support import assert_clean, on
-from vbasim._places import ROOT
+from vbasim._base.places import ROOT
 
 JOBS = ROOT / "workloads/fio"
 

@@ -12,7 +12,7 @@ import pytest
 
 import vbasim
 from support import GEM5, assert_clean
-from vbasim._places import ROOT
+from vbasim._base.places import ROOT
 
 pytestmark = pytest.mark.gem5
 

@@ -8,9 +8,9 @@ import pytest
 
 import vbasim
 from support import cli
-from vbasim._config import Config, parse
-from vbasim._keys import PARAMETERS
-from vbasim._spec import resolve
+from vbasim._config.config import Config, parse
+from vbasim._config.keys import PARAMETERS
+from vbasim._specs.reader import resolve
 
 LATENCY = "iommu.translation_latency"
 PROCESSES = {"host": "bench", "workload.processes": True, "workload.jobs": 4}

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import vbasim
-from vbasim._places import ROOT, cache_directory
+from vbasim._base.places import ROOT, cache_directory
 
 LEFT_OUT = shutil.ignore_patterns(".git", "build", "results", ".*_cache", "__pycache__")
 

@@ -9,9 +9,9 @@ import sys
 import pytest
 
 import vbasim
-from vbasim import _table
-from vbasim._spec import resolve
-from vbasim._workloads import traces
+from vbasim._machine.workloads import traces
+from vbasim._results import sweep_table
+from vbasim._specs.reader import resolve
 
 
 def refusal(folder, *words):
@@ -78,6 +78,6 @@ def test_the_largest_trace_is_refused_in_bounded_memory(tmp_path):
 
 def test_line_breaks_stay_in_their_cell(tmp_path):
     texts = ["a\r=2+2", "a\n=2+2", "a\r\nb", 'a,"b"\r']
-    _table.write_rows([{"text": text, "n": 1} for text in texts], tmp_path / "rows.csv")
+    sweep_table.write_rows([{"text": text, "n": 1} for text in texts], tmp_path / "rows.csv")
     with (tmp_path / "rows.csv").open(newline="") as file:
         assert list(csv.reader(file)) == [["text", "n"], *([text, "1"] for text in texts)]

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from vbasim._build import build
-from vbasim._places import ROOT, build_directory
+from vbasim._base.build import build
+from vbasim._base.places import ROOT, build_directory
 
 BUILD = build_directory()
 FIO_TIMER = ROOT / "workloads/fio_timer.c"

@@ -7,9 +7,9 @@ import pytest
 
 import vbasim
 from support import SMALL, cli, debugfs, in_guest
-from vbasim._build import tool
-from vbasim._config import Config
-from vbasim._occupied import media_files
+from vbasim._base.build import tool
+from vbasim._config.config import Config
+from vbasim._machine.occupied import media_files
 
 FEW = {"workload.ios": 50, "workload.warmup_ios": 5}
 BENCH = {"host": "bench", **FEW}

@@ -10,7 +10,7 @@ import pytest
 
 import vbasim
 from support import cli, on, options
-from vbasim._places import ROOT
+from vbasim._base.places import ROOT
 
 LATENCY = "iommu.translation_latency"
 PINNED = (0, 350, 550, 950, 1350)

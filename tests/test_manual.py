@@ -9,8 +9,8 @@ import pytest
 
 import vbasim
 from support import cli
-from vbasim._places import ROOT
-from vbasim._reference import statistics
+from vbasim._base.places import ROOT
+from vbasim._commands.reference import statistics
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 

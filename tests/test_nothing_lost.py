@@ -15,10 +15,10 @@ import pytest
 
 import vbasim
 from support import SMALL, cli, debugfs
-from vbasim import _attempt, _local
-from vbasim._config import Config
-from vbasim._places import ROOT
-from vbasim._spec import parse_settings
+from vbasim._base.places import ROOT
+from vbasim._config.config import Config
+from vbasim._runs import attempt, local_runner
+from vbasim._specs.reader import parse_settings
 
 BENCH = {"host": "bench", "workload.ios": 100}
 SEEDS = {"seed": [1, 2]}
@@ -147,7 +147,7 @@ def test_a_damaged_point_is_measured_again(tmp_path, store, measured, monkeypatc
     def damage(file):
         file.write_bytes(change(file.read_bytes()))
 
-    monkeypatch.setattr("vbasim._outputs.write_report", lambda *_: None)
+    monkeypatch.setattr("vbasim._report.sweep_files.write_report", lambda *_: None)
     first = sweep(tmp_path / "out")
     damage(next(store.glob(f"*/{name}")))
     pd.testing.assert_frame_equal(sweep(None), first)
@@ -199,7 +199,7 @@ def test_a_full_disk_names_the_file_and_the_sweep_resumes(tmp_path):
     ],
 )
 def test_the_memory_of_a_point_includes_what_it_writes(settings, least_mib, most_mib):
-    needed = _local.memory_needed(Config(parse_settings(settings)))
+    needed = local_runner.memory_needed(Config(parse_settings(settings)))
     assert least_mib <= needed / 2**20 - 768 <= most_mib
 
 
@@ -248,17 +248,17 @@ def test_an_input_that_changes_during_a_sweep_fails_the_point(tmp_path, store, m
         trace.write_text(trace.read_text() + "f read 0 4096\n")
         return measure(*arguments, **options)
 
-    trace, measure = tmp_path / "trace", _attempt.measure
+    trace, measure = tmp_path / "trace", attempt.measure
     trace.write_text("fio version 2 iolog\nf read 0 4096\n")
-    monkeypatch.setattr(_attempt, "measure", edit_first)
+    monkeypatch.setattr(attempt, "measure", edit_first)
     table = vbasim.sweep(None, SMALL | {"workload.replay": trace}, progress=False)
     assert "an input file changed" in table["log"][0]
     assert not list(store.glob("*/result.json"))
 
 
 def test_bench_needs_nothing_of_the_guest(tmp_path, monkeypatch):
-    monkeypatch.setattr("vbasim._guest.job.build_directory", lambda: tmp_path)
-    monkeypatch.setattr("vbasim._guest.initrd.build_directory", lambda: tmp_path)
+    monkeypatch.setattr("vbasim._machine.guest.job.build_directory", lambda: tmp_path)
+    monkeypatch.setattr("vbasim._machine.guest.initrd.build_directory", lambda: tmp_path)
     assert vbasim.run(None, BENCH | {"path": "raw"}).ios == 100
 
 

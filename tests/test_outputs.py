@@ -11,8 +11,8 @@ import pytest
 
 import vbasim
 from support import cli
-from vbasim._config import Config
-from vbasim._findings import Curve, search, summarise
+from vbasim._config.config import Config
+from vbasim._report.findings import Curve, search, summarise
 
 LATENCY = "iommu.translation_latency"
 BENCH = {"host": "bench", "workload.ios": 100}

@@ -8,8 +8,8 @@ import pytest
 
 import vbasim
 from support import GEM5, on
-from vbasim._build import tool
-from vbasim._workloads import traces
+from vbasim._base.build import tool
+from vbasim._machine.workloads import traces
 
 BLKPARSE = """\
   8,0    1        1     0.000000000  4162  A   R 2056 + 8 <- (8,1) 8

@@ -5,8 +5,8 @@ import pytest
 
 import vbasim
 from support import SMALL, on
-from vbasim._config import Config
-from vbasim._spec import parse_settings
+from vbasim._config.config import Config
+from vbasim._specs.reader import parse_settings
 from vbasim_parameters import hardware
 
 FEW = {"workload.ios": 40, "workload.warmup_ios": 10, "workload.file_size": "16M"}

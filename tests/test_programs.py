@@ -6,7 +6,7 @@ import re
 import pytest
 
 from support import GEM5, assert_counts_match, debugfs, in_guest
-from vbasim._places import ROOT
+from vbasim._base.places import ROOT
 
 SQL = """
     create table t(k integer primary key, v text);

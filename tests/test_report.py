@@ -7,8 +7,8 @@ import pytest
 from selenium import webdriver
 
 import vbasim
-from vbasim._build import tool
-from vbasim._hit_rates import hit_rates
+from vbasim._base.build import tool
+from vbasim._results.hit_rates import hit_rates
 
 HOSTILE = "=<img src=x onerror=document.title=1> $x_$ \"a\" 'b' &amp;"
 QUIET = """--headless --no-sandbox --disable-gpu --disable-quic --no-first-run --disable-sync

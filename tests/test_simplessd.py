@@ -9,8 +9,8 @@ import pytest
 import standalone
 import vbasim
 from support import assert_clean, cli, in_guest
-from vbasim._build import tool
-from vbasim._places import ROOT
+from vbasim._base.build import tool
+from vbasim._base.places import ROOT
 
 pytestmark = pytest.mark.simplessd
 

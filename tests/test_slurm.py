@@ -13,8 +13,8 @@ import pytest
 
 import vbasim
 from support import start_cli, wait_for
-from vbasim import _slurm
-from vbasim._build import tool
+from vbasim._base.build import tool
+from vbasim._runs import slurm_runner
 
 BENCH = {"host": "bench", "workload.ios": 100}
 CONF = """ClusterName=test
@@ -93,8 +93,8 @@ def test_a_job_array_gives_the_same_table(tmp_path):
 
 @pytest.mark.usefixtures("cluster", "store")
 def test_more_points_than_an_array_holds_and_a_task_that_dies(tmp_path, monkeypatch):
-    monkeypatch.setattr(_slurm, "_MOST_TASKS", 2)
-    monkeypatch.setattr(_slurm, "_LATE_FILES_SECONDS", 0)
+    monkeypatch.setattr(slurm_runner, "_MOST_TASKS", 2)
+    monkeypatch.setattr(slurm_runner, "_LATE_FILES_SECONDS", 0)
     dying = {"setup": ['[ "$SLURM_ARRAY_TASK_ID" = 0 ] || exit 1']}
     table = vbasim.sweep(None, BENCH, {"seed": [1, 2, 3]}, out=tmp_path / "out", slurm=dying)
     assert list(table["status"]) == ["ok", "failed", "ok"]

@@ -14,7 +14,7 @@ import pytest
 
 import vbasim
 from support import cli, start_cli, wait_for
-from vbasim import _attempt, _local
+from vbasim._runs import attempt, local_runner
 
 BENCH = {"host": "bench", "workload.ios": 100}
 LANES = {"pcie.lanes": [1, 4]}
@@ -75,7 +75,7 @@ def test_sweeps_share_points_until_an_input_or_the_build_changes(measured, monke
     assert len(measured) == 3
     vbasim.sweep(None, BENCH, LANES, cache=False)
     assert len(measured) == 5
-    monkeypatch.setattr("vbasim._hosts.models_digest", lambda _: "other")
+    monkeypatch.setattr("vbasim._machine.hosts.models_digest", lambda *_: "other")
     vbasim.sweep(None, BENCH, LANES)
     assert len(measured) == 7
 
@@ -123,13 +123,13 @@ def test_an_interrupted_sweep_leaves_no_process_and_loses_no_point(
         assert config["workload.ios"] == ENDLESS
         raise vbasim.RunError("enough")
 
-    monkeypatch.setattr(_attempt, "measure", only_the_last)
+    monkeypatch.setattr(attempt, "measure", only_the_last)
     table = vbasim.sweep(None, {"host": "bench"}, {"workload.ios": sizes}, out=out, cache=False)
     assert list(table["status"]) == ["ok", "ok", "failed"]
 
 
 def test_a_failed_point_is_a_row_with_its_log_and_is_tried_again(tmp_path, monkeypatch):
-    measure = _attempt.measure
+    measure = attempt.measure
     errors = {2: vbasim.RunError("=1+1"), 3: vbasim.RunTimeoutError("hung"), 4: OSError("full")}
 
     def flaky(config, *rest, **options):
@@ -140,7 +140,7 @@ def test_a_failed_point_is_a_row_with_its_log_and_is_tried_again(tmp_path, monke
     def sweep():
         return vbasim.sweep(None, BENCH, {"seed": [1, 2, 3, 4]}, out=tmp_path / "out")
 
-    monkeypatch.setattr(_attempt, "measure", flaky)
+    monkeypatch.setattr(attempt, "measure", flaky)
     assert list(sweep()["log"][1:]) == ["=1+1", "hung", "full"]
     with (tmp_path / "out/results.csv").open() as file:
         rows = [(row["status"], row["ios"], row["log"]) for row in csv.DictReader(file)]
@@ -153,8 +153,8 @@ def test_a_failed_point_is_a_row_with_its_log_and_is_tried_again(tmp_path, monke
 
 @pytest.mark.parametrize(("free_mib", "workers"), [(1, 1), (400, 3), (10**6, 8)])
 def test_memory_bounds_the_points_at_once(monkeypatch, free_mib, workers):
-    sizes, pool = [], _local.ThreadPoolExecutor
-    monkeypatch.setattr(_local, "_free_memory", lambda: free_mib * 2**20)
-    monkeypatch.setattr(_local, "ThreadPoolExecutor", lambda n: sizes.append(n) or pool(n))
+    sizes, pool = [], local_runner.ThreadPoolExecutor
+    monkeypatch.setattr(local_runner, "_free_memory", lambda: free_mib * 2**20)
+    monkeypatch.setattr(local_runner, "ThreadPoolExecutor", lambda n: sizes.append(n) or pool(n))
     vbasim.sweep(None, BENCH, LANES, workers=8)
     assert sizes == [workers]

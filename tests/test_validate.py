@@ -9,10 +9,11 @@ import pytest
 
 import vbasim
 from support import cli
-from vbasim._keys import ENGINE_PATHS
-from vbasim._places import ROOT
-from vbasim._scoreboard import CLAIMS, claim, score
-from vbasim._spec import resolve
+from vbasim._base.places import ROOT
+from vbasim._commands.scoreboard import CLAIMS, claim
+from vbasim._config.keys import ENGINE_PATHS
+from vbasim._results import score
+from vbasim._specs.reader import resolve
 
 SAVED = ROOT / "baselines/validation.json"
 FIGURES = (*range(5, 12), 13, 14, 15)

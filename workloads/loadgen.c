@@ -15,8 +15,8 @@
 #include <sys/syscall.h>
 #include <sys/timerfd.h>
 
+#include "guest/abi/arguments.h"
 #include "guest/runtime/control.h"
-#include "workloads/arguments.h"
 #include "workloads/requests.h"
 
 #define CHANGES "workload.changes"

@@ -9,7 +9,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "workloads/pattern.h"
+#include "guest/abi/pattern.h"
 #include "workloads/zeros.h"
 
 static ext2_ino_t

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-#include "workloads/pattern.h"
+#include "guest/abi/pattern.h"
 
 // Filled, so that no page fault falls in the measurement.
 static inline void *

@@ -4,19 +4,19 @@
 The names in `__all__` are the whole public interface.
 """
 
-from ._check import Verdict, check
-from ._doctor import Check, doctor
-from ._errors import InputError, MissingError, RunError, RunTimeoutError, VbasimError
-from ._execute import Execution, execute
-from ._keys import Key, params
-from ._load import load
-from ._prepare import prepare
-from ._result import Result
-from ._run import run
-from ._scoreboard.score import Score
-from ._sweep import sweep
-from ._validate import validate
-from ._version import __version__
+from vbasim._base.errors import InputError, MissingError, RunError, RunTimeoutError, VbasimError
+from vbasim._base.version import __version__
+from vbasim._commands.check import Verdict, check
+from vbasim._commands.doctor import Check, doctor
+from vbasim._commands.execute import Execution, execute
+from vbasim._commands.prepare import prepare
+from vbasim._commands.run import run
+from vbasim._commands.sweep import sweep
+from vbasim._commands.validate import validate
+from vbasim._config.keys import Key, params
+from vbasim._results.load import load
+from vbasim._results.result_file import Result
+from vbasim._results.score import Score
 
 __all__ = [
     "Check",

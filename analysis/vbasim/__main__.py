@@ -3,6 +3,6 @@
 
 import sys
 
-from ._cli import main
+from vbasim._commands.cli import main
 
 sys.exit(main())

@@ -8,10 +8,11 @@ from collections.abc import Callable
 
 import pytest
 
-from . import _check, _text
-from ._out import OutPath
-from ._spec import Axes, Settings, SpecName, resolve
-from ._sweep import Options
+from vbasim._commands import printing
+from vbasim._commands.check import SPEC, Verdict, check_one
+from vbasim._commands.sweep import Options
+from vbasim._runs.output_folder import OutPath
+from vbasim._specs.reader import Axes, Settings, SpecName, resolve
 
 __all__ = ["vbasim_check"]
 
@@ -23,7 +24,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 @pytest.fixture
-def vbasim_check(request: pytest.FixtureRequest) -> Callable[..., list[_check.Verdict]]:
+def vbasim_check(request: pytest.FixtureRequest) -> Callable[..., list[Verdict]]:
     """Return check(baseline, spec=None, settings=None, vary=None), as `vbasim check` for a test.
 
     `baseline` is a directory, relative to the test's file. Its spec.toml is the default spec.
@@ -31,22 +32,22 @@ def vbasim_check(request: pytest.FixtureRequest) -> Callable[..., list[_check.Ve
 
     def check(
         baseline: OutPath, spec: SpecName = None, settings: Settings = None, vary: Axes = None
-    ) -> list[_check.Verdict]:
+    ) -> list[Verdict]:
         __tracebackhide__ = True
         folder = request.path.parent / baseline
-        if spec is None and ((folder / _check.SPEC).exists() or not (settings or vary)):
-            spec = folder / _check.SPEC
+        if spec is None and ((folder / SPEC).exists() or not (settings or vary)):
+            spec = folder / SPEC
         update = request.config.getoption("vbasim_update")
         resolved = resolve(spec, settings, vary)
-        verdicts = _check.check_one(folder, resolved, Options(progress=False), update)
+        verdicts = check_one(folder, resolved, Options(progress=False), update)
         statuses = {verdict.status for verdict in verdicts}
         if "failed" in statuses:
             advice = "If that is meant, run pytest with --vbasim-update."
-            pytest.fail(f"{_text.verdicts(verdicts)}\n{advice}", pytrace=False)
+            pytest.fail(f"{printing.verdicts(verdicts)}\n{advice}", pytrace=False)
         if statuses == {"skipped"}:
             pytest.skip("; ".join(verdicts[0].lines))
         if "skipped" in statuses:
-            warnings.warn(_text.verdicts(verdicts), stacklevel=2)
+            warnings.warn(printing.verdicts(verdicts), stacklevel=2)
         return verdicts
 
     return check

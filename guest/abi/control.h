@@ -9,6 +9,9 @@
 
 #include "types.h"
 
+/* A run's tenants are numbered from 0, in the order of the job. */
+#define VBA_MAX_TENANTS 64
+
 enum vba_control_register
 {
     /* Read: the next eight bytes of the job; zeros past its end. */
@@ -16,19 +19,33 @@ enum vba_control_register
     /* Write: an enum vba_mark, with its argument in bits 8 and up. */
     VBA_CONTROL_MARK = 0x08,
     /*
-     * One register per enum vba_stream. Write: up to seven bytes, with their
-     * count in the eighth. Fewer than seven flush the stream.
+     * For each tenant in turn, one register per enum vba_stream. Write: up to
+     * seven bytes, with their count in the eighth. Fewer than seven flush the
+     * stream.
      */
     VBA_CONTROL_STREAMS = 0x10,
+    /*
+     * Write: an enum vba_owned, its number in bits 8 to 31, and from bit 32
+     * the tenant that it belongs to from now on. The hardware knows nothing of
+     * tenants, so this decides only the labels of statistics. What has not
+     * been announced belongs to tenant 0.
+     */
+    VBA_CONTROL_OWNER = 0xFF8,
+};
+
+enum vba_owned
+{
+    VBA_OWNED_PASID,
+    VBA_OWNED_CHANNEL,
 };
 
 enum vba_mark
 {
     VBA_MARK_BOOTED, /* nothing so far depends on the job or the image */
     VBA_MARK_TIMED,  /* what follows must run on the timed CPU */
-    VBA_MARK_BEGIN,  /* of the measured region */
-    VBA_MARK_END,
-    VBA_MARK_EXIT,   /* argument: the program's exit status */
+    VBA_MARK_BEGIN,  /* of a measured region; argument: its tenant */
+    VBA_MARK_END,    /* argument: the tenant */
+    VBA_MARK_EXIT,   /* argument: the first exit status that is not 0 */
     VBA_MARK_FAILED, /* the job could not run; the console says why */
     VBA_MARK_COUNT,
 };
@@ -58,7 +75,8 @@ struct vba_samples
 
 /*
  * A job is a series of records: a word with the kind in its low byte and the
- * payload's length above it, then the payload, padded to a whole word.
+ * payload's length above it, then the payload, padded to a whole word. Files
+ * are for the whole guest. The other records describe the current tenant.
  */
 enum vba_job_record
 {
@@ -68,6 +86,7 @@ enum vba_job_record
     VBA_JOB_FILE_NAME,
     VBA_JOB_FILE_DATA,  /* of the file last named */
     VBA_JOB_SELF_MARKS, /* the program sends TIMED, BEGIN and END itself */
+    VBA_JOB_NEXT_TENANT,
 };
 
 #endif

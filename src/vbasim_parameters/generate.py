@@ -13,7 +13,6 @@ _NOTICE = "Generated from vbasim_parameters. Do not edit."
 _MODEL_DIRECTORIES = (
     "guest/abi",
     "src/hosts/common",
-    "src/hosts/gem5",
     "src/iommu_vba",
     "src/model",
     "src/ssd_channels",
@@ -21,12 +20,12 @@ _MODEL_DIRECTORIES = (
 )
 
 
-def models_digest(root: Path) -> str:
-    """Identify everything under the checkout `root` that a gem5 binary takes in."""
+def models_digest(root: Path, host: str) -> str:
+    """Identify the models under the checkout `root`, with the adapter of one host."""
     digest = hashlib.sha256()
-    for directory in _MODEL_DIRECTORIES:
+    for directory in (*_MODEL_DIRECTORIES, f"src/hosts/{host}"):
         for path in sorted((root / directory).rglob("*")):
-            if path.suffix in (".cc", ".h", ".hh", ".py"):
+            if path.suffix in (".c", ".cc", ".h", ".hh", ".py"):
                 digest.update(path.relative_to(root).as_posix().encode())
                 digest.update(hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()[:16]

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "workloads/pattern.h"
+#include "guest/abi/pattern.h"
 
 #define CHECK(condition)                                                      \
     do {                                                                      \

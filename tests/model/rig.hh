@@ -7,9 +7,9 @@
 #include <gtest/gtest.h>
 
 #include "guest/abi/iommu.h"
+#include "guest/abi/pattern.h"
 #include "hosts/bench/nvme_driver.hh"
 #include "hosts/bench/process.hh"
-#include "workloads/pattern.h"
 
 namespace vbasim::test
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include "workloads/pattern.h"
+#include "guest/abi/pattern.h"
 
 // The core workloads of YCSB (Cooper and others, SoCC 2010, Table 2, and F of
 // its distribution). Records are inserted in the order of their numbers.

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
+#include "guest/abi/pattern.h"
 #include "model/task.hh"
-#include "workloads/pattern.h"
 
 namespace vbasim::bench
 {

@@ -6,10 +6,10 @@
 #include <span>
 #include <string>
 
+#include "guest/abi/arguments.h"
 #include "hosts/bench/load.hh"
 #include "hosts/common/recorder.hh"
 #include "ssd_channels/media/media_library.hh"
-#include "workloads/arguments.h"
 
 using namespace vbasim;
 

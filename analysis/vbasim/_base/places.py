@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Where things are. SConstruct reads this too, so it imports nothing of ours."""
+
+import hashlib
+import os
+from pathlib import Path
+
+# A wheel carries the sources of the models and the guest there.
+_CARRIED = Path(__file__).resolve().parents[1] / "_sources"
+ROOT = _CARRIED if _CARRIED.is_dir() else Path(__file__).resolve().parents[3]
+
+
+def build_directory() -> Path:
+    """Return the directory for what is built from our own sources."""
+    if ROOT != _CARRIED:
+        return ROOT / "build"
+    return cache_directory() / "builds" / hashlib.sha256(bytes(ROOT)).hexdigest()[:12]
+
+
+def cache_directory() -> Path:
+    """Return the directory for upstream builds, disk images and checkpoints."""
+    if chosen := os.environ.get("VBASIM_CACHE"):
+        return Path(chosen).resolve()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "vbasim"

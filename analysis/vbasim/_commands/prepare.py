@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The inputs of gem5 scripts that users run themselves."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from vbasim._base.build import build
+from vbasim._base.errors import InputError
+from vbasim._base.files import digest
+from vbasim._commands.execute import check_program
+from vbasim._machine import workloads
+from vbasim._machine.hosts.gem5 import write_machine
+from vbasim._machine.workloads.program import job_of, mentions_fio
+from vbasim._results import layout
+from vbasim._runs.output_folder import OutPath, claim
+from vbasim._specs.reader import Settings, SpecName, resolve
+
+
+def prepare(
+    spec: SpecName = None,
+    settings: Settings = None,
+    *,
+    out: OutPath,
+    force: bool = False,
+    program: Sequence[str] | None = None,
+    put: Iterable[OutPath] = (),
+) -> Path:
+    """Build the guest for one point, and describe it in `out` for configs/gem5's scripts.
+
+    With `program` and `put`, the job is that program, as in `execute`.
+    """
+    config = resolve(spec, {**(settings or {}), "host": "gem5"}).single()
+    if program is None:
+        if put:
+            raise InputError("--put: needs a program")
+        build("guest", *workloads.targets(config))
+        job, identity = workloads.job(config), digest("prepare", config.digest())
+    else:
+        files = check_program(program, config, put)
+        build("guest", *(["fio"] if mentions_fio(program) else []))
+        job = job_of(program, files)
+        identity = digest("prepare", config.digest(), list(program), *files)
+    names = [name for name in layout.MACHINE if config.media or name != "occupied"]
+    with claim(out, identity, names, force=force) as folder:
+        folder.reserve(names)
+        write_machine(folder.path, config, job)
+    return folder.path

@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""What the command line prints."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+
+from vbasim._commands.check import Verdict
+from vbasim._commands.doctor import Check
+from vbasim._config.keys import Key
+from vbasim._report import findings
+from vbasim._results import score, sweep_table
+from vbasim._results.result_file import Result
+
+_WIDTH = 100
+
+
+def _columns(rows: Sequence[Sequence[str]], left: int) -> list[str]:
+    """Align the first `left` columns to the left, and the others to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(
+            cell.ljust(widths[i]) if i < left else cell.rjust(widths[i])
+            for i, cell in enumerate(row)
+        ).rstrip()
+        for row in rows
+    ]
+
+
+def result(run: Result) -> str:
+    def listed(values: dict[str, float]) -> str:
+        return ", ".join(f"{name} {value:,.0f}" for name, value in values.items())
+
+    rows = [
+        ("run", f"host={run.config['host']} path={run.config['path']}"),
+        ("requests", f"{run.ios:,} at {run.iops:,.0f} per second"),
+        ("latency, ns", listed(run.latency_ns)),
+    ]
+    if run.breakdown_ns:
+        rows.append(("stages, ns", listed(run.breakdown_ns)))
+    if run.direct_share:
+        rows.append(("direct", f"{run.direct_share:.1%} of the files' data"))
+    if run.permissions_ns:
+        rows.append(("permissions, ns", listed(run.permissions_ns)))
+    if run.write_amplification is not None:
+        rows.append(("write amplification", f"{run.write_amplification:.2f}"))
+    return "\n".join(_columns([*rows, *(("note", note) for note in run.notes)], left=2))
+
+
+def sweep(document: sweep_table.Sweep) -> str:
+    tables = [
+        [*filter(None, [section.title]), *_columns(section.cells, left=section.words)]
+        for section in sweep_table.sections(document)
+    ]
+    findings = [findings.describe(finding) for finding in document["findings"]]
+    parts = (*tables, sweep_table.footnotes(document), findings)
+    return "\n\n".join("\n".join(part) for part in parts if part)
+
+
+def verdicts(made: Sequence[Verdict]) -> str:
+    lines = []
+    for baseline, group in groupby(made, lambda verdict: verdict.baseline):
+        members = list(group)
+        passed = Counter(verdict.lines[0] for verdict in members if verdict.status == "passed")
+        others = [verdict for verdict in members if verdict.status != "passed"]
+        totals = [f"{count} passed {how}" for how, count in passed.items()]
+        counts = Counter(verdict.status for verdict in others if verdict.point)
+        totals += [f"{count} {status}" for status, count in counts.items()]
+        lines.append(f"{baseline}: {', '.join(totals) or others[0].status}")
+        for verdict in others:
+            lines += [f"  {verdict.point}"] if verdict.point else []
+            lines += [textwrap.indent(line, "    ") for line in verdict.lines]
+    return "\n".join(lines)
+
+
+def scores(made: Sequence[score.Score]) -> str:
+    parts = []
+    for title, members in score.sections(made).items():
+        rows = [(s.name, s.host, s.status, s.published, s.simulated, s.error) for s in members]
+        heading = ("row", "host", "verdict", "published", "simulated", "error")
+        parts.append("\n".join([title, *_columns([heading, *rows], left=len(heading))]))
+    failures = [f"{s.name}: {s.cause}" for s in made if s.status == "failed"]
+    return "\n\n".join([*parts, *failures, score.summary(made)])
+
+
+def keys(described: Sequence[Key]) -> str:
+    entries = []
+    for key in described:
+        sentences = [key.description]
+        if key.source:
+            sentences.append(f"Source of the default: {key.source}")
+        for name, only in (("host", key.hosts), ("path", key.paths)):
+            if only:
+                sentences.append(f"Only with {name}={' or '.join(only)}")
+        values = f"{key.type}: {key.range}" if key.range else key.type
+        text = textwrap.indent(textwrap.fill(". ".join(sentences) + ".", _WIDTH - 4), "    ")
+        entries.append(f"{key.name} = {key.default or '(none)'}   [{values}]\n{text}")
+    return "\n".join(entries)
+
+
+def checks(made: Sequence[Check]) -> str:
+    def state(check: Check) -> str:
+        return "ok" if check.ok else "MISSING" if check.required else "optional"
+
+    return "\n".join(_columns([(state(c), c.name, c.detail) for c in made], left=3))

@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""docs/reference.md: every key and statistic."""
+
+import subprocess
+
+from vbasim._base import text_table
+from vbasim._base.build import build
+from vbasim._base.places import build_directory
+from vbasim._config.keys import Key, params
+
+_FALLBACKS = (
+    "append no_fte unaligned shared revoked refused excluded no_queue unsupported asynchronous"
+)
+# The models describe their own. The guest sends only names.
+_OF_THE_GUEST = {
+    "cpu.elapsed_us": "Time that passed",
+    "cpu.busy_us": "Time for which the cores were not idle, added up",
+    "driver.pasids": "PASIDs held",
+    "driver.queues": "Processes' queue pairs held",
+    "driver.attachments": "Ranges of VBAs held for open files",
+    "driver.shared_pages": "Pages held for open files' positions and sizes",
+    "driver.table_pages": "Leaves of file tables held",
+    "driver.cold_fmaps": "File tables built",
+    "driver.revocations": "Open files revoked",
+    "driver.memory_maps": "Calls of mmap on the drive's files",
+    "driver.metadata_bytes": "The part of ssd.kernel.bytes that is ext4's own, and no file's data",
+    "driver.channels": "Moneta-D's channels held",
+    "driver.records": "Permission records held",
+    "driver.evictions": "Records evicted from the full table",
+    "driver.merges": "Records joined to another",
+    "driver.update_ticks": "Time that the driver waited for updates of the table",
+    "driver.mediated_submits": "Commands that the driver submitted for path=mediated",
+    "driver.mediated_polls": "Its calls to poll for them",
+    "shim.direct": "Requests that the drive served without the kernel",
+    "shim.direct.reads": "The reads among them",
+    "shim.direct.writes": "The writes among them",
+    "shim.fallback": "Requests that the kernel served",
+    **{
+        f"shim.fallback.{reason}": "Those [for this reason](shim.md#counts)"
+        for reason in _FALLBACKS.split()
+    },
+    "shim.kernel_reads": "The reads among them, apart from the asynchronous ones",
+    "shim.commands": "Commands sent to the drive",
+    "shim.flushes": "The flushes among them",
+    "shim.partial_writes": "Direct writes of part of a block",
+    "shim.optimised_appends": "Appends that overwrote reserved blocks",
+    "shim.programs": "Programs that started with the shim",
+    "shim.fmaps": "Calls of fmap",
+    "shim.copy_ticks": "Time copying to and from DMA buffers",
+    "shim.lookups": "Hits in the map of extents",
+    "shim.lookup_ticks": "Their time",
+    "shim.soft_misses": "Look-ups that needed the extent call",
+    "shim.soft_miss_ticks": "Their time",
+    "shim.hard_misses": "Commands that failed their check, and were sent again",
+    "shim.hard_miss_ticks": "Their time",
+    "shim.allocations": "Allocations in holes",
+    "workload.changes": "With workload.change_interval, the other process's visits",
+}
+
+
+def statistics() -> dict[str, str]:
+    """Describe every statistic, but for those of loaded media."""
+    build("bench")
+    listing = subprocess.check_output([build_directory() / "vbasim-bench", "statistics"], text=True)
+    of_models = (line.partition("\t") for line in listing.splitlines())
+    return {name: description for name, _, description in of_models} | _OF_THE_GUEST
+
+
+def _row(key: Key) -> list[str]:
+    only = " and ".join(" or ".join(words) for words in (key.hosts, key.paths) if words)
+    values = f"{key.type}: {key.range}" if key.range else key.type
+    return [f"`{key.name}`", key.description, values, key.default, key.source, only]
+
+
+def page() -> str:
+    heading = ("Key", "Is", "Takes", "Default", "Source of the default", "Only with")
+    counts = ([f"`{name}`", description] for name, description in statistics().items())
+    return (
+        "# Reference\n\n`vbasim reference` writes this page.\n\n## Keys\n\n"
+        + text_table.table(heading, map(_row, params()))
+        + "\n## Statistics\n\n"
+        "A result has each one's change over the measured region. Names that end in `_ps` are\n"
+        "picoseconds, and those in `_ticks` are cycles of the guest's time stamp counter. gem5's\n"
+        "`stats.txt` has those of the IOMMU and the drive too. SimpleSSD adds\n"
+        "[its own](simplessd.md#statistics).\n\n"
+        + text_table.table(("Statistic", "Counts"), counts)
+    )

@@ -1,0 +1,291 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The claims of Moneta-D. Its software is of 2012, so its software's times count as ratios."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from functools import partial
+from itertools import product
+
+from vbasim._commands.scoreboard.claim import (
+    BENCH,
+    CALIBRATION,
+    CONSISTENCY,
+    Claim,
+    Point,
+    Results,
+    between,
+    hardware,
+    latencies,
+    latency,
+    only,
+    ratio,
+    speedup,
+    stages,
+    vary,
+)
+from vbasim._results.result_file import Result
+
+_DRIVE: Point = {"path": "moneta", "ssd.profile": "moneta-pcm", "workload.file_size": "64MiB"}
+_SMALL: Point = {**_DRIVE, "workload.bs": 512, "workload.ios": 200}
+_COMPLETION, _EXTENTS, _WARM_UP = "moneta.completion", "workload.extents", "workload.warmup_ios"
+_FIGURE_3 = "Moneta-D Figure 3"
+# Nanoseconds of a read and a write.
+_HARDWARE = (1260, 2180)
+_COMPLETIONS = {"dma": (2320, 2680), "forward": (2710, 2360), "sleep": (14650, 14290)}
+_MISSES: dict[str, Point] = {
+    "soft_miss": {
+        "workload.rw": "read",
+        "workload.bs": "4KiB",
+        "workload.file_size": "4000KiB",
+        _EXTENTS: 1000,
+        _WARM_UP: 900,
+        "workload.ios": 100,
+    },
+    "hard_miss": {_EXTENTS: 2000, "workload.prime": True, _WARM_UP: 50},
+}
+_COMPLETION_CAUSE = (
+    "No default is fitted to the completions. Ours by DMA is one posted write to memory, and qemu "
+    "wakes a sleeping thread with no cache misses and no sleep state."
+)
+_CHEAP_MISSES = (
+    "Our miss changes a few nodes of a tree, and qemu has no cache misses, so its cost hardly "
+    "grows with the records."
+)
+
+
+def _step(result: Result, name: str) -> float:
+    assert result.permissions_ns is not None
+    return result.permissions_ns[name]
+
+
+def _hardware_and_dma(result: Result) -> float:
+    return float(result.config["ssd.command_time"]) + stages(result, "media", "transfer")
+
+
+def _completion(results: Results) -> float:
+    result = only(results)
+    before = stages(result, "submit", "translate", "media", "transfer", "copy")
+    return latency(result) - before - _step(result, "lookup")
+
+
+def _inputs() -> Iterator[Claim]:
+    for index, kind in enumerate(("read", "write")):
+        point = {**_SMALL, "workload.rw": f"rand{kind}"}
+        yield Claim(
+            f"moneta-{kind}",
+            f"Moneta's hardware and DMA, 512 B {kind}",
+            _FIGURE_3,
+            hardware(_HARDWARE[index]),
+            {0: point},
+            lambda r: _hardware_and_dma(only(r)),
+            kind=CALIBRATION,
+        )
+        for mode, published in _COMPLETIONS.items():
+            yield Claim(
+                f"moneta-{mode}-{kind}",
+                f"Its completion by {mode}, {kind}",
+                _FIGURE_3,
+                ratio(published[index], "{:,.0f} ns"),
+                {0: {**point, _COMPLETION: mode}},
+                _completion,
+                kind=CALIBRATION,
+                cause=_COMPLETION_CAUSE,
+            )
+    yield Claim(
+        "check-1",
+        "A permission check with one extent",
+        _FIGURE_3,
+        hardware(60),
+        {0: {**_SMALL, **BENCH}},
+        lambda r: _step(only(r), "check"),
+        kind=CALIBRATION,
+    )
+    yield Claim(
+        "moneta-whole",
+        "A whole 512 B read on Moneta-D",
+        "Moneta-D section 1",
+        ratio(4100, "{:,.0f} ns"),
+        {0: {**_SMALL, "workload.rw": "randread"}},
+        latencies,
+        kind=CONSISTENCY,
+        cause=_COMPLETION_CAUSE,
+    )
+    yield Claim(
+        "moneta-peak",
+        "Its peak rate of 512 B writes",
+        "Moneta-D section 5.2",
+        hardware(1.8, "{:.2f} M/s"),
+        {0: {**_SMALL, **BENCH, "workload.rw": "randwrite", "workload.jobs": 64}},
+        lambda r: only(r).iops / 1e6,
+        kind=CONSISTENCY,
+    )
+
+
+def _longest(result: Result) -> float:
+    assert result.quantiles_ns is not None
+    return result.quantiles_ns["1"]
+
+
+def _step_over_step(
+    above: tuple[str, str, int], below: tuple[str, str, int], results: Results
+) -> float:
+    return _step(results[above], above[0]) / _step(results[below], below[0])
+
+
+def _permissions() -> Iterator[Claim]:
+    primed = {**_SMALL, **BENCH, "workload.prime": True}
+    yield Claim(
+        "check-1000",
+        "A permission check with 1,000 extents",
+        _FIGURE_3,
+        hardware(130),
+        {0: {**primed, _EXTENTS: 1000, "workload.ios": 2000}},
+        lambda r: _step(only(r), "check"),
+    )
+    yield Claim(
+        "check-worst",
+        "The longest check, in a full table",
+        "Moneta-D section 4.3",
+        hardware(180),
+        vary("moneta.checking", (True, False), primed, {_EXTENTS: 16384, "workload.ios": 100_000}),
+        lambda r: _longest(r[True]) - _longest(r[False]),
+        cause="Records that arrive in order give the red-black tree a longest path of "
+        "26 nodes, at an assumed 8 ns each.",
+    )
+    # Each side is a step, the points in which it occurs, and the table's entries.
+    soft, hard = ("soft_miss", "soft_miss"), ("hard_miss", "hard_miss")
+    for name, says, published, above, below, cause in (
+        (
+            "soft-miss",
+            "A soft miss among 1,000 records, over one",
+            29.9 / 7.28,
+            (*soft, 1000),
+            (*soft, 1),
+            _CHEAP_MISSES,
+        ),
+        (
+            "hard-miss",
+            "A hard miss likewise",
+            38.1 / 14.7,
+            (*hard, 1000),
+            (*hard, 1),
+            _CHEAP_MISSES,
+        ),
+        (
+            "hard-over-soft",
+            "A hard miss over a soft one",
+            14.7 / 7.28,
+            (*hard, 1),
+            (*soft, 1),
+            "Our failed command costs about 2.3 µs more than a soft miss, and the "
+            "paper's 7.4 µs. Its error comes back by DMA, as any completion does.",
+        ),
+    ):
+        points: dict[Hashable, Point] = {
+            side: {**_SMALL, **_MISSES[side[1]], "moneta.table_entries": side[2]}
+            for side in (above, below)
+        }
+        yield Claim(
+            name,
+            says,
+            _FIGURE_3,
+            ratio(published),
+            points,
+            partial(_step_over_step, above, below),
+            cause=cause,
+        )
+    yield Claim(
+        "table-update",
+        "An update of the table",
+        _FIGURE_3,
+        ratio(3200, "{:,.0f} ns"),
+        {0: {**_SMALL, **_MISSES["soft_miss"], "moneta.table_entries": 1}},
+        lambda r: _step(only(r), "update"),
+    )
+    spread = {
+        **_DRIVE,
+        "workload.file_size": "256MiB",
+        "workload.extent_layout": "adjacent",
+        "workload.prime": True,
+    }
+    for name, says, aim, merges, cause in (
+        (
+            "extents-unmerged",
+            "without merging",
+            between("collapses (under 0.5)", "{:.2f} times", high=0.5),
+            False,
+            _CHEAP_MISSES,
+        ),
+        ("extents-merged", "with merging", ratio(1), True, ""),
+    ):
+        yield Claim(
+            name,
+            f"Throughput at 32 K extents over that at 16 K, {says}",
+            "Moneta-D Figure 4",
+            aim,
+            vary(_EXTENTS, (16384, 32768), spread, {"moneta.merge": merges}),
+            lambda r: r[32768].iops / r[16384].iops,
+            cause=cause,
+        )
+
+
+def _per_core(result: Result) -> float:
+    assert result.busy_cores is not None
+    return result.iops / result.busy_cores
+
+
+def _mixed(
+    key: str, values: tuple[Hashable, ...], sizes: tuple[Hashable, ...]
+) -> dict[Hashable, Point]:
+    point = {**_DRIVE, "workload.rw": "randrw", "workload.ios": 200, _WARM_UP: 20}
+    return {
+        (size, value): {**point, "workload.bs": size, key: value}
+        for size, value in product(sizes, values)
+    }
+
+
+def _throughput() -> Iterator[Claim]:
+    small, sizes = (512, "8k"), (512, "4k", "256k")
+    yield Claim(
+        "dma-fastest",
+        "DMA's rate over the next completion's, at 512 B and 8 KiB, one thread",
+        "Moneta-D Figure 5",
+        between("above 1", "{:.2f} times", low=1),
+        _mixed(_COMPLETION, tuple(_COMPLETIONS), small),
+        lambda r: [r[s, "dma"].iops / max(r[s, "forward"].iops, r[s, "sleep"].iops) for s in small],
+    )
+    yield Claim(
+        "sleep-per-core",
+        "Issue-sleep's bandwidth per busy core over DMA's, at 512 KiB",
+        "Moneta-D Figure 5",
+        speedup(7),
+        _mixed(_COMPLETION, ("dma", "sleep"), ("512k",)),
+        lambda r: _per_core(r["512k", "sleep"]) / _per_core(r["512k", "dma"]),
+        cause="A sleeping thread's core is busy mostly with the copy, which meets no "
+        "cache misses on qemu.",
+    )
+    yield Claim(
+        "asynchronous",
+        "Rate with 3 requests under way over one, at 512 B, 4 KiB and 256 KiB",
+        "Moneta-D Figure 9",
+        between("1.1 to 3.0 times", "{:.2f} times", 1.1, 3),
+        _mixed("workload.iodepth", (1, 3), sizes),
+        lambda r: [r[s, 3].iops / r[s, 1].iops for s in sizes],
+    )
+    database = {"ssd.profile": "moneta-pcm", "workload.application": "berkeleydb", _WARM_UP: 1000}
+    for index, published in (("btree", 2.6), ("hash", 5.7)):
+        yield Claim(
+            f"berkeleydb-{index}",
+            f"Berkeley DB's rate of {index} updates over the kernel's, one thread",
+            "Moneta-D Table 3",
+            speedup(published),
+            vary("path", ("moneta", "sync"), database, {"app.index": index}),
+            lambda r: r["moneta"].iops / r["sync"].iops,
+            cause="One thread is all that qemu can time, where the paper takes the best of "
+            "1 to 16, and its baseline scales worse. Here Berkeley DB's own code "
+            "takes about half of each transaction.",
+        )
+
+
+CLAIMS = (*_inputs(), *_permissions(), *_throughput())

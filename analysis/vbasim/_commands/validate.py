@@ -1,0 +1,132 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Simulates the published figures, and scores each."""
+
+from __future__ import annotations
+
+import difflib
+import os
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+
+from vbasim._base.errors import InputError
+from vbasim._commands.scoreboard import CLAIMS
+from vbasim._commands.scoreboard.claim import PREDICTION, Claim
+from vbasim._config.config import Config, parse
+from vbasim._machine.hosts import Hosts, gem5
+from vbasim._results import layout, point_folder, result_file, score
+from vbasim._results.point_folder import Point
+from vbasim._results.score import Score
+from vbasim._runs import point_store
+from vbasim._runs.attempt import Attempts
+from vbasim._runs.output_folder import OutPath, claim
+from vbasim._runs.runner import Runner
+from vbasim._specs.reader import resolve
+
+_DIGITS = 4
+
+
+def validate(
+    rows: Iterable[str] = (),
+    hosts: Iterable[str] = (),
+    *,
+    out: OutPath | None = None,
+    force: bool = False,
+    workers: int | None = None,
+    progress: bool = True,
+    cache: bool = True,
+) -> list[Score]:
+    """Return the scoreboard, or only the named `rows` of it.
+
+    Rows that need other hosts than `hosts` are skipped. By default those are all that this
+    machine has. The other arguments are as for `sweep`.
+    """
+    if workers is not None and workers < 1:
+        raise InputError(f"workers must be at least 1, not {workers}")
+    claims = [_named(name) for name in dict.fromkeys(_listed(rows) or CLAIMS)]
+    absent = _absent([str(parse("host", host)) for host in _listed(hosts)])
+    plans = {
+        each.name: {label: resolve(None, point).single() for label, point in each.points.items()}
+        for each in claims
+        if absent.keys().isdisjoint(each.hosts())
+    }
+    configs = list({c.digest(): c for plan in plans.values() for c in plan.values()}.values())
+    built = Hosts(configs)
+    with claim(out, "validate", score.FILES, force=force) as folder:
+        attempts = Attempts(built, folder.path, point_store.place() if cache else None, trace=False)
+        _refuse_stale(attempts, configs)
+        points = Runner(folder, attempts, None, workers, progress, None).run(configs, "validate")
+        found = {point.config.digest(): point for point in points}
+        scores = [
+            _score(each, {label: found[c.digest()] for label, c in plans[each.name].items()})
+            if each.name in plans
+            else _row(each, "skipped", next(absent[h] for h in each.hosts() if h in absent))
+            for each in claims
+        ]
+        versions = {str(c["host"]): built.versions(Config({"host": c["host"]})) for c in configs}
+        with folder.staged() as scratch:
+            score.write(scores, versions, scratch)
+    return scores
+
+
+def _listed(words: Iterable[str]) -> list[str]:
+    return [words] if isinstance(words, str) else list(words)
+
+
+def _named(name: str) -> Claim:
+    if name in CLAIMS:
+        return CLAIMS[name]
+    near = difflib.get_close_matches(name, CLAIMS, n=1)
+    raise InputError(
+        f"{name}: is no row of the scoreboard" + (f"; did you mean {near[0]}?" if near else "")
+    )
+
+
+def _absent(chosen: Sequence[str]) -> dict[str, str]:
+    """Say why each host that will not run will not."""
+    if chosen:
+        return {h: f"{h} was not chosen" for h in ("qemu", "gem5", "bench") if h not in chosen}
+    return {} if os.environ.get(gem5.VARIABLE) else {"gem5": f"{gem5.VARIABLE} is not set"}
+
+
+def _refuse_stale(attempts: Attempts, configs: Sequence[Config]) -> None:
+    """One directory collects any rows' points, but only those of one build."""
+    for config in configs:
+        try:
+            result = result_file.read(attempts.place(config) / layout.RESULT)
+        except InputError:
+            continue
+        if result.versions != attempts.hosts.versions(config):
+            raise InputError(
+                f"{attempts.directory} holds results from another build; "
+                "choose another --out, or replace them with --force"
+            )
+
+
+def _row(
+    each: Claim, status: str, cause: str, values: Sequence[float] = (), error: str = ""
+) -> Score:
+    return Score(
+        name=each.name,
+        kind=each.kind,
+        claim=each.says,
+        source=each.source,
+        published=each.aim.published,
+        simulated=each.aim.shown(values),
+        error=error,
+        status=status,
+        host=", ".join(each.hosts()),
+        command=f"vbasim validate --row {each.name}",
+        cause=cause,
+        values=tuple(round(value, _DIGITS) for value in values),
+    )
+
+
+def _score(each: Claim, points: Mapping[Hashable, Point]) -> Score:
+    results = {label: point.result for label, point in points.items() if point.result}
+    for point in points.values():
+        if not point.result:
+            return _row(each, "failed", f"{point_folder.label(point.config, None)}: {point.error}")
+    value = each.value(results)
+    values = list(value) if isinstance(value, Sequence) else [value]
+    error, met = each.aim.judge(values)
+    verdicts = ("missed", "met") if each.kind == PREDICTION else ("differs", "agrees")
+    return _row(each, verdicts[met], "" if met else each.cause, values, error)

@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""What every result must obey, whatever produced its figures."""
+
+from collections.abc import Mapping
+
+from vbasim._base.errors import RunError
+from vbasim._config.config import Config
+from vbasim._results.timings import Timings
+
+_NS_PER_SECOND = 10**9
+# The workload's clock and its rate's may differ by this much.
+_SLACK = 0.01
+# Of workload.iodepth. A job spends the rest between one request and the next.
+_LEAST_DEPTH = 0.9
+_ROUNDING_NS = 0.0005
+
+
+def check(config: Config, timings: Timings, breakdown: Mapping[str, float] | None) -> None:
+    """Raise RunError if the figures break Little's law, or a stage is negative."""
+    mean = timings.latency_ns["mean"]
+    under_way = timings.iops * mean / _NS_PER_SECOND
+    said = f"{timings.iops:,.0f} requests a second of {mean:,.0f} ns are {under_way:,.2f} at once"
+    if not 0 < under_way <= timings.most_under_way * (1 + _SLACK):
+        raise RunError(
+            f"the figures break Little's law: {said}, where the workload has at most "
+            f"{timings.most_under_way:,.2f}"
+        )
+    depth = config.number("workload.iodepth")
+    if depth > 1 and under_way < _LEAST_DEPTH * depth:
+        raise RunError(f"workload.iodepth={depth} was not reached: {said}")
+    for stage, ns in (breakdown or {}).items():
+        if not ns >= -_ROUNDING_NS:
+            raise RunError(
+                f"the stage {stage} comes to {ns:,.0f} ns, so the drive's commands were not "
+                "the requests that were timed"
+            )

@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The bytes of the drive that count as written when a run begins."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from vbasim._base.build import tool
+from vbasim._base.errors import InputError
+from vbasim._base.writing import write_text
+from vbasim._config.config import FS_BLOCK, Config
+from vbasim._machine.guest import image
+
+_FILE = "occupied"
+
+
+def media_files(config: Config, directory: Path) -> dict[str, str]:
+    """Write the list into a run's directory. Return the paths that a host gives its drive."""
+    if not config.media:
+        return {}
+    if config["host"] == "bench":
+        ranges = [(0, (config.file_blocks() + config.extents()) * FS_BLOCK)]
+    else:
+        ranges = list(_in_use(image.ensure(config)))
+    write_text(directory / _FILE, "".join(f"{start} {end - start}\n" for start, end in ranges))
+    files = {"media_library": str(config.media.library), "occupied": _FILE}
+    return files | ({"media_config": str(config.media.config)} if config.media.config else {})
+
+
+def _in_use(disk: Path) -> Iterator[tuple[int, int]]:
+    """Read ext4's bitmaps, since a sparse image does not show which of its zeros are data."""
+    environment = {**os.environ, "LC_ALL": "C"}
+    done = subprocess.run(
+        [tool("dumpe2fs"), disk], env=environment, capture_output=True, check=False
+    )
+    text = done.stdout.decode(errors="replace")
+    sizes = dict(re.findall(r"^(Block size|Block count|Cluster size): +(\d+)$", text, re.MULTILINE))
+    if done.returncode or "Block count" not in sizes:
+        said = done.stderr.decode(errors="replace").strip().splitlines()[-1:]
+        raise InputError(f"ssd.image={disk}: is not a sound ext4 image: {''.join(said)}")
+    block = int(sizes["Block size"])
+    unit = int(sizes.get("Cluster size", block))
+    start, end = 0, int(sizes["Block count"]) * block
+    for line in re.findall(r"^  Free blocks: (.*)$", text, re.MULTILINE):
+        for first, last in re.findall(r"(\d+)(?:-(\d+))?", line):
+            if start < int(first) * block:
+                yield start, int(first) * block
+            start = int(last or first) * block + unit
+    if start < end:
+        yield start, end

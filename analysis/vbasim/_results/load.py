@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Opens saved results."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vbasim._base.errors import InputError
+from vbasim._results import layout, result_file, score, sweep_table
+from vbasim._results.result_file import Result
+from vbasim._runs.output_folder import OutPath
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def load(path: OutPath) -> Result | pd.DataFrame | list[score.Score]:
+    """Return what `run`, `sweep` or `validate` returned, from its directory or a file in it."""
+    file = Path(path)
+    if file.is_dir():
+        found = [
+            file / name
+            for name in (sweep_table.FILE, layout.RESULT, score.FILES[0])
+            if (file / name).exists()
+        ]
+        if not found:
+            raise InputError(f"{path}: holds neither {layout.RESULT} nor {sweep_table.FILE}")
+        file = found[0]
+    elif file.name == "results.csv":
+        file = file.with_name(sweep_table.FILE)
+    data = result_file.read_versioned(file)
+    if "scores" in data:
+        return score.from_json(data["scores"])
+    return sweep_table.frame(data) if "points" in data else result_file.read(file)

@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The figures that a part of a sweep can show."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from vbasim._config.config import OWN_WORKLOADS, PS_PER_NS, TRANSLATION_LATENCY, Config
+from vbasim._machine.accounting import STAGES
+from vbasim._results.point_folder import Point
+from vbasim._results.result_file import Result
+
+# In a part's `y`, this stands for a metric per stage, drawn as one stacked bar.
+STACKED = "stages"
+_BYTES_PER_MB = 10**6
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A figure of a result, which may also depend on the same run with checking off."""
+
+    title: str
+    of: Callable[[Result, Result | None], float | None]
+
+
+def _bandwidth(result: Result) -> float | None:
+    if (
+        any(map(result.config.get, OWN_WORKLOADS))
+        or result.config["workload.measure"] != "requests"
+        or result.config["workload.application"] != "none"
+    ):
+        return None
+    return result.iops * int(result.config["workload.bs"]) / _BYTES_PER_MB
+
+
+def _per_core(result: Result, _: Result | None) -> float | None:
+    bandwidth = _bandwidth(result)
+    return bandwidth / result.busy_cores if bandwidth and result.busy_cores else None
+
+
+def fairness(result: Result) -> float:
+    """Return the slowest job's rate over the fastest's."""
+    means = result.job_latency_ns or [1.0]
+    return min(means) / max(means)
+
+
+def translation_ns(result: Result) -> float | None:
+    """Return the mean round trip of a VBA's translation, hidden or not."""
+    count = result.stats["iommu.vba_translations"]
+    return result.stats["ssd.vba_round_trip_ps"] / count / PS_PER_NS if count else None
+
+
+def _latency(name: str, title: str) -> Metric:
+    return Metric(f"{title} latency (ns)", lambda result, _: result.latency_ns[name])
+
+
+def _price(name: str, title: str) -> Metric:
+    return Metric(
+        f"Price of protection, {title} (ns)",
+        lambda result, free: result.latency_ns[name] - free.latency_ns[name] if free else None,
+    )
+
+
+def _stage(name: str) -> Metric:
+    return Metric(f"{name} (ns)", lambda result, _: (result.breakdown_ns or {}).get(name))
+
+
+def _permission(name: str, title: str) -> Metric:
+    return Metric(f"{title} (ns)", lambda result, _: (result.permissions_ns or {}).get(name))
+
+
+METRICS = {
+    "iops": Metric("Requests per second", lambda result, _: result.iops),
+    "latency_mean_ns": _latency("mean", "Mean"),
+    "latency_p50_ns": _latency("p50", "Median"),
+    "latency_p99_ns": _latency("p99", "p99"),
+    "latency_p999_ns": _latency("p999", "p99.9"),
+    "mb_per_s": Metric("Bandwidth (MB/s)", lambda result, _: _bandwidth(result)),
+    "mb_per_s_per_core": Metric("Bandwidth per busy core (MB/s)", _per_core),
+    "fairness": Metric("Slowest job's rate over the fastest's", lambda result, _: fairness(result)),
+    "translation_ns": Metric("Translation (ns)", lambda result, _: translation_ns(result)),
+    "price_mean_ns": _price("mean", "mean"),
+    "price_p999_ns": _price("p999", "p99.9"),
+    "denials_per_request": Metric(
+        "Failed checks per request", lambda result, _: result.stats["moneta.denials"] / result.ios
+    ),
+    "write_amplification": Metric(
+        "Write amplification", lambda result, _: result.write_amplification
+    ),
+    "lookup_ns": _permission("lookup", "Look-up in the extent map"),
+    "check_ns": _permission("check", "Permission check"),
+    "soft_miss_ns": _permission("soft_miss", "Soft miss"),
+    "hard_miss_ns": _permission("hard_miss", "Hard miss"),
+    "update_ns": _permission("update", "Update of the table"),
+    **{f"{stage}_ns": _stage(stage) for stage in STAGES},
+}
+
+
+def columns(shown: Sequence[str]) -> list[str]:
+    """Return the metrics that a part's `y` stands for."""
+    stacked = [f"{stage}_ns" for stage in STAGES]
+    return [name for word in shown for name in (stacked if word == STACKED else [word])]
+
+
+def _unchecked(config: Config) -> Config:
+    """Return the same run with checking off. For BypassD that is a free translation."""
+    return config.replace({"moneta.checking": False, TRANSLATION_LATENCY: 0}).effective()
+
+
+def evaluate(points: Sequence[Point], shown: Sequence[str]) -> list[dict[str, float | None]]:
+    """Return each point's metrics. Those that it does not have are None."""
+    results = {point.config.digest(): point.result for point in points}
+
+    def one(point: Point, name: str) -> float | None:
+        free = results.get(_unchecked(point.config).digest())
+        if point.result is None:
+            return None
+        value = METRICS[name].of(point.result, None if free is point.result else free)
+        return None if value is None else round(value, 3) + 0.0
+
+    return [{name: one(point, name) for name in columns(shown)} for point in points]

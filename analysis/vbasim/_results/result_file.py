@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The result of one timed run, and its file."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vbasim._base.errors import InputError
+from vbasim._config.config import Exported
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """The fields of result.json. Times are in nanoseconds and sizes in bytes."""
+
+    config: dict[str, Exported]
+    versions: dict[str, str]
+    ios: int
+    iops: float
+    latency_ns: dict[str, float]
+    breakdown_ns: dict[str, float] | None
+    timer_overhead_ns: float | None
+    stats: dict[str, int]
+    notes: list[str]
+    host_seconds: float
+    timeline_iops: list[float] | None = None
+    permissions_ns: dict[str, float] | None = None
+    busy_cores: float | None = None
+    write_amplification: float | None = None
+    quantiles_ns: dict[str, float] | None = None
+    job_latency_ns: list[float] | None = None
+    direct_share: float | None = None
+    files: dict[str, str] | None = None
+
+
+def to_json(result: Result) -> dict[str, Any]:
+    return {"format": FORMAT, **dataclasses.asdict(result)}
+
+
+def read_versioned(path: Path) -> dict[str, Any]:
+    """Read one of our JSON files, refusing one from a later release."""
+    try:
+        data = json.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"{path}: {error}") from None
+    if not isinstance(data, dict) or "format" not in data:
+        raise InputError(f"{path}: is not a file of vbasim's")
+    if (version := data.pop("format")) != FORMAT:
+        raise InputError(f"{path}: format {version!r} is not one that this release reads")
+    return data
+
+
+def read(path: Path) -> Result:
+    data = read_versioned(path)
+    fields = dataclasses.fields(Result)
+    # A field with a default is absent from the results of earlier releases.
+    names = [f.name for f in fields if f.name in data or f.default is dataclasses.MISSING]
+    try:
+        return Result(**{name: data[name] for name in names})
+    except KeyError as error:
+        raise InputError(f"{path}: has no {error}, so it is not a result") from None

@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""What became of a claim, and the scoreboard's files."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from vbasim._base import text_table
+from vbasim._base.writing import write_json
+from vbasim._commands.scoreboard.claim import CALIBRATION, CONSISTENCY, HOSTS, PREDICTION
+from vbasim._results import result_file, sweep_table
+
+FILES = ("validation.json", "validation.csv", "validation.md")
+
+_TITLES = {
+    PREDICTION: "Predictions",
+    CONSISTENCY: "Consistency checks",
+    CALIBRATION: "Calibration inputs",
+    HOSTS: "qemu against gem5",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score:
+    """A row of the scoreboard. `values` has the numbers that `simulated` shows."""
+
+    name: str
+    kind: str  # prediction, consistency, calibration or hosts
+    claim: str
+    source: str
+    published: str
+    simulated: str
+    error: str
+    status: str  # met, missed, skipped or failed; what is no prediction agrees or differs
+    host: str
+    command: str
+    cause: str  # of a miss, a failure or a skip
+    values: tuple[float, ...]
+
+
+def summary(scores: Sequence[Score]) -> str:
+    statuses = [score.status for score in scores if score.kind == PREDICTION]
+    counts = [
+        f"{statuses.count(status)} {status}"
+        for status in ("met", "missed", "failed", "skipped")
+        if status in statuses
+    ]
+    return f"Predictions: {', '.join(counts) or 'none chosen'}."
+
+
+def sections(scores: Sequence[Score]) -> dict[str, list[Score]]:
+    found = {title: [s for s in scores if s.kind == kind] for kind, title in _TITLES.items()}
+    return {title: members for title, members in found.items() if members}
+
+
+def _section(title: str, scores: Sequence[Score]) -> str:
+    if scores[0].kind == HOSTS:
+        heading: Sequence[str] = ("Row", "Point", "qemu, gem5", "gem5 over qemu")
+        rows = [[f"`{s.name}`", s.claim, s.simulated or s.status, s.error] for s in scores]
+    else:
+        heading = ("Row", "Claim", "Source", "Published", "Simulated", "Error", "Host", "Verdict")
+        rows = [
+            [f"`{s.name}`", s.claim, s.source, s.published, s.simulated, s.error, s.host, s.status]
+            for s in scores
+        ]
+    causes: dict[str, list[str]] = {}
+    for score in scores:
+        if score.cause:
+            causes.setdefault(score.cause.partition("\n")[0], []).append(f"`{score.name}`")
+    reasons = "".join(f"- {', '.join(names)}: {cause}\n" for cause, names in causes.items())
+    return f"### {title}\n\n{text_table.table(heading, rows)}" + (f"\n{reasons}" if reasons else "")
+
+
+def markdown(scores: Sequence[Score]) -> str:
+    head = f"{summary(scores)} `vbasim validate --row ROW` repeats a row.\n"
+    return "\n".join([head, *(_section(*each) for each in sections(scores).items())])
+
+
+def write(scores: Sequence[Score], versions: dict[str, dict[str, str]], directory: Path) -> None:
+    as_json, as_csv, as_markdown = (directory / name for name in FILES)
+    rows = [dataclasses.asdict(score) for score in scores]
+    write_json(as_json, {"format": result_file.FORMAT, "versions": versions, "scores": rows})
+    sweep_table.write_rows(
+        [{k: v for k, v in row.items() if k != "values"} for row in rows], as_csv
+    )
+    as_markdown.write_text(markdown(scores), encoding="utf-8")
+
+
+def from_json(rows: Sequence[dict[str, object]]) -> list[Score]:
+    return [Score(**{**row, "values": tuple(row["values"])}) for row in rows]  # type: ignore[arg-type]

@@ -1,0 +1,238 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""A sweep as a table: sweep.json, and the DataFrame, CSV and text made from it."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from vbasim._base.writing import write_text
+from vbasim._config.config import TRANSLATION_LATENCY, Config
+from vbasim._config.keys import PARAMETERS
+from vbasim._results import metrics, result_file
+from vbasim._results.intervals import SUFFIX, pooled
+from vbasim._results.point_folder import Point, place
+from vbasim._results.timings import PERCENTILES
+from vbasim._specs.part_tables import Part
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FILE = "sweep.json"
+LATENCIES = {f"latency_{name}_ns": name for name in ("mean", *PERCENTILES)}
+DIRECT_SHARE = "direct_share"
+
+Sweep = Mapping[str, Any]
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def document(
+    points: Sequence[Point], varied: Sequence[str], findings: Sequence[Mapping[str, Any]]
+) -> dict[str, Any]:
+    """Return the contents of sweep.json, which holds every result whole."""
+    return {
+        "format": result_file.FORMAT,
+        "varied": list(varied),
+        "findings": list(findings),
+        "points": [
+            {
+                "values": {
+                    key: point.config.used(key) if point.config.applies(key) else None
+                    for key in varied
+                },
+                "directory": place(point.config),
+                "status": point.status,
+                "error": point.error,
+                "result": result_file.to_json(point.result) if point.result else None,
+            }
+            for point in points
+        ],
+    }
+
+
+def document_of_parts(parts: Sequence[tuple[Part, Sequence[Point]]]) -> dict[str, Any]:
+    """Return sweep.json for a spec with parts. Every key in which points differ is a column."""
+    points = [point for _, members in parts for point in members]
+    differing = [key for key in PARAMETERS if _differs([p.config for p in points], key)]
+    varied = list(dict.fromkeys([*(key for part, _ in parts for key in part.axes), *differing]))
+    whole = document(points, varied, [])
+    extras = [
+        {"part": part.name, "metrics": metrics}
+        for part, members in parts
+        for metrics in metrics.evaluate(members, part.y)
+    ]
+    whole["points"] = [entry | extra for entry, extra in zip(whole["points"], extras, strict=True)]
+    whole["parts"] = [
+        {"name": part.name, "axes": list(part.axes), "metrics": metrics.columns(part.y)}
+        for part, _ in parts
+    ]
+    return whole
+
+
+def _differs(configs: Sequence[Config], key: str) -> bool:
+    """A count that is `auto` in all follows from the other keys, and is no column."""
+    return len({c[key] for c in configs}) > 1 and len({c.used(key) for c in configs}) > 1
+
+
+def point_name(point: Mapping[str, Any]) -> str:
+    """Name a point alike on every machine, wherever its files lie."""
+    words = [point["part"]] if "part" in point else []
+    for key, value in point["values"].items():
+        if value is not None:
+            words.append(f"{key}={Path(value).name if str(value).startswith('/') else value}")
+    return " ".join(words) or "the point"
+
+
+def timeline_rows(sweep: Sweep) -> list[dict[str, Any]]:
+    """Return the rows of timeline.csv: one for each interval of each point that has them."""
+    table = []
+    for point in sweep["points"]:
+        result = point["result"] or {}
+        for index, iops in enumerate(result.get("timeline_iops") or ()):
+            start = index * result["config"]["workload.interval"]
+            table.append({**point["values"], "start_ns": start, "iops": iops})
+    return table
+
+
+def runs(sweep: Sweep) -> list[dict[str, Any]]:
+    """Return a row for each point."""
+    table = []
+    metrics = [name for part in sweep.get("parts", ()) for name in part["metrics"]]
+    has_logs = any(point["error"] for point in sweep["points"])
+    # A sweep that was saved without direct shares opens with the columns that it had.
+    has_shares = all(
+        DIRECT_SHARE in point["result"] for point in sweep["points"] if point["result"]
+    )
+    for point in sweep["points"]:
+        result = point["result"] or {"latency_ns": {}}
+        totals = {name: result.get(name) for name in ("ios", "iops")}
+        latencies = {column: result["latency_ns"].get(name) for column, name in LATENCIES.items()}
+        part = {"part": point["part"]} if "part" in point else {}
+        row = {**part, **point["values"], "status": point["status"], **totals, **latencies}
+        row |= {DIRECT_SHARE: result.get(DIRECT_SHARE)} if has_shares else {}
+        row |= {m: point["metrics"].get(m) for m in metrics if m not in row}
+        table.append(row | ({"log": point["error"]} if has_logs else {}))
+    return table
+
+
+def _rows(sweep: Sweep) -> list[tuple[Mapping[str, Any], dict[str, Any]]]:
+    """Return each row of results.csv, with the first of its points."""
+    pairs = list(zip(sweep["points"], runs(sweep), strict=True))
+    if not sweep.get("over_seeds"):
+        return pairs
+    keys = [key for key in ("part", *sweep["varied"]) if key != "seed" and key in pairs[0][1]]
+    groups: dict[tuple[object, ...], list[tuple[Any, dict[str, Any]]]] = {}
+    for point, row in pairs:
+        groups.setdefault(tuple(row[key] for key in keys), []).append((point, row))
+    return [(group[0][0], pooled([row for _, row in group], keys)) for group in groups.values()]
+
+
+def rows(sweep: Sweep) -> list[dict[str, Any]]:
+    """Return the rows of results.csv."""
+    return [row for _, row in _rows(sweep)]
+
+
+def frame(sweep: Sweep) -> pd.DataFrame:
+    """Return the rows, with the findings, and any seeds' own rows, in `attrs`."""
+    import pandas as pd  # noqa: PLC0415 - it takes longer to import than a small run takes
+
+    table = pd.DataFrame(rows(sweep))
+    table.attrs["findings"] = sweep["findings"]
+    if sweep.get("over_seeds"):
+        table.attrs["seeds"] = runs(sweep)
+    return table
+
+
+def write_rows(table: Sequence[Mapping[str, object]], path: Path) -> None:
+    """Write a CSV file. No text in it is taken for a formula by a spreadsheet."""
+    cells = [table[0], *(map(_csv_cell, row.values()) for row in table)]
+    write_text(path, "".join(map(_csv_line, cells)))
+
+
+def _csv_line(cells: Iterable[str]) -> str:
+    # The writer quotes a cell only for the characters of its own line ending.
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\r\n").writerow(cells)
+    return line.getvalue().removesuffix("\r\n") + "\n"
+
+
+def _csv_cell(value: object) -> str:
+    is_formula = isinstance(value, str) and value.startswith(_FORMULA_STARTS)
+    return "'" * is_formula + _word(value)
+
+
+@dataclass(frozen=True)
+class Section:
+    """A table for people to read."""
+
+    title: str
+    cells: list[list[str]]  # with the heading first
+    words: int  # how many columns come before the figures
+
+
+def sections(sweep: Sweep) -> list[Section]:
+    """Return a table for each part, or one for the whole sweep."""
+    pairs = _rows(sweep)
+    if "parts" not in sweep:
+        figures = {"iops": "IOPS", **{column: f"{name} ns" for column, name in LATENCIES.items()}}
+        figures |= {DIRECT_SHARE: "direct"} if DIRECT_SHARE in pairs[0][1] else {}
+        return [_section("", sweep["varied"], figures, pairs)]
+    found = []
+    for part in sweep["parts"]:
+        members = [pair for pair in pairs if pair[0]["part"] == part["name"]]
+        hosts = {point["result"]["config"]["host"] for point, _ in members if point["result"]}
+        title = f"{part['name']}, on {', '.join(sorted(hosts)) or 'no host'}"
+        found.append(_section(title, part["axes"], {m: m for m in part["metrics"]}, members))
+    return found
+
+
+def _section(
+    title: str,
+    keys: Sequence[str],
+    figures: Mapping[str, str],
+    pairs: Sequence[tuple[Mapping[str, Any], Mapping[str, Any]]],
+) -> Section:
+    keys = [key for key in keys if key in pairs[0][1]]
+    table = [[*keys, "status", *figures.values()]]
+    for point, row in pairs:
+        values = {key: _word(row[key]) for key in keys}
+        if TRANSLATION_LATENCY in values and _is_idealised(point):
+            values[TRANSLATION_LATENCY] += "*"
+        cells = [
+            " ± ".join(_figure(row[c]) for c in (name, name + SUFFIX) if row.get(c) is not None)
+            for name in figures
+        ]
+        table.append([*values.values(), row["status"], *cells])
+    return Section(title, table, len(keys) + 1)
+
+
+def _word(value: object) -> str:
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _figure(value: float) -> str:
+    return f"{value:.2f}" if 0 < abs(value) < 1 else f"{value:,.0f}"
+
+
+def footnotes(sweep: Sweep) -> list[str]:
+    """Return what a reader of the table must also know."""
+    results = [point["result"] for point in sweep["points"] if point["result"]]
+    hosts = sorted({result["config"]["host"] for result in results})
+    notes = {note for result in results for note in result["notes"]}
+    marked = TRANSLATION_LATENCY in sweep["varied"]
+    lines = [f"* {n}" if marked and n.startswith("idealised") else n for n in sorted(notes)]
+    if sweep.get("over_seeds"):
+        seeds = len({point["values"]["seed"] for point in sweep["points"]})
+        lines.insert(0, f"Each figure is a mean over {seeds} seeds, ± its 95% confidence interval.")
+    return [f"Host: {', '.join(hosts)}. Times are in nanoseconds.", *lines] if hosts else []
+
+
+def _is_idealised(point: Mapping[str, Any]) -> bool:
+    return bool(point["result"]) and any(
+        n.startswith("idealised") for n in point["result"]["notes"]
+    )

@@ -1,9 +1,0 @@
-# SPDX-License-Identifier: BSD-3-Clause
-"""The published figures, and how to simulate each."""
-
-from . import bypassd, hosts, kernel, moneta
-from .claim import Claim
-
-CLAIMS: dict[str, Claim] = {
-    claim.name: claim for module in (bypassd, moneta, kernel, hosts) for claim in module.CLAIMS
-}

@@ -1,0 +1,191 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Specs: TOML files of settings and of axes to vary."""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+import numbers
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from vbasim._base.errors import InputError
+from vbasim._base.files import read_text
+from vbasim._base.places import ROOT
+from vbasim._config.config import parse
+from vbasim._config.keys import PARAMETERS, parameter
+from vbasim._config.value_kinds import DIRECTORY, DRIVE_CONFIG, DRIVE_CONFIGS, FILE, FILES
+from vbasim._specs.grid import MOST_POINTS, Spec
+from vbasim._specs.part_tables import take_heading
+from vbasim_parameters.kinds import Value
+
+SpecName = str | os.PathLike[str] | None
+Settings = Mapping[str, object] | None
+Axes = Mapping[str, Iterable[object]] | None
+Listed = Iterable[Mapping[str, object]] | None
+Seeds = int | Iterable[object] | None
+
+FORMAT = 1
+_LARGEST_FILE = 2**20
+_NAMED = ROOT / "configs/sweeps"
+_DEEPEST = 16
+# A string or a comment. One that is not closed runs to its end, so nothing is scanned twice.
+_TEXT = (
+    r'''"""(?:\\[\s\S]|[^\\])*?(?:"{3,5}|\\?\Z)|"(?:\\.|[^"\\\n])*"?|'''
+    r"""'{3}[\s\S]*?(?:'{3,5}|\Z)|'[^'\n]*'?|#.*"""
+)
+# Text, which stays as it is, or else a number with a unit as a value.
+_TOKEN = re.compile(
+    _TEXT + r"|(?<=[\s=,\[])(?P<quantity>\d+(?:\.\d+)?[ \xa0]?[^\W\d_]+(?:/s)?)"
+    r"(?=[ \t]*(?:[,\]}#\n]|$))"
+)
+_STRUCTURE = re.compile(_TEXT + r"|(?P<mark>[][{}.,=\n])")
+
+
+def parse_settings(settings: Settings) -> dict[str, Value]:
+    """Return canonical settings from flat or nested ones."""
+    return {key: parse(key, given) for key, given in _flatten(settings or {})}
+
+
+def resolve(
+    spec: SpecName,
+    settings: Settings = None,
+    vary: Axes = None,
+    points: Listed = None,
+    seeds: Seeds = None,
+) -> Spec:
+    """Read a spec. The other arguments replace what it says of their keys."""
+    base = _read(_locate(spec)) if spec is not None else Spec({}, {})
+    fixed, axes, listed = parse_settings(settings), _parse_axes(vary or {}), _parse_list(points)
+    if seeds is not None:
+        if "seed" in axes:
+            raise InputError("seeds: cannot go with an axis of seed")
+        axes |= _parse_seeds(seeds)
+    if both := {*fixed, *(key for point in listed for key in point)} & axes.keys():
+        raise InputError(f"{min(both)}: is both set and varied")
+    return base.overlaid(Spec(fixed, axes, (), listed, seeds is not None))
+
+
+def _named() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(_NAMED.glob("*.toml"))}
+
+
+def _locate(spec: str | os.PathLike[str]) -> Path:
+    if Path(spec).is_file():
+        return Path(spec)
+    if str(spec) in _named():
+        return _named()[str(spec)]
+    raise InputError(f"{spec}: is neither a file nor a named spec ({', '.join(_named())})")
+
+
+def _read(path: Path) -> Spec:
+    text = read_text(path, _LARGEST_FILE)
+    try:
+        _refuse_deep(text)
+        table = tomllib.loads(_with_quantities_quoted(text))
+        if (version := table.pop("format", FORMAT)) != FORMAT:
+            raise InputError(f"format {version!r} is not one that this release reads")
+        parent, parts = table.pop("extends", None), _tables(table, "part")
+        if parent is not None and (str(parent) not in _named() or parts):
+            raise InputError(f"extends: takes one of {', '.join(_named())}, and no further parts")
+        whole = _grid(path, table)
+        if parent:
+            return _read(_named()[parent]).overlaid(whole)
+        tables = [(take_heading(part), whole.overlaid(_grid(path, part))) for part in parts]
+        return dataclasses.replace(whole, tables=tables)
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _refuse_deep(text: str) -> None:
+    """The parser recurses into brackets, and takes quadratic time and memory over a key's dots."""
+    brackets = dots = 0
+    for token in _STRUCTURE.finditer(text):
+        if mark := token["mark"]:
+            brackets = max(0, brackets + (mark in "[{") - (mark in "]}"))
+            dots = dots + 1 if mark == "." else 0
+            if max(brackets, dots) > _DEEPEST:
+                line = text.count("\n", 0, token.start()) + 1
+                raise InputError(f"line {line} is nested more than {_DEEPEST} deep")
+
+
+def _with_quantities_quoted(text: str) -> str:
+    """TOML has no `550 ns` or `4k`, but people write them."""
+    return _TOKEN.sub(lambda token: f'"{token[0]}"' if token["quantity"] else token[0], text)
+
+
+def _tables(table: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    found = table.pop(name, [])
+    if not (isinstance(found, list) and all(isinstance(each, dict) for each in found)):
+        raise InputError(f"{name}: must be written as [[{name}]] tables")
+    return found
+
+
+def _grid(path: Path, table: dict[str, Any]) -> Spec:
+    def placed(values: Mapping[str, object]) -> dict[str, Any]:
+        return {key: _beside(path, key, given) for key, given in _flatten(values)}
+
+    vary, seeds, points = table.pop("vary", {}), table.pop("seeds", None), _tables(table, "point")
+    if not isinstance(vary, dict):
+        raise InputError("vary: must be a table of lists")
+    return resolve(None, placed(table), placed(vary), list(map(placed, points)) or None, seeds)
+
+
+def _beside(spec: Path, key: str, given: object) -> object:
+    """Take the files that a spec names as relative to the spec."""
+    kind = PARAMETERS[key].kind if key in PARAMETERS else None
+    if kind is FILES and isinstance(given, str) and ":" in given:
+        given = given.split(":")
+    if isinstance(given, list):
+        return [_beside(spec, key, item) for item in given]
+    is_ours = kind is DRIVE_CONFIG and str(given) in DRIVE_CONFIGS
+    if given and kind in (FILE, FILES, DIRECTORY, DRIVE_CONFIG) and not is_ours:
+        return spec.parent / Path(str(given)).expanduser()
+    return given
+
+
+def _parse_list(points: Listed) -> list[dict[str, Value]]:
+    if points is None:
+        return []
+    listed = list(itertools.islice(points, MOST_POINTS + 1))
+    if not (listed and all(isinstance(point, Mapping) for point in listed)):
+        raise InputError("points: must be a list of mappings from keys to values, and not empty")
+    return list(map(parse_settings, listed))
+
+
+def _parse_seeds(seeds: object) -> dict[str, list[Value]]:
+    if isinstance(seeds, numbers.Integral) and not isinstance(seeds, bool):
+        seeds = range(1, int(seeds) + 1)
+    if isinstance(seeds, str) or not isinstance(seeds, Iterable):
+        raise InputError("seeds: must be a count of 1 or more, or a list of seeds")
+    return _parse_axes({"seed": seeds})
+
+
+def _flatten(table: Mapping[str, object], depth: int = 0) -> Iterator[tuple[str, object]]:
+    if depth > _DEEPEST:
+        raise InputError(f"the keys are nested more than {_DEEPEST} deep")
+    seen = set()
+    for key, given in table.items():
+        nested = _flatten(given, depth + 1) if isinstance(given, Mapping) else [(None, given)]
+        for inner, value in nested:
+            name = key if inner is None else f"{key}.{inner}"
+            if name in seen:
+                raise InputError(f"{name}: is given twice")
+            seen.add(name)
+            yield name, value
+
+
+def _parse_axes(vary: Mapping[str, object]) -> dict[str, list[Value]]:
+    axes = {}
+    for key, values in _flatten(vary):
+        parameter(key)
+        if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+            raise InputError(f"{key}: an axis needs a list of values")
+        axes[key] = [parse(key, given) for given in itertools.islice(values, MOST_POINTS + 1)]
+        if not axes[key]:
+            raise InputError(f"{key}: an axis needs at least one value")
+    return axes
