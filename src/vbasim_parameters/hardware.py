@@ -3,6 +3,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from .kinds import BANDWIDTH, COUNT, FLAG, SIZE, TIME, Value
 from .parameter import Parameter
 
@@ -355,6 +357,11 @@ PARAMETERS = (
 def as_number(value: Value) -> int:
     """Return a canonical value as the models take it."""
     return KEYWORD if isinstance(value, str) else int(value)
+
+
+def for_models(values: Mapping[str, Value]) -> dict[str, int | str]:
+    """Return each parameter's canonical value as a host takes it on its command line."""
+    return {parameter.key: as_number(values[parameter.key]) for parameter in PARAMETERS}
 
 
 def gem5_param(key: str) -> tuple[str, str]:

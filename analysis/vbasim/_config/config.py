@@ -109,9 +109,9 @@ class Config:
     def exported(self) -> dict[str, Exported]:
         return {key: self.used(key) for key in self._values}
 
-    def hardware(self) -> dict[str, int]:
+    def hardware(self) -> dict[str, int | str]:
         """Return the models' parameters as the models take them."""
-        return {p.key: hardware.as_number(self[p.key]) for p in hardware.PARAMETERS}
+        return hardware.for_models(self._values)
 
     def own_workload(self) -> str | None:
         """Return the key that puts the user's own work in place of the load generator."""

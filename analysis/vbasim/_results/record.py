@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,10 +66,11 @@ class Record:
     def stream(self, name: str) -> bytes:
         return (self.directory / name).read_bytes()
 
-    def require_parameters(self, sent: Mapping[str, int]) -> None:
+    def require_parameters(self, sent: Mapping[str, int | str]) -> None:
         """Raise RunError unless the devices were built with the values that the host was sent."""
-        for key, value in map(str.split, self.stream("parameters").decode().splitlines()):
-            if int(value) != sent[key]:
+        for line in os.fsdecode(self.stream("parameters")).splitlines():
+            key, _, value = line.partition(" ")
+            if value != str(sent[key]):
                 raise RunError(f"{key}: the models were sent {sent[key]}, but have {value}")
 
     def require_success(self, program: str) -> None:

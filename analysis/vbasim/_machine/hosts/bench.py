@@ -29,7 +29,8 @@ class Bench(Host):
             "interrupts": config["moneta.completion"] != "dma",
             "merges": config["moneta.merge"],
         }
-        settings = [f"{key}={int(value)}" for key, value in (config.hardware() | software).items()]
+        settings = [f"{key}={value}" for key, value in config.hardware().items()]
+        settings += [f"{key}={int(value)}" for key, value in software.items()]
         settings += map("=".join, media_files(config, simulation.directory).items())
         supervisor = Supervisor(simulation.directory, None, None, simulation.cancelled)
         supervisor.run([self._binary, *generator_arguments(config, "."), *settings])
