@@ -7,8 +7,6 @@ import dataclasses
 import itertools
 import numbers
 import os
-import re
-import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -19,6 +17,7 @@ from vbasim._base.places import ROOT
 from vbasim._config.config import parse
 from vbasim._config.keys import PARAMETERS, parameter
 from vbasim._config.value_kinds import DIRECTORY, DRIVE_CONFIG, DRIVE_CONFIGS, FILE, FILES
+from vbasim._specs import toml_text
 from vbasim._specs.grid import MOST_POINTS, Spec
 from vbasim._specs.part_tables import take_heading
 from vbasim_parameters.kinds import Value
@@ -32,18 +31,6 @@ Seeds = int | Iterable[object] | None
 FORMAT = 1
 _LARGEST_FILE = 2**20
 _NAMED = ROOT / "configs/sweeps"
-_DEEPEST = 16
-# A string or a comment. One that is not closed runs to its end, so nothing is scanned twice.
-_TEXT = (
-    r'''"""(?:\\[\s\S]|[^\\])*?(?:"{3,5}|\\?\Z)|"(?:\\.|[^"\\\n])*"?|'''
-    r"""'{3}[\s\S]*?(?:'{3,5}|\Z)|'[^'\n]*'?|#.*"""
-)
-# Text, which stays as it is, or else a number with a unit as a value.
-_TOKEN = re.compile(
-    _TEXT + r"|(?<=[\s=,\[])(?P<quantity>\d+(?:\.\d+)?[ \xa0]?[^\W\d_]+(?:/s)?)"
-    r"(?=[ \t]*(?:[,\]}#\n]|$))"
-)
-_STRUCTURE = re.compile(_TEXT + r"|(?P<mark>[][{}.,=\n])")
 
 
 def parse_settings(settings: Settings) -> dict[str, Value]:
@@ -85,8 +72,7 @@ def _locate(spec: str | os.PathLike[str]) -> Path:
 def _read(path: Path) -> Spec:
     text = read_text(path, _LARGEST_FILE)
     try:
-        _refuse_deep(text)
-        table = tomllib.loads(_with_quantities_quoted(text))
+        table = toml_text.loads(text)
         if (version := table.pop("format", FORMAT)) != FORMAT:
             raise InputError(f"format {version!r} is not one that this release reads")
         parent, parts = table.pop("extends", None), _tables(table, "part")
@@ -99,23 +85,6 @@ def _read(path: Path) -> Spec:
         return dataclasses.replace(whole, tables=tables)
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
-
-
-def _refuse_deep(text: str) -> None:
-    """The parser recurses into brackets, and takes quadratic time and memory over a key's dots."""
-    brackets = dots = 0
-    for token in _STRUCTURE.finditer(text):
-        if mark := token["mark"]:
-            brackets = max(0, brackets + (mark in "[{") - (mark in "]}"))
-            dots = dots + 1 if mark == "." else 0
-            if max(brackets, dots) > _DEEPEST:
-                line = text.count("\n", 0, token.start()) + 1
-                raise InputError(f"line {line} is nested more than {_DEEPEST} deep")
-
-
-def _with_quantities_quoted(text: str) -> str:
-    """TOML has no `550 ns` or `4k`, but people write them."""
-    return _TOKEN.sub(lambda token: f'"{token[0]}"' if token["quantity"] else token[0], text)
 
 
 def _tables(table: dict[str, Any], name: str) -> list[dict[str, Any]]:
@@ -166,8 +135,8 @@ def _parse_seeds(seeds: object) -> dict[str, list[Value]]:
 
 
 def _flatten(table: Mapping[str, object], depth: int = 0) -> Iterator[tuple[str, object]]:
-    if depth > _DEEPEST:
-        raise InputError(f"the keys are nested more than {_DEEPEST} deep")
+    if depth > toml_text.DEEPEST:
+        raise InputError(f"the keys are nested more than {toml_text.DEEPEST} deep")
     seen = set()
     for key, given in table.items():
         nested = _flatten(given, depth + 1) if isinstance(given, Mapping) else [(None, given)]
