@@ -12,7 +12,7 @@ from vbasim._base.files import digest
 from vbasim._machine.hosts import Hosts
 from vbasim._report import findings, sweep_files
 from vbasim._results import layout, point_folder, sweep_table, trace_file
-from vbasim._runs import point_store, slurm_runner
+from vbasim._runs import point_store, slurm_runner, sweep_document
 from vbasim._runs.attempt import Attempts
 from vbasim._runs.output_folder import OutPath, claim
 from vbasim._runs.runner import Runner
@@ -105,9 +105,11 @@ def run_sweep(spec: Spec, out: OutPath | None, options: Options) -> sweep_table.
         known = {point.config.digest(): point for point in points}
         grouped = [(part, [known[c.digest()] for c in part.configs]) for part in parts]
         if parts:
-            document = sweep_table.document_of_parts(grouped)
+            document = sweep_document.document_of_parts(grouped)
         else:
-            document = sweep_table.document(points, varied, [findings.summarise(c) for c in curves])
+            document = sweep_document.document(
+                points, varied, [findings.summarise(c) for c in curves]
+            )
         if spec.pools_seeds():
             document["over_seeds"] = True
         if out is not None:

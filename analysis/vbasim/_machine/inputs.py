@@ -9,9 +9,7 @@ from vbasim._base.files import digest
 from vbasim._base.places import build_directory
 from vbasim._config.config import Config
 from vbasim._machine.guest.job import Job
-
-# The role of a file that follows the machine's packages, and that the user did not write.
-SYSTEM = "system"
+from vbasim._results.result_file import SYSTEM
 
 _MOST_DATA_FILES = 100
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeGuard
 
-from vbasim._machine.inputs import SYSTEM
+from vbasim._results.result_file import SYSTEM
 from vbasim._results.timings import PERCENTILES
 
 Saved = Mapping[str, Any]

@@ -13,6 +13,8 @@ from vbasim._base.errors import InputError
 from vbasim._config.config import Exported
 
 FORMAT = 1
+# In a result's `files`, this word starts the name of a file that the machine's packages supplied.
+SYSTEM = "system"
 
 
 @dataclass(frozen=True, kw_only=True)
