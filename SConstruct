@@ -4,6 +4,7 @@
     scons [BUILD=dir] [CACHE=dir] bench | guest | debug-kernel | qemu | fio | simplessd | tests
 
 Our own code goes to BUILD. Linux, QEMU and fio go to CACHE, where checkouts share them.
+Every command of vbasim runs SCons first, so a build with nothing to do has to be quick.
 """
 
 import os
@@ -11,6 +12,8 @@ import sys
 from pathlib import Path
 
 from SCons.Errors import UserError
+from SCons.Node.Alias import default_ans as aliases
+from upstream import toolchain
 from upstream.cache import RecipeError
 
 ROOT = Path(Dir("#").abspath)
@@ -23,18 +26,26 @@ CACHE = Path(ARGUMENTS.get("CACHE", cache_directory())).resolve()
 BUILD.mkdir(parents=True, exist_ok=True)
 SConsignFile(str(BUILD / "signatures"))
 SetOption("num_jobs", len(os.sched_getaffinity(0)))
-Decider("content-timestamp")
+# A source is searched for its #include lines only when it, or a header of it, has changed.
+SetOption("implicit_cache", True)
 SConscriptChdir(False)
+# Left alone, SCons would look for every compiler that it knows.
+DefaultEnvironment(tools=[])
 
 base = Environment(
-    tools=["gcc", "g++", "gnulink", "ar", "compilation_db"],
+    tools=["cc", "cxx", "gnulink", "ar"],
+    CC="gcc",
+    CXX="g++",
     ENV=os.environ,
     CPPPATH=[str(ROOT), str(ROOT / "src"), str(BUILD / "include")],
     CCFLAGS=["-Wall", "-Wextra", "-Werror", "-O2", "-fPIC", f"-ffile-prefix-map={ROOT}/="],
     CFLAGS=["-std=gnu17", "-D_GNU_SOURCE", "-U_FORTIFY_SOURCE"],
     CXXFLAGS=["-std=c++20"],
 )
-Alias("compile-commands", base.CompilationDatabase(str(BUILD / "compile_commands.json")))
+if "compile-commands" in COMMAND_LINE_TARGETS:
+    base.Tool("compilation_db")
+# SCons does not follow the system's headers and libraries, so this value stands for them.
+TOOLCHAIN = Value(toolchain.identity())
 
 
 def found(*patterns):
@@ -44,10 +55,12 @@ def found(*patterns):
 def objects(env, variant, sources):
     """Compile sources into BUILD/objects/variant."""
     directory = BUILD / "objects" / variant
-    return [
+    compiled = [
         env.Object(str(directory / source.relative_to(ROOT).with_suffix(".o")), str(source))
         for source in sources
     ]
+    env.Depends(compiled, TOOLCHAIN)
+    return compiled
 
 
 def recipe(targets, sources, action):
@@ -66,10 +79,15 @@ def recipe(targets, sources, action):
 def upstream_inputs(name):
     """What an upstream build depends on, besides the files of ours that it takes in."""
     chosen = Value((str(CACHE), os.environ.get(f"VBASIM_{name.upper()}_SOURCE")))
-    return [chosen, *found(f"site_scons/upstream/{name}.py")]
+    return [chosen, TOOLCHAIN, *found(f"site_scons/upstream/{name}.py")]
 
 
 Export("ROOT BUILD CACHE base found objects recipe upstream_inputs")
+# The scripts are read only until every target that was asked for is known.
+wanted = COMMAND_LINE_TARGETS or ["bench", "guest", "qemu"]
 for name in ("hosts", "guest", "tests"):
-    SConscript(f"site_scons/{name}.sconscript")
-Default("bench", "guest", "qemu")
+    if not all(map(aliases.lookup, wanted)):
+        SConscript(f"site_scons/{name}.sconscript")
+if "compile-commands" in wanted:
+    Alias("compile-commands", base.CompilationDatabase(str(BUILD / "compile_commands.json")))
+Default(wanted)

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from vbasim._base.build import build
+from vbasim._base import build
 from vbasim._base.places import build_directory
 from vbasim._runs import attempt
 
@@ -13,13 +13,11 @@ pytest.register_assert_rewrite("support")
 OUTSIDE = {"gem5": "VBASIM_GEM5", "simplessd": "VBASIM_SIMPLESSD"}
 
 
-def pytest_configure(config):
-    for marker, variable in OUTSIDE.items():
-        config.addinivalue_line("markers", f"{marker}: needs the build that {variable} names")
-
-
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
+        if item.get_closest_marker("gem5_short"):
+            item.add_marker(pytest.mark.gem5)
         for marker, variable in OUTSIDE.items():
             if item.get_closest_marker(marker) and not os.environ.get(variable):
                 item.add_marker(pytest.mark.skip(reason=f"{variable} is not set"))
@@ -29,6 +27,25 @@ def pytest_collection_modifyitems(items):
 def _own_store_of_points(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("VBASIM_POINTS", str(tmp_path_factory.mktemp("points")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _each_target_is_built_once():
+    """The sources do not change while the tests run, so SCons is asked once for each target."""
+    built, run_scons = set(), build._run_scons
+
+    def once(targets):
+        # Some tests name another checkout, cache or source tree.
+        chosen = [item for item in os.environ.items() if build._is_tree(item[0])]
+        place = build.ROOT, build.build_directory(), build.cache_directory(), *sorted(chosen)
+        wanted = {(place, target) for target in targets}
+        if not wanted <= built or "compile-commands" in targets:
+            run_scons(targets)
+            built.update(wanted)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(build, "_run_scons", once)
         yield
 
 
@@ -54,7 +71,7 @@ def design(request):
 @pytest.fixture(scope="session")
 def programs():
     """The directory of the tests' own programs."""
-    build("tests")
+    build.build("tests")
     return build_directory() / "tests"
 
 

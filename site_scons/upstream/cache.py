@@ -1,14 +1,13 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Cache entries that several checkouts and processes can share."""
 
-import fcntl
 import hashlib
 import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 JOBS = f"-j{len(os.sched_getaffinity(0))}"
@@ -27,13 +26,12 @@ def key(*parts: str | Path) -> str:
     return digest.hexdigest()[:12]
 
 
-@contextmanager
-def locked(entry: Path) -> Iterator[None]:
-    """Keep other processes out of a cache entry."""
-    entry.parent.mkdir(parents=True, exist_ok=True)
-    with open(f"{entry}.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+def locked(entry: Path) -> AbstractContextManager[object]:
+    """Return the lock that keeps other processes out of a cache entry."""
+    # A build with nothing to do takes no lock, and is quicker without this import.
+    from filelock import FileLock  # noqa: PLC0415
+
+    return FileLock(f"{entry}.lock")
 
 
 def ensure(entry: Path, what: str, fill: Callable[[Path], None]) -> Path:
