@@ -1,43 +1,44 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Files that several threads or processes may want at once."""
+"""Locks, digests and the cache, for files that several threads or processes share."""
 
-import fcntl
 import hashlib
 import shutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Event
+
+import filelock
 
 from vbasim._base.errors import InputError, WriteError
 from vbasim._base.places import cache_directory
 from vbasim._base.writing import make_directory, writing
 
-_POLL_SECONDS = 0.1
-
 
 @contextmanager
 def locked(path: Path, *, wait: bool = True, cancelled: Event | None = None) -> Iterator[None]:
-    """Hold a lock file. If it is held, wait until `cancelled`, or raise BlockingIOError."""
+    """Hold a lock file, against other threads and other processes.
+
+    If another holds it, raise BlockingIOError without `wait`. Otherwise wait, and raise
+    CancelledError once `cancelled` is set. The lock ends with its process, however that ends.
+    A file that is already at `path` keeps its contents, and a symbolic link there is refused.
+    """
     make_directory(path.parent)
-    with writing(path):
-        lock = path.open("a")
-    with lock:
-        while True:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait and not cancelled else fcntl.LOCK_NB))
-                break
-            except BlockingIOError:
-                if cancelled is None:
-                    raise
-                if cancelled.wait(_POLL_SECONDS):
-                    raise CancelledError from None
+    # A soft lock is a file's mere presence, and so would outlive a process that is killed.
+    lock = filelock.FileLock(path, fallback_to_soft=False, preserve_lock_file=True)
+    with writing(path), suppress(filelock.Timeout):
+        lock.acquire(blocking=wait, cancel_check=cancelled.is_set if cancelled else None)
+    if not lock.is_locked:
+        raise CancelledError if wait else BlockingIOError(f"{path} is locked")
+    try:
         yield
+    finally:
+        lock.release()
 
 
 def digest(*parts: object) -> str:
-    """Identify values, and the contents of those that are paths."""
+    """Return a short hash of some values. For a Path, the hash covers the file's contents."""
     whole = hashlib.sha256()
     for part in parts:
         if isinstance(part, Path):
@@ -49,7 +50,7 @@ def digest(*parts: object) -> str:
 
 
 def stamp(path: Path) -> tuple[int, ...]:
-    """Return what changes whenever a file does."""
+    """Return a file's inode, size and times, of which one changes whenever the file does."""
     status = path.stat()
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
@@ -78,7 +79,7 @@ def cached(
 
 
 def make_whole(entry: Path, fill: Callable[[Path], object]) -> None:
-    """Replace a directory, whose lock the caller holds, so that none sees it half filled."""
+    """Fill a directory under another name, and then rename it. The caller holds its lock."""
     partial = entry.with_suffix(".partial")
     for stale in (partial, entry):
         shutil.rmtree(stale, ignore_errors=True)

@@ -1,11 +1,16 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Where things are. SConstruct reads this too, so it imports nothing of ours."""
+"""The directories of the sources, the build and the cache.
+
+SConstruct imports this file by itself, so it must import no other module of vbasim.
+"""
 
 import hashlib
 import os
 from pathlib import Path
 
-# A wheel carries the sources of the models and the guest there.
+import platformdirs
+
+# An installed wheel has the sources of the models and the guest in this directory.
 _CARRIED = Path(__file__).resolve().parents[1] / "_sources"
 ROOT = _CARRIED if _CARRIED.is_dir() else Path(__file__).resolve().parents[3]
 
@@ -21,4 +26,4 @@ def cache_directory() -> Path:
     """Return the directory for upstream builds, disk images and checkpoints."""
     if chosen := os.environ.get("VBASIM_CACHE"):
         return Path(chosen).resolve()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "vbasim"
+    return platformdirs.user_cache_path("vbasim")
