@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
+from vbasim._base import text_table
 from vbasim._commands.check import Verdict
 from vbasim._commands.doctor import Check
 from vbasim._config.keys import Key
@@ -14,18 +15,6 @@ from vbasim._results import score, sweep_table
 from vbasim._results.result_file import Result
 
 _WIDTH = 100
-
-
-def _columns(rows: Sequence[Sequence[str]], left: int) -> list[str]:
-    """Align the first `left` columns to the left, and the others to the right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [
-        "  ".join(
-            cell.ljust(widths[i]) if i < left else cell.rjust(widths[i])
-            for i, cell in enumerate(row)
-        ).rstrip()
-        for row in rows
-    ]
 
 
 def result(run: Result) -> str:
@@ -45,16 +34,16 @@ def result(run: Result) -> str:
         rows.append(("permissions, ns", listed(run.permissions_ns)))
     if run.write_amplification is not None:
         rows.append(("write amplification", f"{run.write_amplification:.2f}"))
-    return "\n".join(_columns([*rows, *(("note", note) for note in run.notes)], left=2))
+    return text_table.plain([*rows, *(("note", note) for note in run.notes)], words=2)
 
 
 def sweep(document: sweep_table.Sweep) -> str:
     tables = [
-        [*filter(None, [section.title]), *_columns(section.cells, left=section.words)]
+        [*filter(None, [section.title]), text_table.plain(section.cells, section.words)]
         for section in sweep_table.sections(document)
     ]
-    findings = [findings.describe(finding) for finding in document["findings"]]
-    parts = (*tables, sweep_table.footnotes(document), findings)
+    found = [findings.describe(finding) for finding in document["findings"]]
+    parts = (*tables, sweep_table.footnotes(document), found)
     return "\n\n".join("\n".join(part) for part in parts if part)
 
 
@@ -79,7 +68,7 @@ def scores(made: Sequence[score.Score]) -> str:
     for title, members in score.sections(made).items():
         rows = [(s.name, s.host, s.status, s.published, s.simulated, s.error) for s in members]
         heading = ("row", "host", "verdict", "published", "simulated", "error")
-        parts.append("\n".join([title, *_columns([heading, *rows], left=len(heading))]))
+        parts.append(f"{title}\n{text_table.plain([heading, *rows], words=len(heading))}")
     failures = [f"{s.name}: {s.cause}" for s in made if s.status == "failed"]
     return "\n\n".join([*parts, *failures, score.summary(made)])
 
@@ -103,4 +92,4 @@ def checks(made: Sequence[Check]) -> str:
     def state(check: Check) -> str:
         return "ok" if check.ok else "MISSING" if check.required else "optional"
 
-    return "\n".join(_columns([(state(c), c.name, c.detail) for c in made], left=3))
+    return text_table.plain([(state(c), c.name, c.detail) for c in made], words=3)

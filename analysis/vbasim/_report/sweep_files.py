@@ -37,8 +37,9 @@ def write_report(
     varied, plots = document["varied"], {}
 
     def plot(title: str, name: str) -> Path:
-        plots[title] = directory / f"{name}.png"
-        return plots[title]
+        path = directory / f"{name}.png"
+        plots[path] = title
+        return path
 
     if sweep_table.timeline_rows(document):
         timeline.draw(points, varied, plot("Throughput over time", "timeline"))
@@ -55,6 +56,6 @@ def write_report(
         ("Tail latency", "tails", details.draw_tails),
         ("Cache hit rates", "hit-rates", details.draw_hit_rates),
     ):
-        if not draw(points, varied, plot(title, f"{PLOTS}/{name}")):
-            del plots[title]
+        if not draw(points, varied, path := plot(title, f"{PLOTS}/{name}")):
+            del plots[path]
     page.write(document, plots, directory / "report.html")
