@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The manual's commands run, its links lead somewhere, and its reference is today's."""
+"""The manual's commands run, its links lead somewhere, and its figures are the baselines'."""
 
+import json
 import re
 import subprocess
 import sys
@@ -13,10 +14,33 @@ from vbasim._base.places import ROOT
 from vbasim._commands.reference import statistics
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+# Capitals that the glossary need not explain: everyday computing, and names.
+EVERYDAY = {
+    *("API", "CI", "CPU", "CSV", "GB", "GCC", "HTML", "ID", "JSON", "MB", "PDF", "PNG", "POSIX"),
+    *("RAM", "SVG", "TB", "TOML", "URL", "UTF", "XML"),
+    *("ASPLOS", "BSD", "FAST", "GPL", "README", "SPDX"),
+}
 
 
 def commands(page):
     return re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+def prose(page):
+    """Return a page on one line, so that a sentence can be found wherever it wraps."""
+    return " ".join((ROOT / page).read_text().split())
+
+
+def baseline(name):
+    """Return a saved sweep's findings, and its results by pattern, path and translation."""
+    sweep = json.loads((ROOT / "baselines" / name / "sweep.json").read_text())
+    keys = ("workload.rw", "path", "iommu.translation_latency")
+    results = [point["result"] for point in sweep["points"]]
+    return sweep["findings"], {tuple(r["config"][key] for key in keys): r for r in results}
+
+
+def row(title, figures, form="{:,.0f}"):
+    return f"| {' | '.join([title, *map(form.format, figures)])} |"
 
 
 def run_in(folder, blocks):
@@ -50,11 +74,72 @@ def test_the_reference_is_todays_and_has_every_statistic():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links(page):
+def test_links_and_images(page):
     for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
-        titles = re.findall(r"^#+ (.*)", (page.parent / (file or page.name)).read_text(), re.M)
-        anchors = [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
-        assert not anchor or anchor in anchors, f"{file}#{anchor}"
+        target = page.parent / (file or page.name)
+        assert target.is_file(), file
+        if anchor:
+            titles = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            anchors = [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+            assert anchor in anchors, f"{file}#{anchor}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_glossary_has_every_abbreviation(page):
+    def abbreviations(text):
+        words = re.sub(r"```.*?```|`[^`]*`|\]\([^)]*\)", " ", text, flags=re.DOTALL)
+        return set(re.findall(r"\b([A-Z][A-Z0-9]*[A-Z][A-Z0-9]*e?)s?\b", words))
+
+    explained = abbreviations((ROOT / "docs/glossary.md").read_text())
+    assert {"PASID", "ATS", "NVMe"} <= explained
+    assert abbreviations(page.read_text()) - explained - EVERYDAY == set()
+
+
+def test_the_headline_figures_are_the_baselines():
+    readme = prose("README.md")
+    scores = {score.name: score for score in vbasim.load(ROOT / "baselines/validation.json")}
+    direct, kernel = scores["hosts-bypassd"].values, scores["hosts-sync"].values
+    assert row("`bypassd`", direct, "{:,.0f} ns") in readme
+    assert row("`sync`, the kernel's ordinary read", kernel, "{:,.0f} ns") in readme
+    saved = [1 - ours / theirs for ours, theirs in zip(direct, kernel, strict=True)]
+    assert row("Latency saved, where the BypassD paper reports 42%", saved, "{:.1%}") in readme
+
+    verdicts = [score.status for score in scores.values() if score.kind == "prediction"]
+    assert f"Of {len(verdicts)} published results" in readme
+    assert f"{verdicts.count('met')} are met and {verdicts.count('missed')} missed" in readme
+
+    (reads, _), _ = baseline("qemu/translation-latency")
+    assert f"rises {reads['slope']:.2f} ns per ns" in readme
+    assert f"when a translation takes {reads['crossover_ns']:,} ns" in readme
+
+
+def test_the_tables_of_translation_latency_are_the_baselines():
+    page = prose("docs/figures.md")
+    sweeps = [baseline(f"{host}/translation-latency") for host in ("qemu", "gem5")]
+    for title, *point in (
+        ("`bypassd`, 0 (idealised)", "bypassd", 0),
+        *((f"`bypassd`, {ns:,}", "bypassd", ns) for ns in (350, 550, 950, 1350)),
+        ("`bypassd`, modelled", "bypassd", "modelled"),
+        ("`sync`", "sync", "modelled"),
+    ):
+        results = [each[rw, *point] for _, each in sweeps for rw in ("randread", "randwrite")]
+        assert row(title, [result["latency_ns"]["mean"] for result in results]) in page
+    for title, name in (
+        ("The modelled translation's round trip", "modelled_translation_ns"),
+        ("Translation latency at which `bypassd` stops beating `sync`", "crossover_ns"),
+    ):
+        assert row(title, [each[name] for findings, _ in sweeps for each in findings]) in page
+    for machine, (_, results) in zip(("`qemu`", "`gem5`, small"), sweeps, strict=True):
+        for path in ("bypassd", "sync"):
+            stages = results["randread", path, "modelled"]["breakdown_ns"]
+            assert row(f"{machine}: `{path}`", stages.values()) in page
+
+
+def test_the_figures_on_flash_are_the_baselines():
+    _, results = baseline("gem5/translation-latency-simplessd")
+    for path in ("bypassd", "sync"):
+        mean = results["randread", path, "modelled"]["latency_ns"]["mean"]
+        assert f"{mean:,.0f} ns on `{path}`" in prose("docs/simplessd.md")
 
 
 def test_the_fixture_loads_from_a_checkout(tmp_path):
