@@ -16,6 +16,9 @@ from SCons.Node.Alias import default_ans as aliases
 from upstream import toolchain
 from upstream.cache import RecipeError
 
+# This comes first, or SCons would look for every compiler that it knows.
+DefaultEnvironment(tools=[])
+
 ROOT = Path(Dir("#").abspath)
 sys.path[:0] = [str(ROOT / "src"), str(ROOT / "analysis/vbasim/_base")]
 from places import build_directory, cache_directory
@@ -29,8 +32,6 @@ SetOption("num_jobs", len(os.sched_getaffinity(0)))
 # A source is searched for its #include lines only when it, or a header of it, has changed.
 SetOption("implicit_cache", True)
 SConscriptChdir(False)
-# Left alone, SCons would look for every compiler that it knows.
-DefaultEnvironment(tools=[])
 
 base = Environment(
     tools=["cc", "cxx", "gnulink", "ar"],
