@@ -7,15 +7,42 @@ from vbasim._base import build
 from vbasim._base.places import build_directory
 from vbasim._runs import attempt
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("support", "gem5_support")
 
 # The markers of tests that need the user's own build of something, and the variables that name it.
 OUTSIDE = {"gem5": "VBASIM_GEM5", "simplessd": "VBASIM_SIMPLESSD"}
 
 
+# What the first tier runs, as targets of the SConstruct.
+FIRST_TIER = ("guest", "qemu", "fio", "bench", "tests")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--build-first",
+        action="store_true",
+        help="build on every core before the tests start, so that none waits for a build",
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session):
+    if session.config.getoption("build_first") and not hasattr(session.config, "workerinput"):
+        build.build(*FIRST_TIER)
+
+
+def pytest_xdist_auto_num_workers():
+    """One worker more than there are cores keeps them busy while a test waits."""
+    return len(os.sched_getaffinity(0)) + 1
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
+        # Any worker may take any test, but those that share a module's fixture stay together.
+        fixtures = item._fixtureinfo.name2fixturedefs.values()
+        if any(definitions[-1].scope == "module" for definitions in fixtures):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
         if item.get_closest_marker("gem5_short"):
             item.add_marker(pytest.mark.gem5)
         for marker, variable in OUTSIDE.items():
@@ -24,9 +51,13 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _own_store_of_points(tmp_path_factory):
+def _points_are_shared(tmp_path_factory, worker_id):
+    """The workers share one store of points, which starts empty."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own if worker_id == "master" else own.parent
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("VBASIM_POINTS", str(tmp_path_factory.mktemp("points")))
+        patch.setenv("VBASIM_POINTS", str(shared / "points"))
+        patch.setenv("VBASIM_TESTS_SHARED", str(shared))
         yield
 
 

@@ -1,23 +1,51 @@
 # SPDX-License-Identifier: BSD-3-Clause
+import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 import vbasim
 from vbasim._base.build import tool
+from vbasim._base.files import digest
 
 SMALL = {"workload.file_size": "1M", "ssd.free_space": 0}
 
 # The default machine's out-of-order core is up to three times slower to simulate.
 GEM5 = {"host": "gem5", "gem5.machine": "small", "cpu.model": "timing"}
 
+# The hosts of a test whose case on gem5 is in the short tier.
+HOSTS_WITH_SHORT_GEM5 = ["qemu", pytest.param("gem5", marks=pytest.mark.gem5_short)]
+
+DEVICE_STAGES = ("submit", "translate", "media", "transfer", "complete")
+
 _KERNEL_TROUBLE = "WARNING|BUG|INFO:|Call Trace|bad pmd|EXT4-fs (error|warning)|I.O error"
+
+
+def slow(*values, **options):
+    """Put one case of a test into the second tier. Each case with the debug kernel goes there."""
+    return pytest.param(*values, marks=pytest.mark.slow, **options)
 
 
 def on(host):
     return GEM5 if host == "gem5" else {"host": host}
+
+
+def shared_folder(settings):
+    """Return the output folder of a run that is simulated once for all the tests that want it."""
+    folder = Path(os.environ["VBASIM_TESTS_SHARED"], "runs", digest(sorted(settings.items())))
+    with FileLock(folder.with_suffix(".lock")):
+        if not (folder / "result.json").exists():
+            vbasim.run(settings=settings, out=folder)
+    return folder
+
+
+def shared_run(settings):
+    """Return the result of such a run. The files that its settings name must not change."""
+    return vbasim.load(shared_folder(settings))
 
 
 def options(settings):
@@ -40,7 +68,10 @@ def assert_clean(image):
 
 def debugfs(image, request):
     command = [tool("debugfs"), "-R", request, image]
-    return subprocess.run(command, capture_output=True, check=True).stdout
+    done = subprocess.run(command, capture_output=True, check=True)
+    # debugfs prints its version, and exits with 0 even if the file does not exist.
+    assert done.stderr.splitlines()[1:] == []
+    return done.stdout
 
 
 def assert_counts_match(stats):

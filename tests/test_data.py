@@ -6,7 +6,7 @@ import hashlib
 import pytest
 
 import vbasim
-from support import assert_clean, debugfs, on
+from support import HOSTS_WITH_SHORT_GEM5, assert_clean, debugfs, on
 
 SIZE = 2**20
 
@@ -18,6 +18,7 @@ SIZE = 2**20
         ("new", {"ssd.block_size": "4k", "iommu.cache_ftes": True, "ssd.max_transfer": "16k"}),
     ],
 )
+@pytest.mark.parametrize("host", HOSTS_WITH_SHORT_GEM5)
 def test_the_shim_and_the_kernel_read_each_others_writes(host, programs, tmp_path, file, settings):
     image = tmp_path / "after.img"
     size, requests = (SIZE, 200) if host == "qemu" else (SIZE // 8, 10)

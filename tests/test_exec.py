@@ -8,7 +8,9 @@ import subprocess
 import pytest
 
 import vbasim
-from support import cli, debugfs, on, options
+from support import HOSTS_WITH_SHORT_GEM5, cli, debugfs, on, options
+
+SPIN, STOP = "while :; do :; done", "kill -STOP $$"
 
 
 def test_arguments_stay_text_and_the_status_is_the_programs(tmp_path):
@@ -68,6 +70,7 @@ def test_several_cores_each_get_their_interrupts():
     assert done.stdout == b"1\n1\n1\n"
 
 
+@pytest.mark.parametrize("host", HOSTS_WITH_SHORT_GEM5)
 def test_a_panic_ends_the_run_with_the_console(host):
     done = cli("exec", *options(on(host)), "--", "sh", "-c", "echo c > /proc/sysrq-trigger")
     assert done.returncode == 125
@@ -75,7 +78,15 @@ def test_a_panic_ends_the_run_with_the_console(host):
     assert "sysrq triggered crash" in done.stderr
 
 
-@pytest.mark.parametrize("hang", ["while :; do :; done", "kill -STOP $$"])
+@pytest.mark.parametrize(
+    ("host", "hang"),
+    [
+        ("qemu", SPIN),
+        ("qemu", STOP),
+        pytest.param("gem5", SPIN, marks=pytest.mark.gem5),
+        pytest.param("gem5", STOP, marks=pytest.mark.gem5_short),
+    ],
+)
 def test_a_hang_ends_the_run_with_the_console(host, hang):
     settings = {**on(host), "guest.stall_timeout": "5s" if host == "qemu" else "30s"}
     script = f"echo so far; echo last words > /dev/kmsg; {hang}"

@@ -4,7 +4,7 @@
 import pytest
 
 import vbasim
-from support import assert_clean, on
+from support import DEVICE_STAGES, assert_clean, on
 from vbasim._base.places import ROOT
 
 JOBS = ROOT / "workloads/fio"
@@ -38,7 +38,7 @@ def test_fio_agrees_with_the_load_generator(path):
     excess = fio.latency_ns["mean"] - ours.latency_ns["mean"]
     # A real engine runs a few more instructions than that one.
     assert 0 < excess < 1.2 * overhead_ns
-    for stage in ("submit", "translate", "media", "transfer", "complete"):
+    for stage in DEVICE_STAGES:
         assert fio.breakdown_ns[stage] == pytest.approx(ours.breakdown_ns[stage], abs=5)
 
 

@@ -11,23 +11,24 @@ import numpy as np
 import pytest
 
 import vbasim
-from support import GEM5, assert_clean
+from gem5_support import FEW, assert_walks_crossed_the_bus, checkpoint_of, region
+from support import assert_clean, shared_folder, shared_run
 from vbasim._base.places import ROOT
 
 pytestmark = pytest.mark.gem5
-
-SMALL = {**GEM5, "workload.ios": 100, "workload.warmup_ios": 50, "workload.file_size": "64M"}
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("own")
-    shutil.copytree(ROOT / "configs/gem5", folder / "scripts")
-    vbasim.prepare(settings=SMALL, out=folder / "machine")
-    return folder
+short = pytest.mark.gem5_short
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
+def folder(tmp_path):
+    """A copy of our scripts, a `machine` for them, and the `checkpoint` of its booted guest."""
+    shutil.copytree(ROOT / "configs/gem5", tmp_path / "scripts")
+    vbasim.prepare(settings=FEW, out=tmp_path / "machine")
+    (tmp_path / "checkpoint").symlink_to(checkpoint_of(FEW))
+    return tmp_path
+
+
+@pytest.fixture
 def gem5(folder):
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
 
@@ -37,9 +38,15 @@ def gem5(folder):
             command, cwd=folder, env=environment, capture_output=True, text=True, check=False
         )
 
-    booted = run("scripts/boot.py", "machine", "checkpoint")
-    assert booted.returncode == 0, booted.stderr
     return run
+
+
+@pytest.fixture
+def second_shape(programs):
+    """All that needs another boot than FEW's, in one machine: two cores, and loaded media."""
+    config = ROOT / "tests/fixtures/queue.cfg"
+    media = {"ssd.media_library": programs / "libqueue.so", "ssd.config": config}
+    return {**FEW, **media, "cpu.cores": 2, "workload.jobs": 2, "workload.warmup_ios": 20}
 
 
 def restore(gem5, machine, checkpoint, *options):
@@ -57,6 +64,44 @@ def mean(done):
     return int(re.search(r"100 requests, mean latency (\d+) ns", done.stdout)[1])
 
 
+def test_a_checkpoint_of_ones_own_gives_the_same_figure(gem5):
+    booted = gem5("scripts/boot.py", "machine", "own")
+    assert booted.returncode == 0, booted.stderr
+    figure = shared_run(FEW).latency_ns["mean"]
+    assert mean(restore(gem5, "machine", "own")) == pytest.approx(figure, rel=0.01)
+
+
+@short
+def test_stats_txt_has_the_measured_region_and_the_walks_on_the_bus():
+    folder = shared_folder(FEW)
+    assert_walks_crossed_the_bus(folder)
+    ours, theirs = vbasim.load(folder).stats, region(folder / "raw/stats.txt")
+    assert int(theirs["board.ssd.commands"]) == ours["ssd.commands"] == 100
+    assert int(theirs["board.ssd.pcie_to_host_bytes"]) == ours["pcie.to_host.bytes"] > 100 * 4096
+
+
+@short
+def test_a_pinned_translation_takes_its_time_and_no_read_of_memory():
+    modelled, pinned = shared_run(FEW), shared_run({**FEW, "iommu.translation_latency": "1350ns"})
+    assert (pinned.breakdown_ns["translate"], pinned.stats["iommu.walk_reads"]) == (1350, 0)
+    rise = pinned.latency_ns["mean"] - modelled.latency_ns["mean"]
+    assert rise == pytest.approx(1350 - modelled.breakdown_ns["translate"], abs=20)
+
+
+@short
+@pytest.mark.parametrize("path", ["bypassd", "sync"])
+def test_two_cores_share_loaded_media(second_shape, path):
+    folder = shared_folder({**second_shape, "path": path})
+    result, stats = vbasim.load(folder), region(folder / "raw/stats.txt")
+    assert result.stats["queue.reads"] == int(stats["board.ssd.queue_reads"]) == result.ios == 200
+    assert result.stats["ssd.interrupts"] == (200 if path == "sync" else 0)
+    assert 1.8 < result.iops * result.latency_ns["mean"] / 1e9 <= 2
+    # The queue serves one request in 7 µs, and two jobs keep it nearly busy.
+    assert 0.7 < result.iops * 7e-6 <= 1
+    assert result.breakdown_ns["media"] >= 7000
+
+
+@short
 def test_one_checkpoint_restores_under_other_timings(gem5):
     run = ("scripts/run.py", "machine", "--restore", "checkpoint", "--set")
     fast = mean(gem5(*run, "iommu.translation_latency=0.55us"))
@@ -64,6 +109,7 @@ def test_one_checkpoint_restores_under_other_timings(gem5):
     assert slow - fast == pytest.approx(2000, abs=20)
 
 
+@short
 def test_debug_flags_trace_walks_translations_and_commands(gem5):
     done = gem5("--debug-flags=Vba", "scripts/run.py", "machine", "--restore", "checkpoint")
     assert done.stdout.count("read blocks") == 150
@@ -71,12 +117,14 @@ def test_debug_flags_trace_walks_translations_and_commands(gem5):
     assert "opcode 0x2: status 0" in done.stdout
 
 
+@short
 def test_a_debug_flag_traces_permission_checks(gem5, folder):
-    vbasim.prepare(settings={**SMALL, "path": "moneta"}, out=folder / "moneta")
+    vbasim.prepare(settings={**FEW, "path": "moneta"}, out=folder / "moneta")
     done = gem5("--debug-flags=VbaPermission", "scripts/run.py", "moneta", "--restore=checkpoint")
     assert len(re.findall(r"read 4096 at 0x\w+: allowed, 1 nodes", done.stdout)) == 150
 
 
+@short
 def test_a_checkpoint_in_the_warm_up_restores_under_other_timings_and_cpus(gem5, folder):
     def median_ns(checkpoint, *options):
         restore(gem5, "machine", checkpoint, *options)
@@ -92,9 +140,10 @@ def test_a_checkpoint_in_the_warm_up_restores_under_other_timings_and_cpus(gem5,
     assert wider < same - 300
 
 
+@short
 @pytest.mark.parametrize("path", ["moneta", "sync"])
 def test_a_completion_by_interrupt_survives_a_checkpoint(gem5, folder, path):
-    settings = {**SMALL, "path": path, "moneta.completion": "sleep"}
+    settings = {**FEW, "path": path, "moneta.completion": "sleep"}
     machine = vbasim.prepare(settings=settings, out=folder / f"{path}-sleeping")
     whole = restore(gem5, machine, "checkpoint", f"--save={path}-asleep", "--after=45")
     assert drained(whole) == 1
@@ -120,11 +169,13 @@ def test_fio_verifies_across_a_checkpoint_taken_during_io(gem5, folder):
     assert 32 * 1024 < stats["ssd.bytes_written"] < 256 * 1024 <= stats["ssd.bytes_read"]
 
 
-def test_written_media_refuse_a_checkpoint_and_the_run_goes_on(gem5, folder, programs):
-    (folder / "queue.cfg").write_text("7000")
-    queue = {"ssd.media_library": programs / "libqueue.so", "ssd.config": folder / "queue.cfg"}
-    vbasim.prepare(settings={**SMALL, **queue}, out=folder / "queue")
-    done = gem5("scripts/run.py", "queue", "--cpu=atomic", "--save=refused", "--after=45")
+@pytest.mark.parametrize("restores", [pytest.param(True, marks=short), False])
+def test_written_media_refuse_a_checkpoint_and_the_run_goes_on(
+    gem5, folder, second_shape, restores
+):
+    start = ["--restore", checkpoint_of({**second_shape, "path": "bypassd"})] if restores else []
+    vbasim.prepare(settings={**second_shape, "workload.ios": 50}, out=folder / "queue")
+    done = gem5("scripts/run.py", "queue", *start, "--cpu=atomic", "--save=refused", "--after=45")
     assert done.returncode == 1
     assert "no checkpoint was saved: a checkpoint cannot keep the mapping" in done.stderr
     assert "100 requests" in done.stdout
@@ -146,6 +197,7 @@ m5.simulate(100 * 10**9)
 """
 
 
+@short
 def test_idle_devices_have_no_events(gem5, folder):
     vbasim.prepare(
         settings={"workload.file_size": "1M"}, out=folder / "idle", program=["sleep", "1"]
@@ -161,6 +213,7 @@ def test_idle_devices_have_no_events(gem5, folder):
     assert len(ours) <= 10
 
 
+@short
 def test_two_drives_on_a_board_of_ones_own(gem5, folder):
     script = """echo first > note; read back < note
         echo second | dd of=/dev/nvme1n1 bs=4k seek=99999 oflag=direct conv=sync
@@ -170,9 +223,7 @@ def test_two_drives_on_a_board_of_ones_own(gem5, folder):
     done = gem5("--outdir=two-out", "scripts/two_drives.py", "two")
     assert done.returncode == 0, done.stderr
     assert done.stdout.endswith("\0" * 4096 + "second\n".ljust(4096, "\0") + "first\n")
-    stats = dict(
-        re.findall(r"^(\S+) +(\S+)", (folder / "two-out/stats.txt").read_text(), re.M)[::-1]
-    )
+    stats = region(folder / "two-out/stats.txt")
     assert int(stats["board.ssd.user_commands"]) > 0
     assert int(stats["board.ssd1.commands"]) >= 2
     first, second = (
@@ -182,6 +233,7 @@ def test_two_drives_on_a_board_of_ones_own(gem5, folder):
     assert second > first + 2_000_000
 
 
+@short
 @pytest.mark.parametrize(
     ("setting", "message"),
     [

@@ -6,17 +6,15 @@ import re
 import pytest
 
 import vbasim
-from support import GEM5
+from gem5_support import FEW
+from support import GEM5, shared_run
 
 pytestmark = pytest.mark.gem5
-
-SMALL = {"workload.ios": 100, "workload.warmup_ios": 50, "workload.file_size": "64M"}
 
 
 def test_an_out_of_order_core_changes_software_and_not_the_drive():
     timing, o3 = (
-        vbasim.run(settings={**SMALL, **GEM5, "path": "sync", "cpu.model": model})
-        for model in ("timing", "o3")
+        shared_run({**FEW, "path": "sync", "cpu.model": model}) for model in ("timing", "o3")
     )
     assert o3.breakdown_ns["software"] < 0.8 * timing.breakdown_ns["software"]
     assert o3.breakdown_ns["media"] == timing.breakdown_ns["media"]
@@ -25,11 +23,12 @@ def test_an_out_of_order_core_changes_software_and_not_the_drive():
 @pytest.mark.parametrize("path", ["bypassd", "sync"])
 def test_two_cores_run_two_jobs(path):
     two = {"cpu.cores": 2, "workload.jobs": 2}
-    result = vbasim.run(settings={**SMALL, **two, **GEM5, "path": path})
+    result = vbasim.run(settings={**FEW, **two, "path": path})
     assert result.stats["ssd.commands"] == 200
     assert 1.8 < result.iops * result.latency_ns["mean"] / 1e9 <= 2
 
 
+@pytest.mark.gem5_short
 def test_an_interrupt_that_arrives_as_the_core_halts_wakes_it():
     """The drive answers at about the time that the kernel has put the caller to sleep."""
     fast = {"ssd.command_time": 0, "media.bandwidth": "1000GB/s"}
@@ -39,16 +38,16 @@ def test_an_interrupt_that_arrives_as_the_core_halts_wakes_it():
         assert result.latency_ns["p999"] < 50_000
 
 
+@pytest.mark.gem5_short
 def test_an_atomic_core_has_the_same_drive_and_says_what_it_leaves_out():
-    result = vbasim.run(settings={**SMALL, **GEM5, "cpu.model": "atomic"})
+    result = vbasim.run(settings={**FEW, "cpu.model": "atomic"})
     assert result.breakdown_ns["media"] == 2269
     assert [note.partition(":")[0] for note in result.notes] == ["atomic"]
 
 
 def test_a_slower_clock_slows_software_and_not_the_media():
     fast, slow = (
-        vbasim.run(settings={**SMALL, **GEM5, "cpu.clock": clock}).breakdown_ns
-        for clock in ("3GHz", "1GHz")
+        vbasim.run(settings={**FEW, "cpu.clock": clock}).breakdown_ns for clock in ("3GHz", "1GHz")
     )
     assert slow["copy"] > 2 * fast["copy"]
     assert slow["media"] == fast["media"]
@@ -57,7 +56,7 @@ def test_a_slower_clock_slows_software_and_not_the_media():
 def test_four_out_of_order_cores_run_four_jobs(tmp_path):
     four = {"cpu.cores": 4, "workload.jobs": 4, "cpu.model": "o3", "workload.warmup_ios": 20}
     # The guest's init ends the run unless Linux has brought up every core.
-    result = vbasim.run(settings={**SMALL, **GEM5, **four}, out=tmp_path)
+    result = vbasim.run(settings={**FEW, **four}, out=tmp_path)
     assert result.stats["ssd.commands"] == result.stats["shim.direct"] == 400
     assert 3.5 < result.iops * result.latency_ns["mean"] / 1e9 <= 4
     region = (tmp_path / "raw/stats.txt").read_text().split("End Simulation")[0]

@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""ruff, mypy, clang-format and clang-tidy."""
+"""ruff, mypy, import-linter, clang-format and clang-tidy."""
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
+import tempfile
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -19,11 +22,13 @@ FIO_TIMER = ROOT / "workloads/fio_timer.c"
 # GCC's own options would stop clang, and these are all that parsing needs.
 KEPT_FLAGS = ("-I", "-D", "-U", "-std=", "-nostdinc", "-fms-extensions", "-fshort-wchar")
 KEPT_PAIRS = ("-I", "-include", "-iquote", "-isystem")
+FOLDERS = ("src", "guest", "workloads", "tests", "examples")
+# misc-unused-using-decls looks only at the file that clang-tidy is given, not at its includes.
+USING_DECLARATION = re.compile(r"^\s*using [\w:]+::\w+;", re.MULTILINE)
 
 
 def sources(*suffixes):
-    folders = ("src", "guest", "workloads", "tests", "examples")
-    return sorted(p for f in folders for p in (ROOT / f).rglob("*") if p.suffix in suffixes)
+    return sorted(p for f in FOLDERS for p in (ROOT / f).rglob("*") if p.suffix in suffixes)
 
 
 def complaints(*command, cwd=ROOT):
@@ -40,19 +45,49 @@ def parsing_flags(command):
     return kept
 
 
-def tidy(jobs):
+def tidy_alone(file, flags, cwd):
+    options = [f"--header-filter=^({ROOT}/)?({'|'.join(FOLDERS)})/"]
+    if file.suffix == ".cc":
+        options += ["--checks=-clang-analyzer-*", f"--config-file={ROOT / '.clang-tidy'}"]
+    return complaints("clang-tidy", "--quiet", *options, file, "--", *flags, cwd=cwd)
+
+
+def tidy_together(files, flags, cwd):
+    """Check C++ files as one, since most of a file's time goes to the standard library's headers.
+
+    The files that a complaint names are checked again without the others, so two files may use
+    the same private name.
+    """
+    if len(files) == 1:
+        return tidy_alone(files[0], flags, cwd)
+    with tempfile.NamedTemporaryFile("w", suffix=".cc") as whole:
+        whole.writelines(f'#include "{f}" // NOLINT(bugprone-suspicious-include)\n' for f in files)
+        whole.flush()
+        found = tidy_alone(Path(whole.name), flags, cwd)
+    if not found:
+        return ""
+    faulty = re.findall(r"^(.*?):\d+:\d+: error: ", found, re.MULTILINE)
+    named = [file for file in files if str(file) in faulty]
+    if not 0 < len(named) < len(files):
+        named = files[::2]
+    others = [file for file in files if file not in named]
+    return tidy_together(named, flags, cwd) + tidy_together(others, flags, cwd)
+
+
+def tidy_complaints(jobs):
     """Each job is a file, its flags and the directory that they are relative to."""
-
-    def one(job):
-        file, flags, cwd = job
-        options = [f"--header-filter=^({ROOT}/)?(src|guest|workloads|tests|examples)/"]
-        if file.suffix == ".cc":
-            options.append("--checks=-clang-analyzer-*")
-        return complaints("clang-tidy", "--quiet", *options, file, "--", *flags, cwd=cwd)
-
-    assert jobs
+    batches = {}
+    for file, flags, cwd in jobs:
+        # C has the analyzer too, which looks only at the file that it is given.
+        alone = file.suffix != ".cc" or USING_DECLARATION.search(file.read_text())
+        batches.setdefault((file if alone else file.parent, tuple(flags), cwd), []).append(file)
+    assert batches
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        found = "".join(pool.map(one, jobs))
+        return "".join(pool.map(lambda key: tidy_together(batches[key], *key[1:]), batches))
+
+
+def tidy(jobs):
+    found = tidy_complaints(jobs)
     assert not found, found
 
 
@@ -60,9 +95,16 @@ def under(folder, files):
     return [file for file in files if file.is_relative_to(ROOT / folder)]
 
 
-@pytest.mark.parametrize("tool", ["ruff check", "ruff format --check", "mypy"])
-def test_python(tool):
+@pytest.mark.parametrize("tool", ["ruff check", "ruff format --check"])
+def test_ruff(tool):
     found = complaints(sys.executable, "-m", *tool.split())
+    assert not found, found
+
+
+def test_mypy():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["mypy"]["files"]
+    examples = ["examples"] if under("examples", sources(".py")) else []
+    found = complaints(sys.executable, "-m", "mypy", *dict.fromkeys([*listed, *examples]))
     assert not found, found
 
 
@@ -83,7 +125,32 @@ def test_clang_tidy():
     folders = ("guest/driver", "src/hosts/gem5", "src/simplessd_adapter")
     elsewhere = [file for folder in folders for file in under(folder, files)]
     elsewhere += [ROOT / "src/hosts/qemu/devices.c", FIO_TIMER]
+    # A user compiles an example, so SCons need not know it. It gets the flags of its language.
+    usual = {file.suffix: command for file, command in commands.items()}
+    commands = {file: usual[file.suffix] for file in under("examples", files)} | commands
     tidy([(f, parsing_flags(commands[f]), ROOT) for f in files if f not in elsewhere])
+
+
+@pytest.mark.parametrize(
+    ("text", "check"),
+    [
+        ("int *pointer = 0;", "modernize-use-nullptr"),
+        ("namespace a { int b(); }\nusing a::b;", "misc-unused-using-decls"),
+        ("static int twin;", None),
+    ],
+)
+def test_files_that_are_checked_together_keep_their_faults(tmp_path, monkeypatch, text, check):
+    (tmp_path / "src").mkdir()
+    (tmp_path / ".clang-tidy").symlink_to(ROOT / ".clang-tidy")
+    monkeypatch.setitem(globals(), "ROOT", tmp_path)
+    files = {
+        tmp_path / "src/a.cc": "static int twin;" if check is None else "",
+        tmp_path / "src/b.cc": text,
+    }
+    for file, source in files.items():
+        file.write_text(source)
+    found = tidy_complaints([(file, ["-std=c++20"], tmp_path) for file in files])
+    assert re.search(rf"b\.cc:.*\[{check}", found) if check else found == ""
 
 
 def test_clang_tidy_on_the_driver():

@@ -3,16 +3,19 @@
 
 import csv
 import json
-import re
 
 import numpy as np
 import pytest
 
 import vbasim
-from support import cli, on, options
+from gem5_support import assert_walks_crossed_the_bus
+from support import DEVICE_STAGES, cli, on, options, shared_run
 from vbasim._base.places import ROOT
 
 LATENCY = "iommu.translation_latency"
+RATE = "qemu.instruction_rate"
+# A program sees a completion up to one turn of its polling loop late.
+POLL_NS = 10
 PINNED = (0, 350, 550, 950, 1350)
 
 
@@ -79,7 +82,34 @@ def test_every_request_is_accounted_for(sweep, host):
         stages = result["breakdown_ns"]
         assert sum(stages.values()) == pytest.approx(result["latency_ns"]["mean"], abs=0.01)
         assert min(stages.values()) >= 0
+        # The drive counts the time for which a queue is busy apart from the stages.
+        busy_ns = (stats["ssd.user.busy_ps"] + stats["ssd.kernel.busy_ps"]) / ios / 1000
+        assert sum(stages[name] for name in DEVICE_STAGES) == pytest.approx(busy_ns, abs=0.01)
         assert result["latency_ns"]["mean"] == pytest.approx(result["latency_ns"]["p50"], rel=0.02)
+
+
+def test_no_translation_time_is_taken_for_software(sweep):
+    """`software` is what the other stages leave, so it takes up any time that they miscount."""
+    for rw in ("randread", "randwrite"):
+        software = [
+            sweep.result(rw, ns)["breakdown_ns"]["software"] for ns in (*PINNED, "modelled")
+        ]
+        assert max(software) - min(software) < POLL_NS
+
+
+@pytest.mark.parametrize("rw", ["randread", "randwrite"])
+@pytest.mark.parametrize("path", ["bypassd", "sync"])
+def test_the_drives_stages_are_what_a_faster_cpu_cannot_shorten(path, rw):
+    """On qemu, twice the instruction rate halves the software's time and nothing else.
+
+    The guest's own clock thus gives the drive's time, with no help from the drive's counters.
+    """
+    point = {"path": path, "workload.rw": rw}
+    usual = shared_run(point)
+    doubled = shared_run({**point, RATE: f"{2 * usual.config[RATE]}Hz"})
+    hardware = 2 * doubled.latency_ns["mean"] - usual.latency_ns["mean"]
+    stages = sum(usual.breakdown_ns[stage] for stage in DEVICE_STAGES)
+    assert stages == pytest.approx(hardware, abs=POLL_NS)
 
 
 def test_the_warm_up_leaves_no_drift(sweep):
@@ -116,15 +146,7 @@ def test_the_hosts_own_evidence(sweep, host):
         assert software == pytest.approx(3830, rel=0.05)
         return
     point = sweep.points["randread", "bypassd", "modelled"]
-    text = (sweep.out / point["directory"] / "raw/stats.txt").read_text()
-    region = dict(re.findall(r"^(\S+)\s+(\S+)", text.split("End Simulation")[0], re.MULTILINE))
-    reads = point["result"]["stats"]["iommu.walk_reads"]
-    on_bus = [v for k, v in region.items() if re.search(r"membus\.pktCount_.*iommu\.dma::total", k)]
-    assert int(region["board.iommu.walk_reads"]) == reads
-    # The bus counts each request, and each response that came from DRAM and not from a cache.
-    from_dram = int(region["board.memory.mem_ctrl.dram.numReads::iommu"])
-    assert on_bus == [str(reads + from_dram)]
-    assert 0 < from_dram < reads
+    assert_walks_crossed_the_bus(sweep.out / point["directory"])
 
 
 def test_against_its_baseline(sweep, host, vbasim_check):

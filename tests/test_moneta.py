@@ -6,7 +6,7 @@ import re
 import pytest
 
 import vbasim
-from support import GEM5, SMALL, assert_counts_match, debugfs, in_guest, lines
+from support import DEVICE_STAGES, GEM5, SMALL, assert_counts_match, debugfs, in_guest, lines, slow
 
 MONETA = {"path": "moneta"}
 PCM = {**MONETA, "ssd.profile": "moneta-pcm", "workload.file_size": "64M"}
@@ -55,7 +55,7 @@ def run(settings):
 
 @pytest.mark.parametrize(
     ("machine", "rounds"),
-    [({}, 1000), ({"cpu.cores": 3}, 15), (DEBUG, 20), on_gem5(GEM5 | {"cpu.cores": 2}, 6)],
+    [({}, 1000), ({"cpu.cores": 3}, 15), slow(DEBUG, 20), on_gem5(GEM5 | {"cpu.cores": 2}, 6)],
     ids=str,
 )
 def test_a_program_with_its_own_channel_reaches_only_what_is_its_own(
@@ -81,7 +81,7 @@ def test_a_program_with_its_own_channel_reaches_only_what_is_its_own(
         ("2 10 15", {"cpu.cores": 2, "moneta.completion": "forward"}),
         ("1 8 100", {"moneta.tags": 1, "moneta.buffer_size": "4k", "moneta.physical_tags": 1}),
         ("2 20 100", {"moneta.table_entries": 3, "moneta.completion": "forward"}),
-        ("2 10 20", DEBUG | {"moneta.table_entries": 30, "moneta.completion": "sleep"}),
+        slow("2 10 20", DEBUG | {"moneta.table_entries": 30, "moneta.completion": "sleep"}),
         on_gem5("1 4 4", GEM5 | {"moneta.table_entries": 4}),
     ],
     ids=str,
@@ -202,7 +202,7 @@ def test_the_drive_does_the_same_under_linux_as_on_the_bench(settings):
     for name in ("ssd.bytes_read", "ssd.bytes_written", "moneta.nodes_read", "moneta.changes"):
         assert guest.stats[name] == bench.stats[name], name
     if guest.stats["ssd.user.commands"] - guest.stats["moneta.denials"] == guest.ios:
-        for stage in ("submit", "translate", "media", "transfer", "complete"):
+        for stage in DEVICE_STAGES:
             assert guest.breakdown_ns[stage] == pytest.approx(bench.breakdown_ns[stage], abs=1)
 
 

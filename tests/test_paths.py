@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 import vbasim
-from support import GEM5, SMALL, in_guest
+from support import GEM5, SMALL, in_guest, slow
 
 FEW = {"workload.ios": 60, "workload.warmup_ios": 10, "workload.file_size": "16M"}
 POLL = {"io_uring.completion_poll": True}
@@ -80,7 +80,7 @@ def test_each_step_makes_a_mediated_call_cheaper():
     assert polls == sorted(set(polls))
 
 
-@pytest.mark.parametrize("machine", [{}, {"guest.kernel": "debug", "cpu.cores": 2}], ids=str)
+@pytest.mark.parametrize("machine", [{}, slow({"guest.kernel": "debug", "cpu.cores": 2})], ids=str)
 def test_who_may_use_which_queue(programs, machine):
     stats = in_guest(
         programs, "other_queues", {**SMALL, **machine, "path": "sync"}, "other_queues"
@@ -125,7 +125,7 @@ def test_a_fio_job_uses_the_paths_engine(path, tmp_path):
     assert result.stats["ssd.bytes_read"] >= 2**20
 
 
-@pytest.mark.gem5
+@pytest.mark.gem5_short
 def test_mediated_programs_on_gem5(programs):
     done = in_guest(
         programs, "closes_all", {**SMALL, **GEM5, **STEPS, "path": "mediated"}, "closes_all"

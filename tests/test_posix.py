@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from support import GEM5, SMALL, assert_counts_match, debugfs, in_guest
+from support import GEM5, SMALL, assert_counts_match, debugfs, in_guest, slow
 
 OPTIMISED = {"shim.optimised_append": True, "shim.append_reserve": "16k"}
 CACHED = {"iommu.cache_ftes": True, "ssd.atc_entries": 16}
@@ -24,7 +24,7 @@ def compare_traces(programs, tmp_path, arguments, settings, shim_only):
         return in_guest(programs, script, everything, "posix_trace", save_image=tmp_path / name)
 
     kernel, shim = trace("sync", {"path": "sync"}), trace("shim", shim_only)
-    assert shim.stdout.splitlines() == kernel.stdout.splitlines()
+    assert shim.stdout.splitlines() == kernel.stdout.splitlines() != []
     for name in ("shared", "own0", "own1"):
         expected = debugfs(tmp_path / "sync", f"cat {name}")
         assert debugfs(tmp_path / "shim", f"cat {name}") == expected
@@ -38,12 +38,12 @@ def compare_traces(programs, tmp_path, arguments, settings, shim_only):
         ("1 3 150 2 2", {"cpu.cores": 2}, {}),
         ("2 3 200 1 3", {"cpu.cores": 3, "ssd.max_transfer": "16k"}, OPTIMISED),
         ("3 3 200 3 1", {"ssd.block_size": "4k"}, CACHED),
-        ("4 3 60 2 2", {"cpu.cores": 2}, DEBUG | OPTIMISED | CACHED),
+        slow("4 3 60 2 2", {"cpu.cores": 2}, DEBUG | OPTIMISED | CACHED),
         ("1 3 100 2 2", {"cpu.cores": 2}, {"path": "mediated"}),
         ("1 3 150 2 2", {"cpu.cores": 2}, MONETA),
         ("2 3 200 1 3", {"cpu.cores": 3}, MONETA | CRAMPED | FORWARD),
         ("3 3 200 3 1", {"ssd.block_size": "4k"}, MONETA | SLEEP | {"moneta.allocation": 0}),
-        ("4 3 60 2 2", {"cpu.cores": 2}, MONETA | DEBUG | SLEEP | CRAMPED),
+        slow("4 3 60 2 2", {"cpu.cores": 2}, MONETA | DEBUG | SLEEP | CRAMPED),
     ],
 )
 def test_random_operations_end_as_without_the_shim(
@@ -69,10 +69,10 @@ def test_random_operations_on_gem5(programs, design, tmp_path):
         {"path": "sync"},
         {},
         OPTIMISED | CACHED,
-        DEBUG | OPTIMISED,
+        slow(DEBUG | OPTIMISED),
         MONETA,
         MONETA | CRAMPED | FORWARD,
-        MONETA | DEBUG | SLEEP,
+        slow(MONETA | DEBUG | SLEEP),
     ],
     ids=str,
 )
@@ -124,7 +124,7 @@ def test_processes_long_writes_do_not_interleave(programs, design):
     [
         {"path": "sync"},
         {},
-        MONETA | DEBUG,
+        slow(MONETA | DEBUG),
         {"path": "mediated"},
         pytest.param(GEM5, marks=pytest.mark.gem5),
     ],
@@ -140,10 +140,10 @@ def test_later_limits_freezes_and_uncatchable_faults(programs, settings):
     "settings",
     [
         {},
-        DEBUG | {"cpu.cores": 2},
+        slow(DEBUG | {"cpu.cores": 2}),
         {"path": "mediated"},
         MONETA | FORWARD,
-        MONETA | SLEEP | DEBUG | {"cpu.cores": 2},
+        slow(MONETA | SLEEP | DEBUG | {"cpu.cores": 2}),
     ],
     ids=str,
 )

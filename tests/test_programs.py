@@ -51,7 +51,8 @@ def image(programs, tmp_path_factory):
 def outcome(programs, script, settings, saved):
     done = in_guest(programs, script, settings, *binaries(script), save_image=saved)
     assert_counts_match(done.stats)
-    return (done.stdout, debugfs(saved, "cat out")), done.stats
+    written = debugfs(saved, "cat out") if re.search(r"\bout\b", script) else b""
+    return (done.stdout, written), done.stats
 
 
 def share(stats):

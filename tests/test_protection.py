@@ -3,16 +3,16 @@
 
 import pytest
 
-from support import GEM5, SMALL, assert_counts_match, in_guest, lines
+from support import GEM5, SMALL, assert_counts_match, in_guest, lines, slow
 
 CACHED = {"iommu.cache_ftes": True, "ssd.atc_entries": 64}
 DEBUG = {"guest.kernel": "debug", "cpu.cores": 2}
-MACHINES = [
+ON_QEMU = [
     pytest.param({}, id="plain"),
     pytest.param(CACHED, id="cached"),
-    pytest.param(DEBUG | CACHED, id="debug"),
-    pytest.param(GEM5 | CACHED, id="gem5", marks=pytest.mark.gem5),
+    slow(DEBUG | CACHED, id="debug"),
 ]
+MACHINES = [*ON_QEMU, pytest.param(GEM5 | CACHED, id="gem5", marks=pytest.mark.gem5)]
 OUTCOMES = """
     own file: 0
     raw LBA: 0x286 unmapped
@@ -51,7 +51,9 @@ OUTCOMES = """
 """
 
 
-@pytest.mark.parametrize("machine", MACHINES)
+@pytest.mark.parametrize(
+    "machine", [*ON_QEMU, pytest.param(GEM5 | CACHED, id="gem5", marks=pytest.mark.gem5_short)]
+)
 def test_a_program_with_its_own_queue_reaches_only_what_is_its_own(programs, machine):
     done = in_guest(programs, "own_queue", machine, "own_queue")
     assert lines(done.stdout.decode()) == lines(OUTCOMES)
@@ -84,7 +86,7 @@ def test_garbage_harms_no_other_process(programs, tmp_path, machine):
     ("machine", "cycles", "exits"),
     [
         ({}, 10_000, 1000),
-        (DEBUG | CACHED, 100, 30),
+        slow(DEBUG | CACHED, 100, 30),
         pytest.param(GEM5, 30, 9, marks=pytest.mark.gem5),
     ],
     ids=["plain", "debug", "gem5"],

@@ -7,10 +7,9 @@ from collections import Counter
 import pytest
 
 import vbasim
-from support import on
+from support import DEVICE_STAGES, on
 
 FEW = {"workload.ios": 20, "workload.warmup_ios": 5}
-STAGES = ("submit", "translate", "media", "transfer", "complete")
 
 
 def traced(folder, settings):
@@ -19,11 +18,13 @@ def traced(folder, settings):
     return result, events, [event for event in events if event["ph"] == "X"]
 
 
-@pytest.mark.parametrize("host", ["bench", "qemu", pytest.param("gem5", marks=pytest.mark.gem5)])
+@pytest.mark.parametrize(
+    "host", ["bench", "qemu", pytest.param("gem5", marks=pytest.mark.gem5_short)]
+)
 def test_the_slices_are_the_results_stages_and_the_walkers_reads(tmp_path, host):
     settings = {**on(host), "iommu.walk_cache_entries": 0}
     result, events, slices = traced(tmp_path, settings)
-    for stage in STAGES:
+    for stage in DEVICE_STAGES:
         total = sum(each["args"]["ps"] for each in slices if each["name"] == stage)
         assert total == result.stats[f"ssd.user.{stage}_ps"]
     counts = Counter(each["name"] for each in slices)

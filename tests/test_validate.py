@@ -2,73 +2,120 @@
 """The scoreboard, its committed copy, and the sweeps that draw BypassD's figures."""
 
 import csv
+import dataclasses
 import json
+import math
 import re
 
 import pytest
 
 import vbasim
-from support import cli
+from scoreboard_guard import objections
+from support import cli, shared_run
 from vbasim._base.places import ROOT
 from vbasim._commands.scoreboard import CLAIMS, claim
-from vbasim._config.keys import ENGINE_PATHS
+from vbasim._commands.validate import judged
 from vbasim._results import score
 from vbasim._specs.reader import resolve
 
 SAVED = ROOT / "baselines/validation.json"
+# The default machine of gem5, with the shim and with the kernel's interrupts.
+SHORT = ("gain-gem5",)
+SLOW = ("wiredtiger", "wiredtiger-d")
 FIGURES = (*range(5, 12), 13, 14, 15)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def saved():
     return {row.name: row for row in vbasim.load(SAVED)}
 
 
-def tolerance(row, same_guest):
-    points = CLAIMS[row.name].points.values()
-    if row.host == "bench":
-        return 0
-    # Any change moves WiredTiger's few long stalls, and its files differ each time.
-    if any(point.get("workload.application") == "wiredtiger" for point in points):
-        return 0.25
-    has_libraries = any(
-        "workload.application" in p or p.get("path") in ENGINE_PATHS for p in points
-    )
-    return 0 if same_guest and not has_libraries else 0.08
+def guests(file):
+    return json.loads(file.read_text()).get("guests", {})
 
 
-def assert_holds(rows, saved, out):
-    then, now = (json.loads(file.read_text())["versions"] for file in (SAVED, out / SAVED.name))
-    same_guest = all(then[host].get("guest") == now[host].get("guest") for host in now)
-    for row in rows:
-        share = tolerance(row, same_guest)
-        least = 20 if share and row.simulated.endswith(" ns") else 0
-        assert row.status != "failed", row.cause
-        assert row.values == pytest.approx(saved[row.name].values, rel=share, abs=least), row.name
+def with_its_tier(name):
+    if "gem5" in CLAIMS[name].hosts():
+        return pytest.param(
+            name, marks=pytest.mark.gem5_short if name in SHORT else pytest.mark.gem5
+        )
+    return pytest.param(name, marks=[pytest.mark.slow] if name in SLOW else [])
 
 
-def test_the_qemu_and_bench_rows_hold(saved, tmp_path):
-    rows = vbasim.validate(hosts=["qemu", "bench"], out=tmp_path, progress=False)
+@pytest.mark.parametrize("name", [with_its_tier(name) for name in CLAIMS])
+def test_the_row_holds(saved, tmp_path, name):
+    (row,) = vbasim.validate([name], out=tmp_path, progress=False)
+    same_guest = guests(SAVED).get(name) == guests(tmp_path / SAVED.name)[name]
+    assert objections(saved[name], row, same_guest=same_guest) == []
+
+
+def test_the_rows_of_other_hosts_are_skipped(saved):
+    rows = vbasim.validate(hosts=["bench"], progress=False)
     assert [row.name for row in rows] == list(saved)
-    assert all((row.status == "skipped") == ("gem5" in row.host) for row in rows)
-    assert_holds([row for row in rows if row.status != "skipped"], saved, tmp_path)
-
-
-@pytest.mark.gem5
-def test_the_gem5_rows_hold(saved, tmp_path):
-    names = [name for name, each in CLAIMS.items() if "gem5" in each.hosts()]
-    assert_holds(vbasim.validate(names, out=tmp_path, progress=False), saved, tmp_path)
+    assert all((row.status == "skipped") == (row.host != "bench") for row in rows)
 
 
 def test_the_saved_scoreboard_is_whole_and_is_the_manuals(saved):
+    assert list(saved) == list(CLAIMS)
     for name, row in saved.items():
-        each = CLAIMS[name]
-        assert (row.claim, row.published) == (each.says, each.aim.published)
-        assert row.status not in ("failed", "skipped")
-        is_miss = row.status in ("missed", "differs")
-        assert row.cause == (each.cause if is_miss else "")
-        assert len(row.cause) > 20 or not is_miss, name
+        # The saved values are rounded, which can move the last digit of what is shown.
+        again = dataclasses.replace(
+            judged(CLAIMS[name], row.values), simulated=row.simulated, error=row.error
+        )
+        assert row == again
+        assert len(row.cause) > 20 or row.status in ("met", "agrees"), name
     assert score.markdown(list(saved.values())) in (ROOT / "docs/validation.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "then", "now", "same_guest", "objection"),
+    [
+        ("gain-qemu", [40], [40], True, None),
+        ("gain-qemu", [40], [40.0001], True, "moved"),
+        ("gain-qemu", [40], [41], False, None),
+        ("gain-qemu", [40], [41.3], False, "moved"),
+        ("gain-qemu", [40], [38.7], False, "moved"),
+        ("gain-qemu", [40], [math.nan], False, "lost its verdict"),
+        ("gain-qemu", [37.1], [36.9], False, "lost its verdict"),
+        ("gain-qemu", [36.9], [37.1], False, None),
+        ("mediated-saving", [45.2], [44.9], False, "lost its verdict"),
+        ("wiredtiger", [1.12], [1.2], False, "moved"),
+        ("drive", [4020], [4020.0001], False, "moved"),
+        ("write-translation", [2], [21], False, None),
+        ("write-translation", [2], [23], False, "moved"),
+        ("slow-translation", [5700, 7900], [5700, 8200], False, "moved"),
+        ("hosts-raw", [4000, 3610], [4000, 3590], False, "lost its verdict"),
+    ],
+)
+def test_the_guard(name, then, now, same_guest, objection):
+    was, row = (judged(CLAIMS[name], values) for values in (then, now))
+    found = objections(was, row, same_guest=same_guest)
+    assert objection in found[0] if objection else found == []
+
+
+@pytest.mark.parametrize("status", ["failed", "skipped"])
+def test_the_guard_objects_to_a_row_that_has_no_figure(status):
+    was = judged(CLAIMS["gain-qemu"], [30])
+    row = dataclasses.replace(was, status=status, cause="why", values=())
+    assert objections(was, row, same_guest=False) == [f"gain-qemu {status}: why"]
+
+
+@pytest.mark.parametrize(
+    ("field", "name", "is_the_guests"),
+    [
+        ("versions", "guest", True),
+        ("versions", "qemu", True),
+        ("files", "system liburing.so.2", True),
+        ("files", "system pathgen", True),
+        ("versions", "models", False),
+        ("versions", "adapter", False),
+    ],
+)
+def test_a_rows_guest_is_what_comes_from_the_system(field, name, is_the_guests):
+    result = shared_run({"path": "io_uring", "workload.ios": 10, "workload.warmup_ios": 0})
+    assert name in getattr(result, field)
+    changed = dataclasses.replace(result, **{field: {**getattr(result, field), name: "other"}})
+    assert (score.guest_of([result, changed]) != score.guest_of([result])) == is_the_guests
 
 
 def test_only_predictions_are_counted(saved):
@@ -85,6 +132,8 @@ def test_only_predictions_are_counted(saved):
         (claim.speedup(1.1), [1.01], [0.99]),
         (claim.per_cent(42), [37], [36.9]),
         (claim.between("", "", 1, 3), [1.5, 2.9], [1.5, 3.1]),
+        (claim.alike(), [100, 90.1], [100, 89.9]),
+        (claim.alike(), [100, 109.9], [100, 110.1]),
         (claim.rising(), [1, 2, 3], [1, 2, 2]),
     ],
 )

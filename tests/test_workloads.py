@@ -4,8 +4,7 @@
 import pytest
 
 import vbasim
-
-DEVICE_STAGES = ("submit", "translate", "media", "transfer", "complete")
+from support import DEVICE_STAGES
 
 
 @pytest.mark.parametrize(

@@ -55,15 +55,23 @@ def validate(
         _refuse_stale(attempts, configs)
         points = Runner(folder, attempts, None, workers, progress, None).run(configs, "validate")
         found = {point.config.digest(): point for point in points}
+        measured = {
+            name: {label: found[config.digest()] for label, config in plan.items()}
+            for name, plan in plans.items()
+        }
         scores = [
-            _score(each, {label: found[c.digest()] for label, c in plans[each.name].items()})
-            if each.name in plans
+            _score(each, measured[each.name])
+            if each.name in measured
             else _row(each, "skipped", next(absent[h] for h in each.hosts() if h in absent))
             for each in claims
         ]
         versions = {str(c["host"]): built.versions(Config({"host": c["host"]})) for c in configs}
+        guests = {
+            name: score.guest_of(point.result for point in row.values() if point.result)
+            for name, row in measured.items()
+        }
         with folder.staged() as scratch:
-            score.write(scores, versions, scratch)
+            score.write(scores, versions, guests, scratch)
     return scores
 
 
@@ -126,7 +134,11 @@ def _score(each: Claim, points: Mapping[Hashable, Point]) -> Score:
         if not point.result:
             return _row(each, "failed", f"{point_folder.label(point.config, None)}: {point.error}")
     value = each.value(results)
-    values = list(value) if isinstance(value, Sequence) else [value]
+    return judged(each, list(value) if isinstance(value, Sequence) else [value])
+
+
+def judged(each: Claim, values: Sequence[float]) -> Score:
+    """Return the row that a claim gets for its simulated values."""
     error, met = each.aim.judge(values)
     verdicts = ("missed", "met") if each.kind == PREDICTION else ("differs", "agrees")
     return _row(each, verdicts[met], "" if met else each.cause, values, error)

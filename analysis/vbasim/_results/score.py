@@ -4,17 +4,20 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from vbasim._base import text_table
+from vbasim._base.files import digest
 from vbasim._base.writing import write_json
 from vbasim._commands.scoreboard.claim import CALIBRATION, CONSISTENCY, HOSTS, PREDICTION
 from vbasim._results import result_file, sweep_table
+from vbasim._results.result_file import Result
 
 FILES = ("validation.json", "validation.csv", "validation.md")
 
+_OF_THE_SYSTEM = ("guest", "qemu", "gem5")
 _TITLES = {
     PREDICTION: "Predictions",
     CONSISTENCY: "Consistency checks",
@@ -58,8 +61,10 @@ def sections(scores: Sequence[Score]) -> dict[str, list[Score]]:
 
 def _section(title: str, scores: Sequence[Score]) -> str:
     if scores[0].kind == HOSTS:
-        heading: Sequence[str] = ("Row", "Point", "qemu, gem5", "gem5 over qemu")
-        rows = [[f"`{s.name}`", s.claim, s.simulated or s.status, s.error] for s in scores]
+        heading: Sequence[str] = ("Row", "Point", "qemu, gem5", "gem5 over qemu", "Aim", "Verdict")
+        rows = [
+            [f"`{s.name}`", s.claim, s.simulated, s.error, s.published, s.status] for s in scores
+        ]
     else:
         heading = ("Row", "Claim", "Source", "Published", "Simulated", "Error", "Host", "Verdict")
         rows = [
@@ -79,10 +84,31 @@ def markdown(scores: Sequence[Score]) -> str:
     return "\n".join([head, *(_section(*each) for each in sections(scores).items())])
 
 
-def write(scores: Sequence[Score], versions: dict[str, dict[str, str]], directory: Path) -> None:
+def guest_of(results: Iterable[Result]) -> str:
+    """Identify what a row's figures take from the system's packages, and not from our models.
+
+    That is the simulator's release, the guest, and the programs, libraries and databases that
+    were put into it. A row with the same identity must have the same figures.
+    """
+    taken: set[tuple[str, str]] = set()
+    for result in results:
+        taken.update(item for item in result.versions.items() if item[0] in _OF_THE_SYSTEM)
+        files = (result.files or {}).items()
+        taken.update(item for item in files if item[0].startswith(result_file.SYSTEM))
+    return digest(sorted(taken))
+
+
+def write(
+    scores: Sequence[Score],
+    versions: dict[str, dict[str, str]],
+    guests: dict[str, str],
+    directory: Path,
+) -> None:
+    """Write the three files. `versions` is by host, and `guests` has each row's `guest_of`."""
     as_json, as_csv, as_markdown = (directory / name for name in FILES)
     rows = [dataclasses.asdict(score) for score in scores]
-    write_json(as_json, {"format": result_file.FORMAT, "versions": versions, "scores": rows})
+    document = {"format": result_file.FORMAT, "versions": versions, "guests": guests}
+    write_json(as_json, {**document, "scores": rows})
     sweep_table.write_rows(
         [{k: v for k, v in row.items() if k != "values"} for row in rows], as_csv
     )

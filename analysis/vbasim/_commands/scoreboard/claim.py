@@ -61,6 +61,15 @@ def speedup(published: float) -> Aim:
     )
 
 
+def alike() -> Aim:
+    """Two measurements of one time, held to each other as a hardware figure is to a paper's."""
+    return Aim(
+        f"within {_HARDWARE_SHARE:.0%}",
+        "{:,.0f} ns",
+        lambda values: hardware(values[0]).judge(values[1:]),
+    )
+
+
 def per_cent(published: float) -> Aim:
     def judge(values: Values) -> tuple[str, bool]:
         return f"{values[0] - published:+.1f} points", abs(values[0] - published) <= _POINTS

@@ -1,10 +1,17 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The same points on qemu and on gem5."""
+"""The same points on qemu and on gem5.
 
-from vbasim._commands.scoreboard.claim import HOSTS, Aim, Claim, Point, latencies
+The quick host can stand in for the reference only if they are as close as the scoreboard asks
+a simulated time to be to a published one. The stricter of its two bounds applies.
+"""
+
+from vbasim._commands.scoreboard.claim import HOSTS, Claim, Point, alike, latencies
 from vbasim._commands.scoreboard.machines import FEW, GEM5
 
-_APART = Aim("", "{:,.0f} ns", lambda values: (f"{values[1] / values[0] - 1:+.1%}", True))
+_CAUSE = (
+    "On every path, the drive's reads and writes of memory take a fixed time on qemu, and are "
+    "quicker in gem5's caches. The rest is software, whose instructions qemu charges alike."
+)
 _POINTS: dict[str, Point] = {
     path: {"path": path}
     for path in ("raw", "moneta", "bypassd", "mediated", "passthru", "sync", "libaio", "io_uring")
@@ -15,10 +22,11 @@ CLAIMS = tuple(
         f"hosts-{name}",
         f"A 4 KiB read on path={name}",
         "",
-        _APART,
+        alike(),
         {"qemu": {**FEW, **point}, "gem5": {**GEM5, **point}},
         latencies,
         kind=HOSTS,
+        cause=_CAUSE,
     )
     for name, point in _POINTS.items()
 )

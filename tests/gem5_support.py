@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The machines that gem5's tests share, and readers of gem5's own files."""
+
+import re
+from pathlib import Path
+
+import vbasim
+from support import GEM5, shared_folder
+
+FEW = {**GEM5, "workload.ios": 100, "workload.warmup_ios": 50, "workload.file_size": "64M"}
+
+
+def checkpoint_of(settings):
+    """Return the cached checkpoint of a booted guest that a run of these settings restores."""
+    log = (shared_folder(settings) / "raw/host.log").read_text()
+    return Path(re.search(r"^command line: .* --restore '?(.*?)'?$", log, re.MULTILINE)[1])
+
+
+def region(stats_file):
+    """Return the first dump of a stats.txt, which is of the measured region."""
+    dump = stats_file.read_text().split("End Simulation")[0]
+    return dict(re.findall(r"^(\S+) +(\S+)", dump, re.MULTILINE))
+
+
+def assert_walks_crossed_the_bus(folder):
+    """gem5's memory bus and DRAM have counted the reads that the walker says it made."""
+    stats = region(folder / "raw/stats.txt")
+    reads = vbasim.load(folder).stats["iommu.walk_reads"]
+    on_bus = [v for k, v in stats.items() if re.search(r"membus\.pktCount_.*iommu\.dma::total", k)]
+    assert int(stats["board.iommu.walk_reads"]) == reads
+    # The bus counts each request, and each response that came from DRAM and not from a cache.
+    from_dram = int(stats["board.memory.mem_ctrl.dram.numReads::iommu"])
+    assert on_bus == [str(reads + from_dram)]
+    assert 0 < from_dram < reads
