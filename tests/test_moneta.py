@@ -201,7 +201,10 @@ def test_the_drive_does_the_same_under_linux_as_on_the_bench(settings):
     guest, bench = run(settings), run({**settings, "host": "bench"})
     for name in ("ssd.bytes_read", "ssd.bytes_written", "moneta.nodes_read", "moneta.changes"):
         assert guest.stats[name] == bench.stats[name], name
-    if guest.stats["ssd.user.commands"] - guest.stats["moneta.denials"] == guest.ios:
+    # A request of 2 MiB becomes two commands, whose overlap depends on the software.
+    commands = guest.stats["ssd.user.commands"] - guest.stats["moneta.denials"]
+    assert commands == guest.ios * (2 if settings.get("workload.bs") == "2M" else 1)
+    if commands == guest.ios:
         for stage in DEVICE_STAGES:
             assert guest.breakdown_ns[stage] == pytest.approx(bench.breakdown_ns[stage], abs=1)
 
