@@ -50,8 +50,8 @@ def test_every_plot_shows_and_nothing_is_fetched(page):
     widths = dict(
         page.execute_script("return [...document.images].map(i => [i.alt, i.naturalWidth])")
     )
-    wanted = {"Latency against path", "Latency against ssd.config", "Latency by stage"}
-    assert widths.keys() >= wanted | {"Tail latency", "Cache hit rates"}
+    wanted = {"Latency against access path", "Latency against media configuration"}
+    assert widths.keys() >= wanted | {"Latency by stage", "Tail latency", "Cache hit rates"}
     assert min(widths.values()) > 1000
     assert page.execute_script("return performance.getEntriesByType('resource')") == []
     assert page.get_log("browser") == []

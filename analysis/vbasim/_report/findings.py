@@ -56,11 +56,16 @@ class Curve:
         return None if guess in known else guess
 
 
+def other_keys(varied: Sequence[str]) -> list[str]:
+    """Return the varied keys that tell one curve from another."""
+    return [key for key in varied if key not in ("path", TRANSLATION_LATENCY)]
+
+
 def curves(points: Sequence[Point], varied: Sequence[str]) -> list[Curve]:
     """Group the points of a sweep that varies translation latency."""
     if TRANSLATION_LATENCY not in varied:
         return []
-    others = [key for key in varied if key not in ("path", TRANSLATION_LATENCY)]
+    others = other_keys(varied)
     finished = [point for point in points if point.result]
     means = {point.config.digest(): point.mean() for point in finished}
     found: dict[str, Curve] = {}

@@ -49,7 +49,7 @@ def write_report(
         latency.draw(points, varied, curves, plot("Mean latency of each point", "latency"))
         keys = [key for key in varied if key != "seed" or not document.get("over_seeds")]
         for key in keys if any(point.result for point in points) else ():
-            path = plot(f"Latency against {key}", f"{PLOTS}/latency-{key}")
+            path = plot(latency.against(key), f"{PLOTS}/latency-{key}")
             latency.draw_against(points, varied, key, path)
     for title, name, draw in (
         ("Latency by stage", "stages", details.draw_stages),

@@ -9,7 +9,8 @@ from statistics import fmean
 from typing import TYPE_CHECKING
 
 from vbasim._machine.accounting import STAGES
-from vbasim._report.plots.canvas import canvas, hosts, over_seeds, shortened
+from vbasim._report import labels
+from vbasim._report.plots.canvas import canvas, group_thousands, over_seeds, title
 from vbasim._results.hit_rates import hit_rates
 from vbasim._results.point_folder import Point
 from vbasim._results.result_file import Result
@@ -20,11 +21,14 @@ if TYPE_CHECKING:
 _MOST_ROWS = 40
 _MOST_TAILS = 20
 _ROW_INCHES = 0.26
+_LONGEST_IN_TWO_COLUMNS = 70
 _DASHES = ("-", "--")
 
 
-def _title(points: Sequence[Point], count: int, most: int) -> str:
-    return hosts(points) + (f"; the first {most} of {count} points" if count > most else "")
+def _title(subject: str, points: Sequence[Point], count: int, most: int) -> str:
+    return title(subject, points) + (
+        f" (the first {most} of {count} points)" if count > most else ""
+    )
 
 
 def _pooled(
@@ -45,7 +49,7 @@ def _pooled(
 
 
 def _name_rows(axes: Axes, names: Sequence[str]) -> None:
-    axes.set_yticks(range(len(names)), list(map(shortened, names)), fontsize="x-small")
+    axes.set_yticks(range(len(names)), list(map(labels.shortened, names)), fontsize="x-small")
     axes.set_ylim(len(names) - 0.4, -0.6)
 
 
@@ -58,19 +62,22 @@ def stack(axes: Axes, rows: Sequence[tuple[str, Mapping[str, float]]]) -> None:
     left = [0.0] * len(rows)
     for stage in STAGES:
         widths = [breakdown[stage] for _, breakdown in rows]
-        axes.barh(range(len(rows)), widths, left=left, label=stage, edgecolor="white", lw=0.5)
+        name = labels.of_stage(stage)
+        axes.barh(range(len(rows)), widths, left=left, label=name, edgecolor="white", lw=0.5)
         left = [start + width for start, width in zip(left, widths, strict=True)]
     _name_rows(axes, [name for name, _ in rows])
     axes.set_xlabel("Mean latency (ns)")
+    axes.locator_params("x", nbins=5)
+    group_thousands(axes.xaxis)
 
 
 def draw_stages(points: Sequence[Point], varied: Sequence[str], path: Path) -> bool:
-    """Like the others here, it returns whether there was anything to draw."""
+    """Each of the `draw_` functions here returns whether there was anything to draw."""
     rows = list(breakdowns(points, varied).items())
     if rows:
         with canvas(path, 9, 1.6 + _ROW_INCHES * len(rows[:_MOST_ROWS])) as figure:
-            axes = figure.add_subplot(title=_title(points, len(rows), _MOST_ROWS))
-            stack(axes, rows[:_MOST_ROWS])
+            figure.suptitle(_title("Latency by stage", points, len(rows), _MOST_ROWS))
+            stack(figure.add_subplot(), rows[:_MOST_ROWS])
             figure.legend(loc="outside lower center", ncols=len(STAGES), fontsize="small")
     return bool(rows)
 
@@ -80,18 +87,19 @@ def draw_tails(points: Sequence[Point], varied: Sequence[str], path: Path) -> bo
     if not lines:
         return False
     with canvas(path, 9, 4.2 + 0.1 * len(lines[:_MOST_TAILS])) as figure:
-        axes = figure.add_subplot(title=_title(points, len(lines), _MOST_TAILS))
+        axes = figure.add_subplot(title=_title("Tail latency", points, len(lines), _MOST_TAILS))
         for index, (name, quantiles) in enumerate(lines[:_MOST_TAILS]):
             shown = {1 - float(share): ns for share, ns in quantiles.items() if share != "1"}
             style = {"color": f"C{index}", "linestyle": _DASHES[index // 10], "marker": "."}
-            axes.plot(list(shown.values()), list(shown), label=shortened(name), **style)  # type: ignore[arg-type]
+            axes.plot(list(shown.values()), list(shown), label=labels.shortened(name), **style)  # type: ignore[arg-type]
         low, high = axes.dataLim.intervalx
         axes.set(xlabel="Latency (ns)", ylabel="Share of requests that take longer", yscale="log")
         axes.set_xscale("log" if high > 20 * low > 0 else "linear")
-        axes.xaxis.set_major_formatter("{x:,.0f}")
+        group_thousands(axes.xaxis)
         axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
         axes.grid(alpha=0.3)
-        figure.legend(loc="outside lower center", ncols=2, fontsize="x-small")
+        columns = 2 if max(len(name) for name, _ in lines) <= _LONGEST_IN_TWO_COLUMNS else 1
+        figure.legend(loc="outside lower center", ncols=columns, fontsize="x-small")
     return True
 
 
@@ -107,7 +115,7 @@ def draw_hit_rates(points: Sequence[Point], varied: Sequence[str], path: Path) -
             known = {n: 100 * rates[cache] for n, (_, rates) in enumerate(rows) if cache in rates}
             bars = axes.barh(list(known), list(known.values()))
             axes.bar_label(bars, fmt="%.1f", fontsize="x-small", padding=2)
-            axes.set(title=cache, xlabel="Hits (%)", xlim=(0, 122), xticks=[0, 50, 100])
+            axes.set(title=cache, xlabel="Hit rate (%)", xlim=(0, 122), xticks=[0, 50, 100])
         _name_rows(panels[0], [name for name, _ in rows])
-        figure.suptitle(_title(points, len(every), _MOST_ROWS))
+        figure.suptitle(_title("Cache hit rates", points, len(every), _MOST_ROWS))
     return True

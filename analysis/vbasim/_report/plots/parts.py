@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vbasim._report import labels
 from vbasim._report.plots import details, series
-from vbasim._report.plots.canvas import canvas, hosts
+from vbasim._report.plots.canvas import canvas, legend_below, title
 from vbasim._results import metrics
 from vbasim._results.point_folder import Point
 from vbasim._specs.part_tables import Part
@@ -35,17 +36,17 @@ def draw(parts: Sequence[tuple[Part, Sequence[Point]]], path: Path) -> None:
                 (_draw_stages if name == metrics.STACKED else _draw_metric)(
                     axes, part, points, name
                 )
-                axes.set_title(f"{part.name} ({hosts(points)})")
+                axes.set_title(title(part.name, points))
 
 
 def _draw_metric(axes: Axes, part: Part, points: Sequence[Point], name: str) -> None:
     values = [each[name] for each in metrics.evaluate(points, [name])]
     configs = [point.config for point in points]
     series.draw(axes, list(zip(configs, values, strict=True)), part.x, part.axes)
-    axes.set_ylabel(metrics.METRICS[name].title)
+    axes.set_ylabel(labels.capitalised(metrics.METRICS[name].title))
 
 
 def _draw_stages(axes: Axes, part: Part, points: Sequence[Point], _: str) -> None:
     rows = details.breakdowns(points, part.axes)
-    details.stack(axes, [(name.replace(" ", "\n"), stages) for name, stages in rows.items()])
-    axes.legend(fontsize="x-small", loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=4)
+    details.stack(axes, [(name.replace(", ", ",\n"), stages) for name, stages in rows.items()])
+    legend_below(axes)

@@ -6,8 +6,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from vbasim._report.plots.canvas import MOST_LEGEND_ENTRIES, canvas, hosts, shortened
-from vbasim._results.point_folder import Point, label
+from vbasim._report import labels
+from vbasim._report.plots.canvas import MOST_LEGEND_ENTRIES, canvas, group_thousands, title
+from vbasim._results.point_folder import Point
 
 _PS_PER_MS = 10**9
 
@@ -15,21 +16,21 @@ _PS_PER_MS = 10**9
 def draw(points: Sequence[Point], varied: Sequence[str], path: Path) -> None:
     """Plot each point that has a timeline, and mark its revocation."""
     lines = [(p.config, iops) for p in points if p.result and (iops := p.result.timeline_iops)]
+    names = labels.of_points([config for config, _ in lines], varied or ["path"])
     with canvas(path, 7, 4.2) as figure:
         axes = figure.add_subplot()
-        for config, iops in lines:
+        for name, (config, iops) in zip(names, lines, strict=True):
             step = config.number("workload.interval") / _PS_PER_MS
             edges = [index * step for index in range(len(iops) + 1)]
-            name = shortened(label(config, varied or ["path"]))
-            axes.stairs(iops, edges, baseline=None, linewidth=1.5, label=name)
+            axes.stairs(iops, edges, baseline=None, linewidth=1.5, label=labels.shortened(name))
         moments = {config["workload.revoke_at"] for config, _ in lines} - {"never"}
         for index, moment in enumerate(sorted(map(int, moments))):
-            name = "" if index else "another process opens the file"
+            name = "" if index else "Another process opens the file"
             axes.axvline(moment / _PS_PER_MS, color="0.4", linestyle=":", label=name)
         axes.set(xlabel="Time (ms)", ylabel="Requests per second")
-        axes.set_title(hosts(points))
+        axes.set_title(title("Throughput over time", points))
         axes.set_ylim(0, axes.get_ylim()[1] * 1.05)
-        axes.yaxis.set_major_formatter("{x:,.0f}")
+        group_thousands(axes.yaxis)
         axes.grid(alpha=0.3)
         if len(lines) <= MOST_LEGEND_ENTRIES:
             axes.legend(loc="lower left", fontsize="small")

@@ -1,0 +1,124 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The words on plots, and the places of their points."""
+
+import re
+
+import pytest
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+import vbasim
+from vbasim._config.config import Config
+from vbasim._config.keys import PARAMETERS
+from vbasim._report import labels, wording
+from vbasim._report.plots import series
+from vbasim._specs.reader import parse_settings
+
+LATENCY = "iommu.translation_latency"
+
+
+def configs(key, values):
+    return [Config(parse_settings({key: value})) for value in values]
+
+
+def drawn(key, values):
+    """Plot 1, 2, 3... against a key's values."""
+    axes = Figure().add_subplot()
+    series.draw(axes, [(c, n) for n, c in enumerate(configs(key, values), 1)], key, [key])
+    return axes
+
+
+def test_every_key_has_a_title_of_its_own_in_words():
+    titles = [labels.of_key(key) for key in PARAMETERS]
+    assert len(set(titles)) == len(titles)
+    assert not [title for title in titles if re.search(r"[._]", title.replace("io_uring", ""))]
+
+
+def test_the_wording_names_only_keys_and_values_that_exist():
+    assert {*wording.KEYS, *wording.VALUES, *wording.PHRASES} <= PARAMETERS.keys()
+    for key, names in wording.VALUES.items():
+        assert names.keys() <= set(PARAMETERS[key].kind.words)
+
+
+@pytest.mark.parametrize(
+    ("key", "title"),
+    [
+        ("workload.think_time", "Think time"),
+        ("iommu.prefetch_degree", "IOMMU prefetch degree"),
+        ("my_path.dma_window", "My path DMA window"),
+        ("io_uring.ring_size", "io_uring ring size"),
+    ],
+)
+def test_a_plug_ins_key_is_titled_from_its_name(key, title):
+    assert labels.capitalised(labels.of_key(key)) == title
+
+
+@pytest.mark.parametrize(
+    ("key", "given", "shown"),
+    [
+        ("workload.bs", "4k", "4 KiB"),
+        ("workload.bs", "1536k", "1.5 MiB"),
+        ("workload.file_size", 2**20 + 1, "1,048,577 B"),
+        (LATENCY, "1350ns", "1.35 µs"),
+        (LATENCY, "1000.5ns", "1,000.5 ns"),
+        (LATENCY, 0, "0"),
+        (LATENCY, "modelled", "modelled"),
+        ("iommu.iotlb_entries", 8192, "8,192"),
+        ("iommu.cache_ftes", True, "on"),
+        ("media.bandwidth", "2500MB/s", "2.5 GB/s"),
+        ("path", "sync", "Kernel (sync)"),
+    ],
+)
+def test_values_are_exact_and_carry_units(key, given, shown):
+    assert list(labels.of_values(configs(key, [given]), key).values()) == [shown]
+
+
+def test_files_of_one_name_stay_apart(tmp_path):
+    files = [tmp_path / ("x" * 60) / each / ("y" * 60) / "job.fio" for each in "ab"]
+    for file in files:
+        file.parent.mkdir(parents=True)
+        file.write_text("[job]")
+    assert labels.of_points(configs("workload.fio", files[:1]), ["workload.fio"]) == [
+        "fio job: job.fio"
+    ]
+    assert len(set(labels.of_points(configs("workload.fio", files), ["workload.fio"]))) == 2
+    assert drawn("workload.fio", files).lines[0].get_xydata().tolist() == [[0, 1], [1, 2]]
+
+
+@pytest.mark.parametrize(
+    ("values", "title", "places"),
+    [
+        (["950ns", "350ns"], "Translation latency (ns)", [[350, 2], [950, 1]]),
+        ([0, "2500ns", "20us"], "Translation latency (µs)", [[0, 1], [2.5, 2], [20, 3]]),
+    ],
+)
+def test_points_lie_where_the_axis_unit_says(values, title, places):
+    axes = drawn(LATENCY, values)
+    assert (axes.get_xlabel(), axes.lines[0].get_xydata().tolist()) == (title, places)
+
+
+@pytest.mark.parametrize(
+    ("key", "values", "named"),
+    [
+        ("workload.bs", ["128k", "512", "4k"], {"128 KiB": 1, "512 B": 2, "4 KiB": 3}),
+        (LATENCY, ["modelled", "350ns"], {"modelled": 1, "350 ns": 2}),
+    ],
+)
+def test_each_tick_names_the_point_above_it(key, values, named):
+    axes = drawn(key, values)
+    heights = dict(axes.lines[0].get_xydata().tolist())
+    assert {t.get_text(): heights[t.get_position()[0]] for t in axes.get_xticklabels()} == named
+
+
+def test_no_plot_of_a_sweep_shows_a_keys_name(tmp_path, monkeypatch):
+    def note(figure, path, **_):
+        words.update(text.get_text() for text in figure.findobj(Text))
+        path.touch()
+
+    words = set()
+    monkeypatch.setattr(Figure, "savefig", note)
+    vary = {"workload.bs": ["4k", "8k"], LATENCY: ["550ns", "modelled"]}
+    vbasim.sweep(None, {"host": "bench", "workload.ios": 100}, vary, out=tmp_path)
+    assert words >= {"Translation latency (ns)", "Request size", "4 KiB requests", "BypassD"}
+    assert "Mean latency against translation latency, on the bench host" in words
+    assert not [text for text in words if re.search(r"[=_]|[a-z]\.[a-z]", text)]
