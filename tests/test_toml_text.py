@@ -95,6 +95,11 @@ def test_other_mistakes_are_refused_with_their_line(text):
         toml_text.loads(f"first = 4k\n{text}\n")
 
 
+def test_a_no_break_space_before_a_value_is_named():
+    with pytest.raises(ValueError, match="line 2 has a no-break space"):
+        toml_text.loads("a = '\xa0' # \xa0\nb =\xa04k")
+
+
 @pytest.mark.parametrize("seed", ["0xff", "0o377", "0b1111_1111", "2.55e2", "2_55"])
 def test_any_of_tomls_numbers_can_stand_beside_a_bare_unit(tmp_path, seed):
     spec = tmp_path / "spec.toml"

@@ -43,7 +43,7 @@ def _refuse_deep(text: str) -> None:
             brackets = max(0, brackets + (mark in "[{") - (mark in "]}"))
             dots = dots + 1 if mark == "." else 0
             if max(brackets, dots) > DEEPEST:
-                line = text.count("\n", 0, token.start()) + 1
+                line = _line_at(text, token.start())
                 raise InputError(f"line {line} is nested more than {DEEPEST} deep")
 
 
@@ -55,6 +55,9 @@ def _with_quantities_quoted(text: str) -> Iterator[str]:
             yield text[copied:start]
             yield f'"{value.replace("_", "")}"'
             copied = start + len(value)
+        elif "\xa0" in value:
+            # Text that is pasted from a web page has these, and they look like any other space.
+            raise InputError(f"line {_line_at(text, start)} has a no-break space; use a plain one")
     yield text[copied:]
 
 
@@ -75,6 +78,10 @@ def _bare_values(text: str) -> Iterator[tuple[int, str]]:
                 in_value = enclosing[-1:] == ["["]
             case None if in_value and token["bare"]:
                 yield token.start(), token["bare"].rstrip(" \t\r")
+
+
+def _line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
 
 
 def _is_toml(value: str) -> bool:
