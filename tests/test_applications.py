@@ -59,10 +59,10 @@ def test_a_database_that_fits_the_cache_gives_no_figure():
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"app.records": 1000}, "app.records=1000: needs a workload.application"),
-        ({"workload.application": "btree", "app.ycsb": "a"}, "app.ycsb=a: .* such as wiredtiger"),
+        ({"app.records": 1000}, "app.records=1000: needs workload.application=b"),
+        ({"workload.application": "btree", "app.ycsb": "a"}, "app.ycsb=a: needs .*=wiredtiger"),
         ({"workload.application": "btree", "app.levels": 3}, "at most 29791 records"),
-        ({"workload.application": "btree", "workload.bs": "8k"}, "workload.bs=8KiB: cannot go"),
+        ({"workload.application": "btree", "workload.bs": "8k"}, "workload.bs=8KiB: has no effect"),
         ({"workload.application": "btree", "ssd.block_size": "4k"}, "less than a block"),
         ({"workload.application": "btree", "host": "bench"}, "only with host=qemu or gem5"),
         ({"workload.application": "wiredtiger", "path": "raw"}, "path=raw: wiredtiger calls pread"),

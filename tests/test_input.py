@@ -8,8 +8,8 @@ import pytest
 
 import vbasim
 from support import cli
-from vbasim._config.config import Config, parse
-from vbasim._config.keys import PARAMETERS
+from vbasim._config.config import Config
+from vbasim._config.keys import PARAMETERS, parse
 from vbasim._specs.reader import resolve
 
 LATENCY = "iommu.translation_latency"
@@ -86,7 +86,7 @@ def test_every_default_survives_being_shown():
         ({"workload.iodepth": 2}, "workload.iodepth=2: .* synchronous"),
         ({"path": "raw", "workload.iodepth": 64}, "workload.iodepth=64: .* at most 63"),
         ({"path": "libaio", "workload.batch": 2}, "workload.batch=2: is more than"),
-        ({"path": "io_uring", "io_uring.sq_poll": True}, "second core; use host=gem5"),
+        ({"path": "io_uring", "io_uring.sq_poll": True}, "a core each.*host=gem5 can"),
         ({"path": "passthru", "io_uring.sq_poll": True, "host": "gem5"}, "a core each"),
         ({"path": "io_uring", "io_uring.completion_poll": True, "workload.jobs": 2}, "a core each"),
         ({"path": "libaio", "workload.program": "true"}, "path=libaio: .* its own calls"),
@@ -226,6 +226,15 @@ def test_oversized_files_of_a_program_are_refused_unread(tmp_path):
     for key, path, message in (("put", tmp_path / "huge", "a third"), ("data", tmp_path, "hold")):
         with pytest.raises(vbasim.InputError, match=message):
             vbasim.run(settings={"workload": {"program": "true", key: path}})
+
+
+@pytest.mark.usefixtures("nothing_runs")
+@pytest.mark.parametrize("drive", [{"ssd.profile": "simplessd"}, {"ssd.media_library": __file__}])
+def test_reading_a_config_starts_no_build(drive):
+    spec = resolve(
+        "translation-latency", {**drive, "ssd.config": "tlc", "workload.file_size": "1T"}
+    )
+    assert len({point.digest() for point in spec.points()}) == 14
 
 
 def test_set_and_vary_replace_a_specs_axes():

@@ -17,6 +17,7 @@ import vbasim
 from support import SMALL, cli, debugfs
 from vbasim._base.places import ROOT
 from vbasim._config.config import Config
+from vbasim._machine.loaded_media import opened
 from vbasim._runs import attempt, local_runner
 from vbasim._specs.reader import parse_settings
 
@@ -239,7 +240,7 @@ def test_a_file_that_a_media_config_names_is_an_input(tmp_path, programs):
     seen = set()
     for text in ("1", "2", "1"):
         (tmp_path / "my table").write_text(text)
-        seen.add(Config(parse_settings(media)).fingerprint())
+        seen.add(opened(Config(parse_settings(media))).fingerprint())
     assert len(seen) == 2
 
 
@@ -257,7 +258,7 @@ def test_an_input_that_changes_during_a_sweep_fails_the_point(tmp_path, store, m
 
 
 def test_bench_needs_nothing_of_the_guest(tmp_path, monkeypatch):
-    monkeypatch.setattr("vbasim._machine.guest.job.build_directory", lambda: tmp_path)
+    monkeypatch.setattr("vbasim._machine.guest.program.build_directory", lambda: tmp_path)
     monkeypatch.setattr("vbasim._machine.guest.initrd.build_directory", lambda: tmp_path)
     assert vbasim.run(None, BENCH | {"path": "raw"}).ios == 100
 

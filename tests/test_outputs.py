@@ -112,6 +112,7 @@ def test_format_1_opens_whole():
             "job_latency_ns",
             "direct_share",
             "files",
+            "workload",
         )
     )
     table = vbasim.load(FIXTURES / "format-1/sweep.json")

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from vbasim._results.samples import Samples
-from vbasim._results.timings import _SHARES
+from vbasim._results.timings import SHARES
 
 
 @pytest.mark.parametrize("count", [1, 2, 10, 63, 64, 65, 1000, 10_000])
@@ -15,4 +15,4 @@ def test_figures_by_chunks_are_those_of_the_whole(tmp_path, monkeypatch, count, 
     samples = Samples(tmp_path / "samples", 1, count + 4).part(2, count)
     wanted = words[3:-2]
     assert samples.total() == wanted.sum()
-    assert samples.quantiles(_SHARES) == list(np.quantile(wanted, _SHARES, method="inverted_cdf"))
+    assert samples.quantiles(SHARES) == list(np.quantile(wanted, SHARES, method="inverted_cdf"))

@@ -5,7 +5,6 @@ import pytest
 
 import vbasim
 from support import on
-from vbasim._config.config import Config
 from vbasim._machine import laws
 from vbasim._results.timings import Timings
 
@@ -110,4 +109,4 @@ def test_a_guests_queue_is_as_deep_as_it_was_told(host, path):
 def test_impossible_figures_fail(iops, depth, software, message):
     timings = Timings(ios=1, bytes=0, iops=iops, latency_ns={"mean": 5000}, most_under_way=depth)
     with pytest.raises(vbasim.RunError, match=message):
-        laws.check(Config({"workload.iodepth": depth}), timings, {"software": software})
+        laws.check(depth, timings, {"software": software})

@@ -75,7 +75,7 @@ def test_sweeps_share_points_until_an_input_or_the_build_changes(measured, monke
     assert len(measured) == 3
     vbasim.sweep(None, BENCH, LANES, cache=False)
     assert len(measured) == 5
-    monkeypatch.setattr("vbasim._machine.hosts.models_digest", lambda *_: "other")
+    monkeypatch.setattr("vbasim._machine.simulators.models_digest", lambda *_: "other")
     vbasim.sweep(None, BENCH, LANES)
     assert len(measured) == 7
 

@@ -108,7 +108,7 @@ def test_the_guard_objects_to_a_row_that_has_no_figure(status):
         ("files", "system liburing.so.2", True),
         ("files", "system pathgen", True),
         ("versions", "models", False),
-        ("versions", "adapter", False),
+        ("versions", "vbasim", False),
     ],
 )
 def test_a_rows_guest_is_what_comes_from_the_system(field, name, is_the_guests):

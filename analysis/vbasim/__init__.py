@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Simulate BypassD and Moneta-D under a real Linux guest.
 
-The names in `__all__` are the whole public interface.
+The public interface is the names in `__all__`, and for plug-ins those of `vbasim.extend`.
 """
 
 from vbasim._base.errors import InputError, MissingError, RunError, RunTimeoutError, VbasimError
@@ -9,11 +9,12 @@ from vbasim._base.version import __version__
 from vbasim._commands.check import Verdict, check
 from vbasim._commands.doctor import Check, doctor
 from vbasim._commands.execute import Execution, execute
+from vbasim._commands.params import params
 from vbasim._commands.prepare import prepare
 from vbasim._commands.run import run
 from vbasim._commands.sweep import sweep
 from vbasim._commands.validate import validate
-from vbasim._config.keys import Key, params
+from vbasim._config.keys import Key
 from vbasim._results.load import load
 from vbasim._results.result_file import Result
 from vbasim._results.score import Score

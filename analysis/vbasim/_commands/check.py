@@ -13,6 +13,7 @@ from vbasim._base.errors import InputError
 from vbasim._base.places import ROOT
 from vbasim._base.writing import make_directory
 from vbasim._commands.sweep import Options, run_sweep
+from vbasim._config.drive import SIMPLESSD
 from vbasim._machine import loaded_media
 from vbasim._machine.hosts import gem5
 from vbasim._report import sweep_files
@@ -28,7 +29,7 @@ Entry = Mapping[str, Any]
 
 _NEEDS = {
     ("host", "gem5"): gem5.VARIABLE,
-    ("ssd.profile", loaded_media.SIMPLESSD): loaded_media.VARIABLE,
+    ("ssd.profile", SIMPLESSD): loaded_media.VARIABLE,
 }
 _TABLES = ("config", "versions", "latency_ns", "stats")
 

@@ -21,6 +21,7 @@ from vbasim._commands.run import run
 from vbasim._commands.sweep import Options, run_sweep
 from vbasim._commands.validate import validate
 from vbasim._config.keys import params
+from vbasim._machine import plugins
 from vbasim._specs.reader import resolve
 
 _FAILED, _BAD_INPUT, _MISSING, _SIMULATION_FAILED, _INTERRUPTED = 1, 2, 3, 125, 130
@@ -227,6 +228,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Being terminated stops the simulators as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        plugins.load_named()
         return int(options.action(options))
     except KeyboardInterrupt:
         return _INTERRUPTED

@@ -14,10 +14,11 @@ from vbasim._base import libraries
 from vbasim._base.errors import InputError
 from vbasim._base.writing import copy
 from vbasim._config.config import Config
-from vbasim._machine import rules
+from vbasim._machine import paths, rules
 from vbasim._machine.guest.job import check_room
-from vbasim._machine.hosts import Hosts
 from vbasim._machine.hosts.base import Simulation
+from vbasim._machine.hosts.linux import equipped
+from vbasim._machine.simulators import Simulators
 from vbasim._machine.workloads import program
 from vbasim._results.record import Record
 from vbasim._runs.output_folder import OutPath
@@ -50,21 +51,23 @@ def execute(
     files = check_program(arguments, config, put)
     saved = None if save_image is None else _image_target(Path(save_image))
 
-    hosts = Hosts([config], fio=program.mentions_fio(arguments))
-    job = program.job_of(arguments, files)
+    config = rules.ready(config, rules.check_execution)
+    host = Simulators([config], program.targets_of(arguments))[config]
+    job = equipped([program.program_of(arguments, files)], config)
     with tempfile.TemporaryDirectory(prefix="vbasim-") as scratch:
         # The simulator makes a new, sparse file, which a pipe or a device cannot be.
         image = Path(scratch, "image") if saved and saved.exists() else saved
-        hosts[config].simulate(Simulation(config, job, Path(scratch), image))
+        host.simulate(Simulation(config, job, Path(scratch), image))
         if saved and image and image != saved:
             copy(image, saved)
         record = Record.read(Path(scratch))
         record.require_parameters(config.hardware())
+        region = record.region(0)
         return Execution(
-            status=record.status,
-            stdout=record.stream("stdout"),
-            stderr=record.stream("stderr"),
-            stats=record.stats,
+            status=region.status,
+            stdout=region.stream("stdout"),
+            stderr=region.stream("stderr"),
+            stats=region.stats,
         )
 
 
@@ -87,6 +90,6 @@ def check_program(arguments: Sequence[str], config: Config, put: Iterable[OutPat
     rules.check_execution(config)
     files = program.readable([put] if isinstance(put, str | os.PathLike) else put, "--put")
     check_room(files, config)
-    for file in filter(libraries.is_static, files if config.has_shim() else ()):
+    for file in filter(libraries.is_static, files if paths.of(config).has_shim else ()):
         print(f"vbasim: {file} is statically linked, so it runs without the shim", file=sys.stderr)
     return files

@@ -8,9 +8,10 @@ from vbasim._base.build import build
 from vbasim._base.errors import InputError
 from vbasim._base.files import digest
 from vbasim._commands.execute import check_program
-from vbasim._machine import workloads
-from vbasim._machine.hosts.gem5 import write_machine
-from vbasim._machine.workloads.program import job_of, mentions_fio
+from vbasim._machine import rules
+from vbasim._machine.hosts.gem5 import Gem5, write_machine
+from vbasim._machine.hosts.linux import equipped
+from vbasim._machine.workloads.program import program_of, targets_of
 from vbasim._results import layout
 from vbasim._runs.output_folder import OutPath, claim
 from vbasim._specs.reader import Settings, SpecName, resolve
@@ -29,16 +30,16 @@ def prepare(
 
     With `program` and `put`, the job is that program, as in `execute`.
     """
-    config = resolve(spec, {**(settings or {}), "host": "gem5"}).single()
+    config = rules.ready(resolve(spec, {**(settings or {}), "host": "gem5"}).single())
     if program is None:
         if put:
             raise InputError("--put: needs a program")
-        build("guest", *workloads.targets(config))
-        job, identity = workloads.job(config), digest("prepare", config.digest())
+        build(*Gem5.targets(config))
+        job, identity = Gem5.job(config), digest("prepare", config.digest())
     else:
         files = check_program(program, config, put)
-        build("guest", *(["fio"] if mentions_fio(program) else []))
-        job = job_of(program, files)
+        build("guest", *targets_of(program))
+        job = equipped([program_of(program, files)], config)
         identity = digest("prepare", config.digest(), list(program), *files)
     names = [name for name in layout.MACHINE if config.media or name != "occupied"]
     with claim(out, identity, names, force=force) as folder:

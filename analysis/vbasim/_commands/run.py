@@ -5,10 +5,11 @@ from threading import Event
 
 from vbasim._base.files import digest
 from vbasim._base.writing import write_json
-from vbasim._machine.hosts import Hosts
+from vbasim._machine import rules
+from vbasim._machine.simulators import Simulators
 from vbasim._results import layout, trace_file
 from vbasim._results.result_file import Result, to_json
-from vbasim._runs import point_store
+from vbasim._runs import identity
 from vbasim._runs.measure import measure
 from vbasim._runs.output_folder import OutPath, claim
 from vbasim._specs.reader import Settings, SpecName, resolve
@@ -28,15 +29,15 @@ def run(
     to values as `--set` does. With `out`, result.json and the simulator's files are kept
     there; `force` lets them replace other results, and `trace` adds trace.json for Perfetto.
     """
-    config = resolve(spec, settings).single()
+    config = rules.ready(resolve(spec, settings).single())
     if trace:
         trace_file.check([config], out)
-    hosts = Hosts([config])
-    identity = digest("run", point_store.key(config, hosts.versions(config), traced=False))
+    simulators = Simulators([config])
+    work = digest("run", identity.key(config, simulators, traced=False))
     names = [layout.RESULT, *[layout.TRACE] * trace, *layout.raw_files(str(config["host"]))]
-    with claim(out, identity, names, force=force) as folder:
+    with claim(out, work, names, force=force) as folder:
         folder.remove([layout.TRACE])
         folder.reserve(names)
-        result = measure(config, hosts, folder.path, Event(), trace=trace)
+        result = measure(config, simulators, folder.path, Event(), trace=trace)
         write_json(folder.path / layout.RESULT, to_json(result))
         return result

@@ -3,16 +3,18 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from vbasim._base.errors import InputError
 from vbasim._base.files import digest
-from vbasim._machine.hosts import Hosts
+from vbasim._machine import rules
+from vbasim._machine.simulators import Simulators
 from vbasim._report import findings, sweep_files
 from vbasim._results import layout, point_folder, sweep_table, trace_file
-from vbasim._runs import point_store, slurm_runner, sweep_document
+from vbasim._runs import identity, point_store, slurm_runner, sweep_document
 from vbasim._runs.attempt import Attempts
 from vbasim._runs.output_folder import OutPath, claim
 from vbasim._runs.runner import Runner
@@ -80,23 +82,26 @@ def run_sweep(spec: Spec, out: OutPath | None, options: Options) -> sweep_table.
     """Run a sweep, write its files and return the contents of sweep.json."""
     if options.workers is not None and options.workers < 1:
         raise InputError(f"workers must be at least 1, not {options.workers}")
-    parts = spec.parts(options.parts)
+    parts = [
+        dataclasses.replace(part, configs=list(map(rules.ready, part.configs)))
+        for part in spec.parts(options.parts)
+    ]
     if parts:
         configs = list({c.digest(): c for part in parts for c in part.configs}.values())
         varied = list(dict.fromkeys(key for part in parts for key in part.axes))
     else:
-        configs, varied = spec.points(), spec.varied()
+        configs, varied = list(map(rules.ready, spec.points())), spec.varied()
     if options.trace:
         trace_file.check(configs, out)
     if options.slurm is not None:
         slurm_runner.check(out)
 
-    hosts = Hosts(configs)
-    keys = [point_store.key(c, hosts.versions(c), traced=options.trace) for c in configs]
+    simulators = Simulators(configs)
+    keys = [identity.key(c, simulators, traced=options.trace) for c in configs]
     names = [*layout.SWEEP, *map(point_folder.place, configs)]
     with claim(out, digest("sweep", varied, keys), names, force=options.force) as folder:
         store = point_store.place() if options.cache else None
-        attempts = Attempts(hosts, folder.path, store, options.trace)
+        attempts = Attempts(simulators, folder.path, store, options.trace)
         runner = Runner(folder, attempts, varied, options.workers, options.progress, options.slurm)
         points = runner.run(configs, "sweep")
         curves = [] if parts else findings.curves(points, varied)

@@ -9,12 +9,13 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 from vbasim._base.errors import InputError
 from vbasim._commands.scoreboard import CLAIMS
-from vbasim._commands.scoreboard.claim import PREDICTION, Claim
+from vbasim._commands.scoreboard.claim import Claim
 from vbasim._config.config import Config, parse
-from vbasim._machine.hosts import Hosts, gem5
+from vbasim._machine.hosts import gem5
+from vbasim._machine.simulators import Simulators
 from vbasim._results import layout, point_folder, result_file, score
 from vbasim._results.point_folder import Point
-from vbasim._results.score import Score
+from vbasim._results.score import PREDICTION, Score
 from vbasim._runs import point_store
 from vbasim._runs.attempt import Attempts
 from vbasim._runs.output_folder import OutPath, claim
@@ -49,7 +50,7 @@ def validate(
         if absent.keys().isdisjoint(each.hosts())
     }
     configs = list({c.digest(): c for plan in plans.values() for c in plan.values()}.values())
-    built = Hosts(configs)
+    built = Simulators(configs)
     with claim(out, "validate", score.FILES, force=force) as folder:
         attempts = Attempts(built, folder.path, point_store.place() if cache else None, trace=False)
         _refuse_stale(attempts, configs)
@@ -102,7 +103,7 @@ def _refuse_stale(attempts: Attempts, configs: Sequence[Config]) -> None:
             result = result_file.read(attempts.place(config) / layout.RESULT)
         except InputError:
             continue
-        if result.versions != attempts.hosts.versions(config):
+        if result.versions != attempts.simulators.versions(config):
             raise InputError(
                 f"{attempts.directory} holds results from another build; "
                 "choose another --out, or replace them with --force"

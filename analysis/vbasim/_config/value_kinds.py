@@ -1,20 +1,24 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The kinds of value that only a run's keys have."""
+"""The kinds of value that only a run's keys have: files, commands and patterns."""
 
 import shlex
 from pathlib import Path
 
+from vbasim._base.contents import contents, files_under, stored, tree
+from vbasim._base.files import digest
 from vbasim._base.places import ROOT
-from vbasim_parameters.kinds import Kind
+from vbasim._config.keys import PARAMETERS
+from vbasim_parameters.kinds import Kind, Value
 
 DRIVE_CONFIGS = {path.stem: path for path in sorted((ROOT / "configs/simplessd").glob("*.cfg"))}
 
 _LONGEST_PATTERNS = 4000
 _LONGEST_COMMAND = 100_000
+_MOST_LISTED_FILES = 100
 
 
-class _File(Kind):
-    """The absolute path of an existing file, or nothing."""
+class InputFile(Kind):
+    """The absolute path of an existing file, or nothing. What it holds is part of the point."""
 
     name = "file"
 
@@ -26,8 +30,27 @@ class _File(Kind):
             raise ValueError(f"{path} is not a file")
         return str(path)
 
+    def beside(self, folder: Path, given: object) -> object:
+        """Take what a spec in `folder` says as relative to that folder."""
+        return folder / Path(str(given)).expanduser() if given else given
 
-class _DriveConfig(_File):
+    def identify(self, value: str) -> str:
+        """Identify all that a run can see of the input."""
+        return contents(Path(value))
+
+    def listed(self, value: str) -> dict[str, str]:
+        """Identify each of its files by name, for the `files` of a result."""
+        return {Path(value).name: self.identify(value)}
+
+
+class _Image(InputFile):
+    """A file whose holes matter, and are not read."""
+
+    def identify(self, value: str) -> str:
+        return stored(Path(value))
+
+
+class _DriveConfig(InputFile):
     """A file, or the name of one of ours."""
 
     def parse(self, given: object) -> str:
@@ -38,8 +61,20 @@ class _DriveConfig(_File):
         except ValueError as error:
             raise ValueError(f"{error}, nor one of ours ({', '.join(DRIVE_CONFIGS)})") from None
 
+    def beside(self, folder: Path, given: object) -> object:
+        return given if str(given) in DRIVE_CONFIGS else super().beside(folder, given)
 
-class _Files(Kind):
+    def path(self, value: str) -> Path:
+        return DRIVE_CONFIGS.get(value, Path(value))
+
+    def identify(self, value: str) -> str:
+        return contents(self.path(value))
+
+    def listed(self, value: str) -> dict[str, str]:
+        return {self.path(value).name: self.identify(value)}
+
+
+class _Files(InputFile):
     """A list of files, or their names separated by colons."""
 
     name = "files"
@@ -51,8 +86,22 @@ class _Files(Kind):
             raise ValueError(f"{awkward[0]} has a colon, which separates the files")
         return ":".join(paths)
 
+    def beside(self, folder: Path, given: object) -> object:
+        if isinstance(given, str) and ":" in given:
+            return [FILE.beside(folder, name) for name in given.split(":")]
+        return FILE.beside(folder, given)
 
-class _Directory(Kind):
+    def paths(self, value: Value) -> list[Path]:
+        return [Path(name) for name in str(value).split(":") if name]
+
+    def identify(self, value: str) -> str:
+        return digest(self.listed(value))
+
+    def listed(self, value: str) -> dict[str, str]:
+        return {file.name: contents(file) for file in self.paths(value)}
+
+
+class _Directory(InputFile):
     """A directory, held as its absolute path."""
 
     name = "directory"
@@ -64,6 +113,16 @@ class _Directory(Kind):
         if not path.is_dir():
             raise ValueError(f"{path} is not a directory")
         return str(path.resolve())
+
+    def identify(self, value: str) -> str:
+        return tree(Path(value))
+
+    def listed(self, value: str) -> dict[str, str]:
+        files = list(files_under(Path(value)).items())
+        found = dict(files[:_MOST_LISTED_FILES])
+        if rest := files[_MOST_LISTED_FILES:]:
+            found["(one of its further files)"] = digest(rest)
+        return found
 
 
 class _Command(Kind):
@@ -98,9 +157,16 @@ class _Patterns(Kind):
         return ":".join(words)
 
 
-FILE = _File()
+FILE = InputFile()
+IMAGE = _Image()
 DRIVE_CONFIG = _DriveConfig()
 PATTERNS = _Patterns()
 FILES = _Files()
 DIRECTORY = _Directory()
 COMMAND = _Command()
+
+
+def input_kind(key: str, value: object) -> InputFile | None:
+    """Return the kind of input that a key's value names, if it names one."""
+    kind = PARAMETERS[key].kind if key in PARAMETERS else None
+    return kind if value and isinstance(kind, InputFile) else None

@@ -4,28 +4,29 @@
 from collections.abc import Mapping
 
 from vbasim._base.errors import RunError
-from vbasim._config.config import Config
+from vbasim._config.units import NS_PER_SECOND
 from vbasim._results.timings import Timings
 
-_NS_PER_SECOND = 10**9
 # The workload's clock and its rate's may differ by this much.
 _SLACK = 0.01
-# Of workload.iodepth. A job spends the rest between one request and the next.
+# The share of workload.iodepth that must be reached. A job also spends time between requests.
 _LEAST_DEPTH = 0.9
 _ROUNDING_NS = 0.0005
 
 
-def check(config: Config, timings: Timings, breakdown: Mapping[str, float] | None) -> None:
-    """Raise RunError if the figures break Little's law, or a stage is negative."""
+def check(depth: int, timings: Timings, breakdown: Mapping[str, float] | None) -> None:
+    """Raise RunError if the figures break Little's law, or a stage is negative.
+
+    `depth` is the number of requests that each job was told to keep under way.
+    """
     mean = timings.latency_ns["mean"]
-    under_way = timings.iops * mean / _NS_PER_SECOND
+    under_way = timings.iops * mean / NS_PER_SECOND
     said = f"{timings.iops:,.0f} requests a second of {mean:,.0f} ns are {under_way:,.2f} at once"
     if not 0 < under_way <= timings.most_under_way * (1 + _SLACK):
         raise RunError(
             f"the figures break Little's law: {said}, where the workload has at most "
             f"{timings.most_under_way:,.2f}"
         )
-    depth = config.number("workload.iodepth")
     if depth > 1 and under_way < _LEAST_DEPTH * depth:
         raise RunError(f"workload.iodepth={depth} was not reached: {said}")
     for stage, ns in (breakdown or {}).items():

@@ -6,8 +6,7 @@ from __future__ import annotations
 import os
 import re
 import subprocess
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -16,13 +15,16 @@ from vbasim._base.build import build
 from vbasim._base.errors import InputError, MissingError
 from vbasim._base.files import cached, digest, stamp
 from vbasim._base.places import build_directory
-from vbasim._config.value_kinds import DRIVE_CONFIGS
-from vbasim_parameters.kinds import Value
+from vbasim._config.config import Config
+from vbasim._config.drive import SIMPLESSD, Media
+from vbasim._config.keys import PARAMETERS
+from vbasim._config.units import FS_BLOCK
+from vbasim._config.value_kinds import DRIVE_CONFIG, DRIVE_CONFIGS
+from vbasim._machine.counts import Stats
 
 VARIABLE = "VBASIM_SIMPLESSD"
-SIMPLESSD = "simplessd"
 # These follow from the media.
-SHAPE_KEYS = ("ssd.capacity", "ssd.block_size", "ssd.write_cache")
+_SHAPE_KEYS = ("ssd.capacity", "ssd.block_size", "ssd.write_cache")
 
 _ADAPTER = "libvbasim-simplessd.so"
 _LARGEST_CONFIG = 2**20
@@ -30,44 +32,58 @@ _LARGEST_CONFIG = 2**20
 _FILE_NAMES = (re.compile(r"[^\s=,;:\"']+"), re.compile(r"[^\n=,;:\"'#]+"))
 _ICL = re.compile(rb"^[ \t]*(CacheSize|EnableReadCache)[ \t]*[=:][ \t]*(\d+|true)", re.I | re.M)
 _SIMPLESSD_CACHE = 2**25
+# SimpleSSD's tables, for each 4 KiB of its capacity.
+_TABLE_BYTES = 64
 
 
-@dataclass(frozen=True)
-class Media:
-    """A library, with a config that it has accepted."""
-
-    library: Path
-    config: Path | None
-    library_digest: str
-    config_digest: str
-    shape: Mapping[str, Value]
-    notes: list[str]
-    # The bytes of the cache that reads, and that writes, go through. 0 if unknown.
-    read_cache: int
-    write_cache: int
-
-
-def is_loaded(values: Mapping[str, Value]) -> bool:
-    """Say whether some settings ask for media other than the built-in ones."""
-    return values.get("ssd.profile") == SIMPLESSD or bool(values.get("ssd.media_library"))
-
-
-def chosen(values: Mapping[str, Value]) -> Media | None:
-    """Return the loaded media that some settings ask for, if any."""
-    if not is_loaded(values):
-        return None
-    own, named = str(values.get("ssd.media_library", "")), str(values.get("ssd.config", ""))
-    if own and values.get("ssd.profile") == SIMPLESSD:
+def check(config: Config) -> None:
+    """Refuse settings that name no media, or that disagree with the media that were opened."""
+    if config["ssd.profile"] == SIMPLESSD and config["ssd.media_library"]:
         raise InputError(f"ssd.media_library: cannot go with ssd.profile={SIMPLESSD}")
-    if not own and not named:
+    if config["ssd.profile"] == SIMPLESSD and not config["ssd.config"]:
         raise InputError(
             f"ssd.config: ssd.profile={SIMPLESSD} needs it to name a .cfg file, "
             f"or one of ours ({', '.join(DRIVE_CONFIGS)})"
         )
+    for key, value in config.media.shape.items() if config.media else ():
+        if config[key] != value:
+            reason = f"follows from ssd.config, which makes it {PARAMETERS[key].show(value)}"
+            raise config.refusal(key, reason)
+
+
+def opened(config: Config) -> Config:
+    """Return the config with the capacity and the rest that its library gives, if it has one.
+
+    This builds the bench host, which opens the library, and for SimpleSSD our adapter.
+    """
+    if not config.loads_media():
+        return config
+    own, named = str(config["ssd.media_library"]), str(config["ssd.config"])
     library = Path(own) if own else _adapter(os.environ.get(VARIABLE, ""))
-    config = DRIVE_CONFIGS.get(named, Path(named)) if named else None
-    inputs = _inputs(library, config) if own else [library, *filter(None, [config])]
-    return _open(library, config, tuple((file, stamp(file)) for file in inputs))
+    file = DRIVE_CONFIG.path(named) if named else None
+    inputs = _inputs(library, file) if own else [library, *filter(None, [file])]
+    return config.with_media(_open(library, file, tuple((each, stamp(each)) for each in inputs)))
+
+
+def memory_bytes(config: Config) -> int:
+    """Estimate, on the high side, what a library adds to a simulator's memory."""
+    return config.number("ssd.capacity") // FS_BLOCK * _TABLE_BYTES if config.media else 0
+
+
+def cautions(config: Config, stats: Stats) -> Iterator[str]:
+    """Yield the notes that a reader of the figures needs."""
+    if config.media:
+        yield from config.media.notes
+    if skipped := stats.get("simplessd.ftl.unmapped_reads"):
+        yield f"unwritten: {skipped} reads or prefetches found no page, and skipped the flash"
+    if config["ssd.profile"] == SIMPLESSD and config["ssd.write_cache"] and stats["ssd.flushes"]:
+        yield "flushes: SimpleSSD 2.0 writes a dirty cache line again at every later flush"
+
+
+def write_amplification(stats: Stats) -> float | None:
+    """Return the bytes that SimpleSSD programmed for each that the host wrote."""
+    programmed, written = stats.get("simplessd.pal.program.bytes"), stats["ssd.bytes_written"]
+    return round(programmed / written, 3) if programmed is not None and written else None
 
 
 def _inputs(library: Path, config: Path | None) -> list[Path]:
@@ -128,7 +144,7 @@ def _open(library: Path, config: Path | None, inputs: tuple[tuple[Path, object],
     entry = cached("media", digest(bench, digests), describe)
     numbers, *notes = (entry / "shape").read_text(errors="replace").splitlines()
     capacity, block_size, write_cache = map(int, numbers.split())
-    shape = dict(zip(SHAPE_KEYS, (capacity, block_size, bool(write_cache)), strict=True))
+    shape = dict(zip(_SHAPE_KEYS, (capacity, block_size, bool(write_cache)), strict=True))
     caches = _caches(config, bool(write_cache)) if config and library.name == _ADAPTER else (0, 0)
     return Media(library, config, *digests, shape, notes, *caches)
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from vbasim._base.build import tool
 from vbasim._base.errors import InputError
 from vbasim._base.writing import write_text
-from vbasim._config.config import FS_BLOCK, Config
-from vbasim._machine.guest import image
+from vbasim._config.config import Config
+from vbasim._machine import drive
 
 _FILE = "occupied"
 
@@ -20,10 +20,10 @@ def media_files(config: Config, directory: Path) -> dict[str, str]:
     """Write the list into a run's directory. Return the paths that a host gives its drive."""
     if not config.media:
         return {}
-    if config["host"] == "bench":
-        ranges = [(0, (config.file_blocks() + config.extents()) * FS_BLOCK)]
+    if not config.has_guest():
+        ranges = [(0, drive.size(config))]
     else:
-        ranges = list(_in_use(image.ensure(config)))
+        ranges = list(_in_use(drive.image_of(config)))
     write_text(directory / _FILE, "".join(f"{start} {end - start}\n" for start, end in ranges))
     files = {"media_library": str(config.media.library), "occupied": _FILE}
     return files | ({"media_config": str(config.media.config)} if config.media.config else {})

@@ -3,19 +3,19 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vbasim._base.errors import InputError
 from vbasim._results import layout, result_file, score, sweep_table
 from vbasim._results.result_file import Result
-from vbasim._runs.output_folder import OutPath
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def load(path: OutPath) -> Result | pd.DataFrame | list[score.Score]:
+def load(path: str | os.PathLike[str]) -> Result | pd.DataFrame | list[score.Score]:
     """Return what `run`, `sweep` or `validate` returned, from its directory or a file in it."""
     file = Path(path)
     if file.is_dir():

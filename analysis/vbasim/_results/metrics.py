@@ -6,10 +6,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from vbasim._config.config import OWN_WORKLOADS, PS_PER_NS, TRANSLATION_LATENCY, Config
-from vbasim._machine.accounting import STAGES
+from vbasim._config.config import PS_PER_NS, TRANSLATION_LATENCY, Config
 from vbasim._results.point_folder import Point
-from vbasim._results.result_file import Result
+from vbasim._results.result_file import STAGES, Result
 
 # In a part's `y`, this stands for a metric per stage, drawn as one stacked bar.
 STACKED = "stages"
@@ -25,11 +24,8 @@ class Metric:
 
 
 def _bandwidth(result: Result) -> float | None:
-    if (
-        any(map(result.config.get, OWN_WORKLOADS))
-        or result.config["workload.measure"] != "requests"
-        or result.config["workload.application"] != "none"
-    ):
+    # Only these requests all have the size workload.bs.
+    if result.workload != "requests":
         return None
     return result.iops * int(result.config["workload.bs"]) / _BYTES_PER_MB
 

@@ -3,11 +3,14 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
 import os
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from vbasim._base.errors import RunError
 
@@ -17,61 +20,31 @@ _RENAMED = {"driver.async_requests": "shim.fallback.asynchronous"}
 _TOTALS = ("shim.direct", "shim.fallback")
 _UNMOUNTED = "unmounted 0\n"
 
+_Mark = Mapping[str, Any]
+
 
 @dataclass(frozen=True)
-class Record:
-    """A run that reached its end."""
+class Region:
+    """One tenant's measured region. If the tenant never marked one, it has no statistics."""
 
     directory: Path
-    status: int
-    # Of the measured region; empty and 0 if the guest never marked one.
-    stats: dict[str, int]
-    begin_ps: int
-    elapsed_ps: int
+    tenant: int
+    status: int  # the first exit status of any tenant that is not 0
+    stats: dict[str, int] = field(default_factory=dict)
+    begin_ps: int = 0
+    elapsed_ps: int = 0
     # The files' data that the drive moved from the start of the region until the unmount, which
     # writes back what the region left in the page cache.
     direct_bytes: int = 0
     kernel_file_bytes: int = 0
 
-    @classmethod
-    def read(cls, directory: Path) -> Record:
-        lines = (directory / "marks.jsonl").read_text().splitlines()
-        marks = {mark["mark"]: mark for mark in map(json.loads, lines)}
-        status, totals = marks["exit"]["argument"], marks["exit"]["stats"]
-        if totals["ssd.commands"] != totals["ssd.completions"]:
-            raise RunError(
-                f"the drive fetched {totals['ssd.commands']} commands, "
-                f"but completed {totals['ssd.completions']}"
-            )
-        if "begin" not in marks or "end" not in marks:
-            return cls(directory, status, {}, 0, 0)
-        begin, end = marks["begin"], marks["end"]
-        stats = {name: value - begin["stats"][name] for name, value in end["stats"].items()}
-        measured, _, unmounted = (directory / "counters").read_text().partition(_UNMOUNTED)
-        stats |= _guest_counters(measured)
-        direct, kernel = (
-            totals[name] - begin["stats"][name] for name in ("ssd.user.bytes", "ssd.kernel.bytes")
-        )
-        metadata = _guest_counters(measured + unmounted).get("driver.metadata_bytes", 0)
-        return cls(
-            directory,
-            status,
-            dict(sorted(stats.items())),
-            begin["time_ps"],
-            end["time_ps"] - begin["time_ps"],
-            direct,
-            max(kernel - metadata, 0),
-        )
+    def file(self, stream: str) -> Path:
+        """Return where one of the tenant's streams is."""
+        return self.directory / (f"{stream}.{self.tenant}" if self.tenant else stream)
 
     def stream(self, name: str) -> bytes:
-        return (self.directory / name).read_bytes()
-
-    def require_parameters(self, sent: Mapping[str, int | str]) -> None:
-        """Raise RunError unless the devices were built with the values that the host was sent."""
-        for line in os.fsdecode(self.stream("parameters")).splitlines():
-            key, _, value = line.partition(" ")
-            if value != str(sent[key]):
-                raise RunError(f"{key}: the models were sent {sent[key]}, but have {value}")
+        # A host makes a further tenant's file when the tenant first writes to it.
+        return self.file(name).read_bytes() if self.file(name).exists() else b""
 
     def require_success(self, program: str) -> None:
         if self.status:
@@ -79,7 +52,63 @@ class Record:
             raise RunError(f"{program} ended with status {self.status}\n{said}".strip())
 
 
+@dataclass(frozen=True)
+class Record:
+    """A run that reached its end."""
+
+    directory: Path
+    marks: Mapping[tuple[str, int], _Mark]  # by their names and arguments
+    last: _Mark
+
+    @classmethod
+    def read(cls, directory: Path) -> Record:
+        marks = [json.loads(line) for line in (directory / "marks.jsonl").read_text().splitlines()]
+        *_, last = (mark for mark in marks if mark["mark"] == "exit")
+        fetched, completed = last["stats"]["ssd.commands"], last["stats"]["ssd.completions"]
+        if fetched != completed:
+            raise RunError(f"the drive fetched {fetched} commands, but completed {completed}")
+        return cls(directory, {(mark["mark"], mark["argument"]): mark for mark in marks}, last)
+
+    def region(self, tenant: int) -> Region:
+        bare = Region(self.directory, tenant, self.last["argument"])
+        begin, end = self.marks.get(("begin", tenant)), self.marks.get(("end", tenant))
+        if not (begin and end):
+            return bare
+        first, last = _without_others(begin, tenant), _without_others(self.last, tenant)
+        stats = {name: n - first[name] for name, n in _without_others(end, tenant).items()}
+        measured, _, unmounted = bare.stream("counters").decode().partition(_UNMOUNTED)
+        stats |= _guest_counters(measured)
+        metadata = _guest_counters(measured + unmounted).get("driver.metadata_bytes", 0)
+        return dataclasses.replace(
+            bare,
+            stats=dict(sorted(stats.items())),
+            begin_ps=begin["time_ps"],
+            elapsed_ps=end["time_ps"] - begin["time_ps"],
+            direct_bytes=last["ssd.user.bytes"] - first["ssd.user.bytes"],
+            kernel_file_bytes=max(
+                last["ssd.kernel.bytes"] - first["ssd.kernel.bytes"] - metadata, 0
+            ),
+        )
+
+    def require_parameters(self, sent: Mapping[str, int | str]) -> None:
+        """Raise RunError unless the devices were built with the values that the host was sent."""
+        for line in os.fsdecode((self.directory / "parameters").read_bytes()).splitlines():
+            key, _, value = line.partition(" ")
+            if value != str(sent[key]):
+                raise RunError(f"{key}: the models were sent {sent[key]}, but have {value}")
+
+
+def _without_others(mark: _Mark, tenant: int) -> Counter[str]:
+    """Return the devices' statistics at a mark, less what is labelled as another tenant's."""
+    stats = Counter[str](mark["stats"])
+    for label, theirs in mark.get("labelled", {}).get("tenant", {}).items():
+        if int(label) != tenant:
+            stats.subtract(theirs)
+    return stats
+
+
 def _guest_counters(text: str) -> dict[str, int]:
+    """Return how much each counter grew, from its first line in the text to its last."""
     readings: dict[str, list[int]] = {}
     for line in text.splitlines():
         name, value = line.split()

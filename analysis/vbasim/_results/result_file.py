@@ -10,9 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from vbasim._base.errors import InputError
-from vbasim._config.config import Exported
+from vbasim._config.keys import Exported
 
 FORMAT = 1
+# The keys of `breakdown_ns`, in the order in which a request meets them.
+DEVICE_STAGES = ("submit", "translate", "media", "transfer", "complete")
+STAGES = ("software", "copy", *DEVICE_STAGES)
 # In a result's `files`, this word starts the name of a file that the machine's packages supplied.
 SYSTEM = "system"
 
@@ -39,6 +42,7 @@ class Result:
     job_latency_ns: list[float] | None = None
     direct_share: float | None = None
     files: dict[str, str] | None = None
+    workload: str | None = None
 
 
 def to_json(result: Result) -> dict[str, Any]:

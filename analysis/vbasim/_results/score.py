@@ -11,11 +11,12 @@ from pathlib import Path
 from vbasim._base import text_table
 from vbasim._base.files import digest
 from vbasim._base.writing import write_json
-from vbasim._commands.scoreboard.claim import CALIBRATION, CONSISTENCY, HOSTS, PREDICTION
 from vbasim._results import result_file, sweep_table
 from vbasim._results.result_file import Result
 
 FILES = ("validation.json", "validation.csv", "validation.md")
+# The kinds of row.
+PREDICTION, CONSISTENCY, CALIBRATION, HOSTS = "prediction", "consistency", "calibration", "hosts"
 
 _OF_THE_SYSTEM = ("guest", "qemu", "gem5")
 _TITLES = {

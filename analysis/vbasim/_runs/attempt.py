@@ -13,11 +13,11 @@ from vbasim._base.errors import RunTimeoutError, VbasimError, WriteError
 from vbasim._base.files import locked
 from vbasim._base.writing import remove_plain
 from vbasim._config.config import Config
-from vbasim._machine.hosts import Hosts
+from vbasim._machine.simulators import Simulators
 from vbasim._results import layout, point_folder
 from vbasim._results.point_folder import Point
 from vbasim._results.result_file import Result
-from vbasim._runs import point_store
+from vbasim._runs import identity, point_store
 from vbasim._runs.measure import measure
 
 
@@ -25,7 +25,7 @@ from vbasim._runs.measure import measure
 class Attempts:
     """What the points of one sweep share."""
 
-    hosts: Hosts
+    simulators: Simulators
     directory: Path
     store: Path | None
     trace: bool
@@ -34,7 +34,7 @@ class Attempts:
         return self.directory / point_folder.place(config)
 
     def _key(self, config: Config) -> str:
-        return point_store.key(config, self.hosts.versions(config), traced=self.trace)
+        return identity.key(config, self.simulators, traced=self.trace)
 
     def saved(self, config: Config) -> Point | None:
         return point_folder.saved(config, self.place(config), self._key(config))
@@ -63,7 +63,7 @@ class Attempts:
         remove_plain(directory / layout.RESULT)
 
         def simulate() -> Result:
-            measured = measure(config, self.hosts, directory, cancelled, trace=self.trace)
+            measured = measure(config, self.simulators, directory, cancelled, trace=self.trace)
             # It is safe here even if the store then turns out to be full.
             point_folder.save(measured, directory, key)
             return measured
@@ -71,9 +71,12 @@ class Attempts:
         if self.store is None:
             return simulate()
         result = point_store.recall(self.store / key, directory, simulate, cancelled)
-        # The same inputs may lie under other names.
+        # The same inputs may lie under other names, and another release may have measured them.
         result = dataclasses.replace(
-            result, config=config.exported(), files=self.hosts.files(config)
+            result,
+            config=config.exported(),
+            files=self.simulators.files(config),
+            versions=self.simulators.versions(config),
         )
         point_folder.save(result, directory, key)
         return result

@@ -12,28 +12,15 @@ from threading import Event
 
 import psutil
 
-from vbasim._config.config import FS_BLOCK, Config
-from vbasim._machine import workloads
+from vbasim._config.config import Config
+from vbasim._machine import hosts, loaded_media
 from vbasim._results.point_folder import Point
 from vbasim._runs.attempt import Attempts
-
-_MIB = 2**20
-_BESIDE_GUEST = {"bench": 128 * _MIB, "qemu": 256 * _MIB, "gem5": 768 * _MIB}
-# SimpleSSD's tables, for each 4 KiB of its capacity.
-_TABLE_BYTES = 64
-# A page that has been written takes an entry of a table, too.
-_WRITTEN_OVERHEAD = 1.05
 
 
 def memory_needed(config: Config) -> int:
     """Estimate, on the high side, the bytes of a point's simulator."""
-    needed = _BESIDE_GUEST[str(config["host"])]
-    if config["host"] != "bench":
-        needed += config.number("guest.memory")
-    needed += int(workloads.most_written(config) * _WRITTEN_OVERHEAD)
-    if config.media:
-        needed += config.number("ssd.capacity") // FS_BLOCK * _TABLE_BYTES
-    return needed
+    return hosts.kind_of(config).memory_bytes(config) + loaded_media.memory_bytes(config)
 
 
 def _free_memory() -> int:

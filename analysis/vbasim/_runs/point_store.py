@@ -1,19 +1,16 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Finished points that sweeps share, each under a hash of its spec, inputs and build."""
+"""Finished points that sweeps share, each under its key of identity.py."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from threading import Event
 
-from vbasim._base.contents import contents
-from vbasim._base.files import digest, locked, make_whole
-from vbasim._base.places import build_directory, cache_directory
+from vbasim._base.files import locked, make_whole
+from vbasim._base.places import cache_directory
 from vbasim._base.writing import copy
-from vbasim._config.config import Config
 from vbasim._results import point_folder
 from vbasim._results.result_file import Result
 
@@ -23,17 +20,6 @@ VARIABLE = "VBASIM_POINTS"
 def place() -> Path:
     chosen = os.environ.get(VARIABLE)
     return Path(chosen).absolute() if chosen else cache_directory() / "points"
-
-
-@cache
-def _own_code() -> str:
-    """This package makes the job and turns counts into figures, so it is part of the build."""
-    return digest(*sorted(Path(__file__).parents[1].rglob("*.py")))
-
-
-def key(config: Config, versions: dict[str, str], *, traced: bool) -> str:
-    image_maker = config["host"] != "bench" and contents(build_directory() / "mkfile")
-    return digest(config.fingerprint(), versions, image_maker, _own_code(), traced)
 
 
 def _copy_files(source: Path, target: Path) -> None:

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Generator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -14,6 +15,7 @@ from typing import Any
 from vbasim._base.errors import InputError, MissingError, RunError
 from vbasim._base.writing import make_directory
 from vbasim._config.config import Config
+from vbasim._machine import plugins
 from vbasim._results import point_folder
 from vbasim._results.point_folder import Point
 from vbasim._runs.attempt import Attempts
@@ -43,7 +45,9 @@ def check(out: object) -> None:
             raise MissingError(f"slurm: its {command} is not on the PATH")
 
 
-def _task(attempts: Attempts, configs: Sequence[Config]) -> None:
+def _task(attempts: Attempts, configs: Sequence[Config], plugin_files: Sequence[Path]) -> None:
+    for file in plugin_files:
+        plugins.load_plugin(file)
     for config in configs:
         attempts.run(config, Event())
 
@@ -67,7 +71,8 @@ def _submit(
     executor = submitit.SlurmExecutor(attempts.directory / FOLDER)
     try:
         executor.update_parameters(**{**defaults, **options})
-        return list(executor.map_array(_task, [attempts] * len(tasks), tasks))
+        task = partial(_task, attempts, plugin_files=list(plugins.loaded()))
+        return list(executor.map_array(task, tasks))
     except (ValueError, TypeError, AssertionError) as error:
         raise InputError(f"slurm: {error}") from None
     except submitit.core.utils.FailedJobError as error:

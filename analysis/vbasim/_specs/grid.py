@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The points of a spec: settings, axes, a list and parts."""
+"""The points of a spec: settings, axes, a list and parts.
+
+Listing and checking them builds nothing. A command then passes each through `rules.ready`.
+"""
 
 from __future__ import annotations
 
@@ -123,7 +126,7 @@ class Spec:
                 found[part.name] = dataclasses.replace(
                     part,
                     axes=list(dict.fromkeys([*part.axes, *table.varied(), part.x])),
-                    configs=list({config.digest(): config for config in configs}.values()),
+                    configs=list({config.settings(): config for config in configs}.values()),
                 )
         if self.tables and not found:
             hosts = sorted(

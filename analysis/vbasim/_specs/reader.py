@@ -14,9 +14,9 @@ from typing import Any
 from vbasim._base.errors import InputError
 from vbasim._base.files import read_text
 from vbasim._base.places import ROOT
-from vbasim._config.config import parse
-from vbasim._config.keys import PARAMETERS, parameter
-from vbasim._config.value_kinds import DIRECTORY, DRIVE_CONFIG, DRIVE_CONFIGS, FILE, FILES
+from vbasim._config.keys import parameter, parse
+from vbasim._config.value_kinds import input_kind
+from vbasim._machine import plugins
 from vbasim._specs import toml_text
 from vbasim._specs.grid import MOST_POINTS, Spec
 from vbasim._specs.part_tables import take_heading
@@ -35,6 +35,7 @@ _NAMED = ROOT / "configs/sweeps"
 
 def parse_settings(settings: Settings) -> dict[str, Value]:
     """Return canonical settings from flat or nested ones."""
+    plugins.load_named()
     return {key: parse(key, given) for key, given in _flatten(settings or {})}
 
 
@@ -46,6 +47,7 @@ def resolve(
     seeds: Seeds = None,
 ) -> Spec:
     """Read a spec. The other arguments replace what it says of their keys."""
+    plugins.load_named()
     base = _read(_locate(spec)) if spec is not None else Spec({}, {})
     fixed, axes, listed = parse_settings(settings), _parse_axes(vary or {}), _parse_list(points)
     if seeds is not None:
@@ -106,15 +108,10 @@ def _grid(path: Path, table: dict[str, Any]) -> Spec:
 
 def _beside(spec: Path, key: str, given: object) -> object:
     """Take the files that a spec names as relative to the spec."""
-    kind = PARAMETERS[key].kind if key in PARAMETERS else None
-    if kind is FILES and isinstance(given, str) and ":" in given:
-        given = given.split(":")
     if isinstance(given, list):
         return [_beside(spec, key, item) for item in given]
-    is_ours = kind is DRIVE_CONFIG and str(given) in DRIVE_CONFIGS
-    if given and kind in (FILE, FILES, DIRECTORY, DRIVE_CONFIG) and not is_ours:
-        return spec.parent / Path(str(given)).expanduser()
-    return given
+    kind = input_kind(key, given)
+    return kind.beside(spec.parent, given) if kind else given
 
 
 def _parse_list(points: Listed) -> list[dict[str, Value]]:

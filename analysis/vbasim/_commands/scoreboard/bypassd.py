@@ -9,8 +9,6 @@ from statistics import fmean
 
 from vbasim._commands.scoreboard.claim import (
     BENCH,
-    CALIBRATION,
-    CONSISTENCY,
     Claim,
     Point,
     Results,
@@ -31,6 +29,7 @@ from vbasim._commands.scoreboard.machines import GEM5, SCALED
 from vbasim._config.config import FS_BLOCK, TRANSLATION_LATENCY
 from vbasim._results.metrics import fairness, translation_ns
 from vbasim._results.result_file import Result
+from vbasim._results.score import CALIBRATION, CONSISTENCY
 
 _RIVALS = ("bypassd", "sync")
 _SIZES = ("4k", "8k", "16k", "32k", "64k", "128k")

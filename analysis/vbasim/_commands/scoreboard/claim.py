@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from vbasim._results.result_file import Result
+from vbasim._results.score import PREDICTION
 
 Point = Mapping[str, object]
 Results = Mapping[Hashable, Result]
 Values = Sequence[float]
 
-PREDICTION, CONSISTENCY, CALIBRATION, HOSTS = "prediction", "consistency", "calibration", "hosts"
 BENCH: Point = {"host": "bench"}
 
 _HARDWARE_SHARE = 0.10

@@ -5,8 +5,9 @@ The quick host can stand in for the reference only if they are as close as the s
 a simulated time to be to a published one. The stricter of its two bounds applies.
 """
 
-from vbasim._commands.scoreboard.claim import HOSTS, Claim, Point, alike, latencies
+from vbasim._commands.scoreboard.claim import Claim, Point, alike, latencies
 from vbasim._commands.scoreboard.machines import FEW, GEM5
+from vbasim._results.score import HOSTS
 
 _CAUSE = (
     "On every path, the drive's reads and writes of memory take a fixed time on qemu, and are "

@@ -9,8 +9,6 @@ from itertools import product
 
 from vbasim._commands.scoreboard.claim import (
     BENCH,
-    CALIBRATION,
-    CONSISTENCY,
     Claim,
     Point,
     Results,
@@ -25,6 +23,7 @@ from vbasim._commands.scoreboard.claim import (
     vary,
 )
 from vbasim._results.result_file import Result
+from vbasim._results.score import CALIBRATION, CONSISTENCY
 
 _DRIVE: Point = {"path": "moneta", "ssd.profile": "moneta-pcm", "workload.file_size": "64MiB"}
 _SMALL: Point = {**_DRIVE, "workload.bs": 512, "workload.ios": 200}

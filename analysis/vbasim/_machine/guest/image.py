@@ -7,15 +7,14 @@ from itertools import islice
 from pathlib import Path
 
 from vbasim._base.build import tool
-from vbasim._base.contents import tree
+from vbasim._base.contents import contents, tree
 from vbasim._base.errors import InputError, WriteError
 from vbasim._base.files import cached, digest
 from vbasim._base.places import build_directory
 from vbasim._base.writing import opened, write_text
-from vbasim._config.config import FS_BLOCK, Config
-from vbasim._machine.guest import database
-
-WORKLOAD_FILE = "workload.dat"
+from vbasim._config.units import FS_BLOCK
+from vbasim._config.values import Values
+from vbasim._machine.guest import workload_file
 
 _GROUP = 128 * 2**20
 _BYTES_PER_INODE = 65536
@@ -35,44 +34,47 @@ _OPTIONS = (
 _MKE2FS_CONF = "[fs_types]\next4 = {\nblocksize = 4096\n}\n"
 
 
-def _data_bytes(config: Config) -> int:
-    if not config["workload.data"]:
-        return 0
-    folder = Path(str(config["workload.data"]))
+def room_for(folder: Path) -> int:
+    """Bound the bytes that a directory of the user's takes in the file system."""
     entries = list(islice(folder.rglob("*"), _MOST_FILES + 1))
-    if len(entries) > _MOST_FILES or folder / WORKLOAD_FILE in entries:
+    if len(entries) > _MOST_FILES or folder / workload_file.NAME in entries:
         raise InputError(
-            f"workload.data={folder}: may hold {_MOST_FILES} files, and none named {WORKLOAD_FILE}"
+            f"workload.data={folder}: may hold {_MOST_FILES} files, "
+            f"and none named {workload_file.NAME}"
         )
     return sum(entry.lstat().st_size + _BYTES_PER_INODE for entry in entries)
 
 
-def size(config: Config) -> int:
-    """Return the size of the file system that `ensure` would make."""
-    data = (config.file_blocks() + config.extents()) * FS_BLOCK + config.number("ssd.free_space")
-    data += _data_bytes(config) + database.most_bytes(config)
-    return (data + data // 64) // _GROUP * _GROUP + 2 * _GROUP
+def size_for(data_bytes: int) -> int:
+    """Return the size of a file system that holds so much, with its own tables and journal."""
+    return (data_bytes + data_bytes // 64) // _GROUP * _GROUP + 2 * _GROUP
 
 
-def ensure(config: Config) -> Path:
-    """Return the path of the image that the drive starts from."""
-    if config["ssd.image"]:
-        return Path(str(config["ssd.image"]))
-    mkfile = build_directory() / "mkfile"
-    layout = [WORKLOAD_FILE, str(config["workload.file_size"]), str(config.extents())]
-    layout.append(str(config["workload.extent_layout"]))
-    data = str(database.ensure(config) if config.application() else config["workload.data"])
+def _mkfile() -> Path:
+    return build_directory() / "mkfile"
+
+
+def maker_digest() -> str:
+    """Identify the program that lays out the workload's file."""
+    return contents(_mkfile())
+
+
+def ensure(size: int, tenant: Values, folder: Path | None) -> Path:
+    """Return an image of that size, with the tenant's file and the contents of `folder`."""
+    layout = [workload_file.NAME, str(tenant["workload.file_size"])]
+    layout += [str(workload_file.extents(tenant)), str(tenant["workload.extent_layout"])]
+    data = [str(folder)] if folder else []
 
     def make(entry: Path) -> None:
         disk = entry / "disk.img"
         with opened(disk) as file:
-            file.truncate(size(config))
+            file.truncate(size)
         write_text(entry / "mke2fs.conf", _MKE2FS_CONF)
-        _run(entry, tool("mke2fs"), "-q", *_OPTIONS, *(["-d", data] if data else []), disk)
-        _run(entry, mkfile, disk, *layout, *([data] if data else []))
+        _run(entry, tool("mke2fs"), "-q", *_OPTIONS, *(["-d", *data] if data else []), disk)
+        _run(entry, _mkfile(), disk, *layout, *data)
         disk.chmod(0o444)
 
-    key = digest(Path(__file__), mkfile, size(config), layout, data and tree(Path(data)))
+    key = digest(Path(__file__), maker_digest(), size, layout, folder and tree(folder))
     return cached("images", key, make) / "disk.img"
 
 

@@ -1,16 +1,21 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""What a host must do."""
+"""What a host says of itself."""
+
+from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
+from typing import ClassVar
 
-from vbasim._base.files import digest
-from vbasim._base.places import build_directory
 from vbasim._config.config import Config
-from vbasim._machine.guest import initrd
+from vbasim._machine.counts import Stats
 from vbasim._machine.guest.job import Job
+from vbasim._machine.parts import Part
+from vbasim_parameters.kinds import Choice
+from vbasim_parameters.parameter import Parameter
 
 
 @dataclass(frozen=True)
@@ -18,16 +23,50 @@ class Simulation:
     """One run of a simulator."""
 
     config: Config
-    job: Job  # an empty one on a host with no guest
+    job: Job  # empty on a host with no guest
     directory: Path  # for the files of src/hosts/common/recorder.hh
     save_image: Path | None = None
     cancelled: Event = field(default_factory=Event)
 
 
-class Host(ABC):
-    """A simulator. Making one checks that it is there, or can be built."""
+class Host(Part, ABC):
+    """A simulator. Making one checks that it is there, or can be built.
 
-    targets: tuple[str, ...]  # of the SConstruct
+    A subclass's own `keys` apply to it and its subclasses.
+    """
+
+    known: ClassVar[dict[str, type[Host]]] = {}
+    chosen_by = "host"
+    limits_keys = "hosts"
+    keys: ClassVar[tuple[Parameter, ...]] = (
+        Parameter("host", Choice(()), "qemu", "The simulator"),
+    )
+
+    # The memory of its process, beside the guest's RAM and what the drive holds.
+    own_bytes: ClassVar[int]
+
+    @classmethod
+    def check(cls, config: Config) -> None:
+        """Refuse a machine that it cannot simulate."""
+
+    @classmethod
+    def check_timing(cls, config: Config) -> None:
+        """Refuse a run whose times would mean nothing here."""
+
+    @classmethod
+    def memory_bytes(cls, config: Config) -> int:
+        """Estimate, on the high side, the memory that it takes with the built-in media."""
+        return cls.own_bytes
+
+    @classmethod
+    @abstractmethod
+    def targets(cls, config: Config) -> list[str]:
+        """Name what SCons must build for a run."""
+
+    @classmethod
+    def job(cls, config: Config) -> Job:
+        """Return the programs of a timed run. The `targets` have been built."""
+        return []
 
     @abstractmethod
     def versions(self) -> dict[str, str]:
@@ -41,25 +80,6 @@ class Host(ABC):
     def tsc_hertz(self, config: Config) -> float:
         """Return the rate of the guest's time stamp counter."""
 
-
-def kernel_arguments(config: Config) -> list[str]:
-    """Return the part of the kernel's command line that every host uses."""
-    mitigations = "auto" if config["guest.mitigations"] else "off"
-    return [
-        "console=ttyS0",
-        "panic=-1",
-        "oops=panic",
-        "tsc=reliable",
-        "no_timer_check",
-        "nvme.poll_queues=1",
-        f"mitigations={mitigations}",
-    ]
-
-
-def guest_versions() -> dict[str, str]:
-    """Identify the kernel, and the whole guest down to its C library."""
-    guest = build_directory() / "guest"
-    return {
-        "linux": (guest / "linux.version").read_text().strip(),
-        "guest": digest(guest / "vmlinux", initrd.ensure()),
-    }
+    def cautions(self, config: Config, stats: Stats) -> Iterator[str]:
+        """Yield the notes that a reader of the figures needs."""
+        yield from ()

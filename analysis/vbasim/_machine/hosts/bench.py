@@ -1,39 +1,57 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The host with no guest."""
+"""host=bench: there is no guest, so it times the hardware alone."""
 
 from vbasim._base.files import digest
 from vbasim._base.places import build_directory
 from vbasim._config.config import Config
-from vbasim._machine.guest.job import generator_arguments
+from vbasim._config.units import MIB
+from vbasim._machine import paths, workloads
 from vbasim._machine.hosts.base import Host, Simulation
 from vbasim._machine.hosts.supervise import Supervisor
 from vbasim._machine.occupied import media_files
+from vbasim._machine.paths.base import AccessPath
+
+# How src/hosts/bench stands in for a path's software, unless the path says otherwise.
+_SOFTWARE = {"channels": False, "raw": False, "interrupts": False, "merges": True}
 
 
 class Bench(Host):
-    """Times the hardware alone."""
+    """Its buffers hold zeros, so what it writes to the drive takes no memory."""
 
-    targets = ("bench",)
+    name = "bench"
+    own_bytes = 128 * MIB
 
     def __init__(self) -> None:
         self._binary = build_directory() / "vbasim-bench"
+
+    @classmethod
+    def check_timing(cls, config: Config) -> None:
+        for tenant in config.tenants:
+            if paths.of(tenant).bench_options() is None:
+                kinds = AccessPath.known.items()
+                others = [name for name, kind in kinds if kind(tenant).bench_options() is not None]
+                reason = f"host=bench has no kernel to time; use {' or '.join(others)}"
+                raise tenant.refusal("path", reason)
+            if (workload := workloads.of(tenant)).bench_arguments() is None:
+                raise config.refusal("host", f"it has no guest in which to run {workload.label()}")
+
+    @classmethod
+    def targets(cls, config: Config) -> list[str]:
+        return ["bench"]
 
     def versions(self) -> dict[str, str]:
         return {"bench": digest(self._binary)}
 
     def simulate(self, simulation: Simulation) -> None:
         config = simulation.config
-        software = {
-            "channels": config["path"] == "moneta",
-            "raw": config["path"] == "raw",
-            "interrupts": config["moneta.completion"] != "dma",
-            "merges": config["moneta.merge"],
-        }
+        # The program takes one tenant's workload.
+        (workload,) = map(workloads.of, config.tenants)
+        software = {**_SOFTWARE, **(workload.path.bench_options() or {})}
         settings = [f"{key}={value}" for key, value in config.hardware().items()]
         settings += [f"{key}={int(value)}" for key, value in software.items()]
         settings += map("=".join, media_files(config, simulation.directory).items())
         supervisor = Supervisor(simulation.directory, None, None, simulation.cancelled)
-        supervisor.run([self._binary, *generator_arguments(config, "."), *settings])
+        supervisor.run([self._binary, *(workload.bench_arguments() or ()), *settings])
 
     def tsc_hertz(self, config: Config) -> float:
         return float("inf")

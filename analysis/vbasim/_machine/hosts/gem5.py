@@ -1,38 +1,42 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The gem5 host: the user's binary, run on the scripts of configs/gem5."""
+"""host=gem5: the user's binary, run on the scripts of configs/gem5."""
 
 import json
 import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from vbasim._base.errors import MissingError
 from vbasim._base.files import cached, digest
 from vbasim._base.places import ROOT, build_directory
 from vbasim._base.writing import write_json
-from vbasim._config.config import PS_PER_SECOND, Config
-from vbasim._machine.guest import image, initrd
-from vbasim._machine.guest.job import Job
-from vbasim._machine.hosts.base import Host, Simulation, guest_versions, kernel_arguments
-from vbasim._machine.hosts.supervise import Supervisor, stall_seconds
+from vbasim._config.config import Config
+from vbasim._config.units import MIB, PS_PER_SECOND
+from vbasim._machine import drive
+from vbasim._machine.counts import Stats
+from vbasim._machine.guest import initrd
+from vbasim._machine.guest.job import Job, write_job
+from vbasim._machine.hosts.base import Simulation
+from vbasim._machine.hosts.linux import LinuxHost, kernel_arguments, stall_seconds
+from vbasim._machine.hosts.supervise import Supervisor
 from vbasim._machine.occupied import media_files
 from vbasim_parameters import hardware
 from vbasim_parameters.gem5_release import SUPPORTED
 from vbasim_parameters.generate import models_digest
+from vbasim_parameters.kinds import FREQUENCY, Choice
+from vbasim_parameters.parameter import Parameter
 
 VARIABLE = "VBASIM_GEM5"
 
 _MACHINE_FORMAT = 1
 _SCRIPTS = ROOT / "configs/gem5"
 _BOOT_SCRIPTS = ("boot.py", "board.py", "devices.py")
+_RUN_SCRIPTS = ("run.py", "xeon.py")
 _CONSOLE = "board.pc.com_1.device"
 _STALL_SECONDS = 300
-# fio calibrates its clock for minutes before its first request.
-_FIO_STALL_SECONDS = 1200
-# WiredTiger calibrates its own by counting to 300 million.
-_WIREDTIGER_STALL_SECONDS = 10_800
 # All that a guest has seen by the time it has booted.
 _BOOT_KEYS = (
     "cpu.cores",
@@ -48,17 +52,17 @@ _BOOT_KEYS = (
 )
 
 
-def write_machine(directory: Path, config: Config, job: Job | None) -> None:
+def write_machine(directory: Path, config: Config, job: Job) -> None:
     """Write what the scripts of configs/gem5 read. Booting alone needs no job."""
     if job:
-        job.write(directory / "job", config)
+        write_job(directory / "job", job, config)
     parameters = [p.key for p in hardware.PARAMETERS if not p.hosts]
     machine = {
         "format": _MACHINE_FORMAT,
         "kernel": str(build_directory() / "guest/vmlinux"),
         "kernel_arguments": kernel_arguments(config),
         "initrd": str(initrd.ensure()),
-        "image": str(image.ensure(config)) if job else "",
+        "image": str(drive.image_of(config)) if job else "",
         "job": "job" if job else "",
         "cpu": config["cpu.model"],
         "board": config["gem5.machine"],
@@ -71,10 +75,31 @@ def write_machine(directory: Path, config: Config, job: Job | None) -> None:
     write_json(directory / "machine.json", machine)
 
 
-class Gem5(Host):
+class Gem5(LinuxHost):
     """Boots once per machine, and restores that checkpoint for each run."""
 
-    targets = ("guest",)
+    name = "gem5"
+    own_bytes = 768 * MIB
+    keys = (
+        Parameter(
+            "cpu.model", Choice(("timing", "o3", "atomic")), "o3", "gem5's CPU for the timed part"
+        ),
+        Parameter(
+            "gem5.machine",
+            Choice(("xeon", "small")),
+            "xeon",
+            "Caches and cores sized as a server's, or the standard library's with no shared cache",
+            "the Xeon Gold 5317 of BypassD section 6.1",
+        ),
+        Parameter(
+            "cpu.clock",
+            FREQUENCY,
+            "3GHz",
+            "Clock of the cores, caches and buses",
+            "the Xeon Gold 5317 of BypassD section 6.1",
+            limits=("500MHz", "10GHz"),
+        ),
+    )
 
     def __init__(self) -> None:
         given = os.environ.get(VARIABLE)
@@ -122,12 +147,16 @@ class Gem5(Host):
         return [self._binary, *options, _SCRIPTS / script, *arguments]
 
     def versions(self) -> dict[str, str]:
-        board = digest(*sorted(_SCRIPTS.glob("*.py")))
-        return {"gem5": self.version, "binary": self._digest, "board": board, **guest_versions()}
+        board = digest(*(_SCRIPTS / name for name in (*_BOOT_SCRIPTS, *_RUN_SCRIPTS)))
+        return {"gem5": self.version, "binary": self._digest, "board": board, **super().versions()}
 
     def tsc_hertz(self, config: Config) -> float:
         # gem5 rounds a clock's period to a picosecond.
         return PS_PER_SECOND / int(PS_PER_SECOND / config.number("cpu.clock") + 0.5)
+
+    def cautions(self, config: Config, stats: Stats) -> Iterator[str]:
+        if config["cpu.model"] == "atomic":
+            yield "atomic: this CPU never waits for memory, and nothing queues for it"
 
     def simulate(self, simulation: Simulation) -> None:
         write_machine(simulation.directory, simulation.config, simulation.job)
@@ -142,7 +171,7 @@ class Gem5(Host):
 
         def boot(entry: Path) -> None:
             print("vbasim: booting Linux on gem5 (once)", file=sys.stderr, flush=True)
-            write_machine(entry, Config(machine), None)
+            write_machine(entry, Config(machine), [])
             command = self._command("boot.py", ".", "checkpoint")
             self._supervisor(simulation, entry).run(command, until="booted")
 
@@ -153,16 +182,14 @@ class Gem5(Host):
             defaults.hardware(),
             kernel_arguments(defaults),
             self._digest,
-            guest_versions(),
+            super().versions()["guest"],
             *scripts,
         )
         return cached("checkpoints", key, boot, simulation.cancelled) / "checkpoint"
 
     @staticmethod
     def _supervisor(simulation: Simulation, directory: Path) -> Supervisor:
-        auto = _FIO_STALL_SECONDS if simulation.job.has_fio() else _STALL_SECONDS
-        auto *= simulation.config.number("cpu.cores")
-        if simulation.config.application() == "wiredtiger":
-            auto = _WIREDTIGER_STALL_SECONDS
+        silence = max(_STALL_SECONDS, *(program.silence_seconds for program in simulation.job))
+        auto = silence * simulation.config.number("cpu.cores")
         limit = stall_seconds(simulation.config, auto)
         return Supervisor(directory, _CONSOLE, limit, simulation.cancelled)

@@ -1,19 +1,24 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The QEMU host: one instruction per tick of a virtual clock, so runs repeat exactly."""
+"""host=qemu: a virtual clock ticks once for each instruction, so runs repeat exactly."""
 
 from pathlib import Path
 
 from vbasim._base.errors import MissingError
-from vbasim._base.files import digest
-from vbasim._base.places import ROOT, build_directory
+from vbasim._base.places import build_directory
 from vbasim._config.config import Config
-from vbasim._machine.guest import image, initrd
-from vbasim._machine.hosts.base import Host, Simulation, guest_versions, kernel_arguments
-from vbasim._machine.hosts.supervise import Supervisor, stall_seconds
+from vbasim._config.units import MIB
+from vbasim._machine import drive
+from vbasim._machine.guest import initrd
+from vbasim._machine.guest.job import write_job
+from vbasim._machine.hosts.base import Simulation
+from vbasim._machine.hosts.linux import LinuxHost, kernel_arguments, stall_seconds
+from vbasim._machine.hosts.supervise import Supervisor
 from vbasim._machine.occupied import media_files
+from vbasim_parameters.kinds import FREQUENCY, Choice
+from vbasim_parameters.parameter import Parameter
 
 _CONSOLE = "console.log"
-# With the paper's Xeon's vectors, as far as QEMU has them, the C library copies 32 bytes a step.
+# These vector instructions let the C library copy 32 bytes a step, as on the paper's Xeon.
 _CPU = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+xsave,+xsaveopt,+avx,+avx2"
 _STALL_SECONDS = 20
 _DEBUG_STALL_SECONDS = 200
@@ -35,26 +40,53 @@ def _escaped(value: object) -> str:
     return str(value).replace(",", ",,")
 
 
-class Qemu(Host):
+class Qemu(LinuxHost):
     """Runs the guest on our build of QEMU."""
 
-    targets = ("guest", "qemu")
+    name = "qemu"
+    own_bytes = 256 * MIB
+    keys = (
+        Parameter(
+            "qemu.instruction_rate",
+            FREQUENCY,
+            "2GHz",
+            "Instructions per second of the guest's time",
+            "fitted so that a 4 KiB sync read spends 3,830 ns in software, BypassD Table 1",
+            limits=("500MHz", "20GHz"),
+        ),
+        Parameter(
+            "guest.kernel",
+            Choice(("default", "debug")),
+            "default",
+            "For exec, debug is the same kernel with lockdep and KASAN",
+        ),
+    )
 
     def __init__(self) -> None:
         if missing := missing_firmware():
             raise MissingError(f"QEMU's firmware {missing[0]} is missing; see `vbasim doctor`")
 
+    @classmethod
+    def check_timing(cls, config: Config) -> None:
+        if config["cpu.cores"] != 1:
+            raise config.refusal("cpu.cores", "host=qemu can time only one core; use host=gem5")
+        config.refuse_changed(["guest.kernel"], "its times would mean nothing; use it with exec")
+
+    @classmethod
+    def targets(cls, config: Config) -> list[str]:
+        debug = ["debug-kernel"] if config["guest.kernel"] == "debug" else []
+        return ["qemu", *debug, *super().targets(config)]
+
     def versions(self) -> dict[str, str]:
         version = (build_directory() / "qemu.version").read_text().strip()
-        adapter = digest(*sorted((ROOT / "src/hosts/qemu").glob("*.[ch]*")))
-        return {"qemu": version, "adapter": adapter, **guest_versions()}
+        return {"qemu": version, **super().versions()}
 
     def tsc_hertz(self, config: Config) -> float:
         return self._rate(config)
 
     def simulate(self, simulation: Simulation) -> None:
         config = simulation.config
-        simulation.job.write(simulation.directory / "job", config)
+        write_job(simulation.directory / "job", simulation.job, config)
         auto = _DEBUG_STALL_SECONDS if config["guest.kernel"] == "debug" else _STALL_SECONDS
         limit = stall_seconds(config, auto)
         supervisor = Supervisor(simulation.directory, _CONSOLE, limit, simulation.cancelled)
@@ -78,7 +110,7 @@ class Qemu(Host):
         properties = {
             "addr": 6,
             "instruction-rate": rate,
-            "image": image.ensure(config),
+            "image": drive.image_of(config),
             "job": "job",
             "out": ".",
             **({"save-image": simulation.save_image} if simulation.save_image else {}),
@@ -92,7 +124,7 @@ class Qemu(Host):
             "-cpu": _CPU,
             # The firmware lists one core per socket in the table that this kernel reads.
             "-smp": f"sockets={config['cpu.cores']}",
-            "-m": f"{config.number('guest.memory') // 2**20}M",
+            "-m": f"{config.number('guest.memory') // MIB}M",
             "-icount": "shift=0,sleep=off",
             "-rtc": "base=2020-01-01,clock=vm",
             "-seed": 1,

@@ -15,7 +15,6 @@ from threading import Event
 from vbasim._base.errors import RunError, RunTimeoutError
 from vbasim._base.packages import find_tool
 from vbasim._base.writing import writing
-from vbasim._config.config import PS_PER_SECOND, Config
 from vbasim._results import layout
 
 LOG = "host.log"
@@ -28,8 +27,6 @@ _PANIC = b"Kernel panic - not syncing"
 _BACKTRACE = b"--- BEGIN LIBC BACKTRACE"
 # A panic's trace follows its first line.
 _PANIC_GRACE_SECONDS = 2
-# SimpleSSD fills its drive before the guest starts.
-_FILLING_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -119,11 +116,3 @@ class Supervisor:
                 title = "the guest's console" if name == self.console else name
                 parts += [f"--- end of {title} ---", *filter(None, lines[-_TAIL_LINES:])]
         return "\n".join(parts)
-
-
-def stall_seconds(config: Config, auto: float) -> float:
-    """Return guest.stall_timeout in seconds."""
-    given = config["guest.stall_timeout"]
-    if config.media:
-        auto = max(auto, _FILLING_SECONDS)
-    return auto if isinstance(given, str) else given / PS_PER_SECOND

@@ -5,92 +5,155 @@ from __future__ import annotations
 
 import json
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from vbasim._base.errors import RunError
-from vbasim._config.config import Config
-from vbasim._machine.guest.image import WORKLOAD_FILE
-from vbasim._machine.guest.job import Job
+from vbasim._base.errors import InputError, RunError
+from vbasim._config.units import NS_PER_SECOND
+from vbasim._config.value_kinds import FILE
+from vbasim._config.values import GUEST
+from vbasim._machine import stages
+from vbasim._machine.counts import Stats
+from vbasim._machine.demand import Demand, Requests
+from vbasim._machine.guest import workload_file
+from vbasim._machine.guest.program import Program
 from vbasim._machine.workloads import fio_job
-from vbasim._results.record import Record
+from vbasim._machine.workloads.base import Workload
+from vbasim._results.record import Region
 from vbasim._results.timings import Timings, percentiles, rank, shown
 from vbasim_parameters.kinds import SIZE
+from vbasim_parameters.parameter import Parameter
 
 _GUEST_PATH = "/opt/job.fio"
-_NS_PER_SECOND = 10**9
 _UNITS = "units: the job's KiB, MiB and GiB were read as powers of 1,024; fio alone uses 1,000"
 # The share of fio's commands that may be other than its requests, such as reads of metadata.
 _OTHER_COMMANDS = 0.01
 
-check = fio_job.check
 
-
-def job(config: Config) -> Job:
-    files: dict[str, Path | bytes] = {_GUEST_PATH: fio_job.text(config).encode()}
-    arguments = ["fio", "--output-format=json+", _GUEST_PATH]
-    made = Job(arguments, files, self_marks=True, environment=["VBASIM_FIO_TIMER=1"])
-    made.put_fio()
-    return made
-
-
-def most_written(config: Config) -> int | None:
-    return 0 if all(_only_reads(each, config) for each in fio_job.jobs(config)) else None
-
-
-def _only_reads(each: fio_job.Job, config: Config) -> bool:
-    """fio lays out a file that is absent or too short, even to read it."""
-    try:
-        end = sum(SIZE.parse(each.value(name, "0")) for name in ("offset", "size", "filesize"))
-    except ValueError:
-        return False
-    is_there = each.value("filename") == WORKLOAD_FILE and end <= config.number(
-        "workload.file_size"
+class Fio(Workload):
+    name = "fio"
+    key = "workload.fio"
+    keys = (
+        Parameter(key, FILE, "", "A fio job file, in place of the load generator", hosts=GUEST),
     )
-    return is_there and each.value("rw", "read").endswith("read")
+
+    def _file(self) -> Path:
+        return Path(str(self.tenant[self.key]))
+
+    def check_engine(self) -> None:
+        """fio has engines of its own, and `check` looks at them."""
+
+    def check(self) -> None:
+        if not self.path.fio_engines:
+            raise self.tenant.refusal("path", "only the load generator and our B+-tree can use it")
+        try:
+            for job in fio_job.jobs(self._file()):
+                self._check_job(job)
+            if not self.demand().jobs:
+                raise InputError("it has no job")
+        except InputError as error:
+            raise InputError(f"{self.key}: {self._file()}: {error}") from None
+
+    def _check_job(self, job: fio_job.Job) -> None:
+        """Refuse a job that would not measure the path."""
+        path, engines = self.path.name, self.path.fio_engines
+        if (engine := job.value("ioengine", "psync")) not in engines:
+            raise InputError(f"ioengine={engine}; path={path} needs {' or '.join(engines)}")
+        if self.path.needs_o_direct and not job.is_direct():
+            cause = f"{line} comes last, and " if (line := job.written("direct")) else ""
+            raise InputError(f"{cause}path={path} needs direct=1, or it times the page cache")
+        if job.number("sqthread_poll", 0) and self.tenant["cpu.cores"] == 1:
+            raise InputError("sqthread_poll needs a second core, and so host=gem5")
+        if job.value("io_submit_mode") == "offload":
+            raise InputError("io_submit_mode=offload would time the hand-over to fio's workers")
+        if job.number("verify_only", 0) and "read" not in job.value("rw", "read"):
+            raise InputError("verify_only makes fio count writes that it does not issue")
+
+    def demand(self) -> Demand:
+        return Demand(key=self.key, jobs=fio_job.most_at_once(self._file()))
+
+    def targets(self) -> list[str]:
+        return ["fio"]
+
+    def program(self) -> Program:
+        program = Program(
+            ["fio", "--output-format=json+", _GUEST_PATH],
+            {_GUEST_PATH: fio_job.text(self._file()).encode()},
+            self_marks=True,
+            environment=["VBASIM_FIO_TIMER=1"],
+        )
+        program.put_fio()
+        return program
+
+    def most_written(self) -> int | None:
+        return 0 if all(map(self._only_reads, fio_job.jobs(self._file()))) else None
+
+    def _only_reads(self, job: fio_job.Job) -> bool:
+        """fio writes out a file that is absent or too short, even to read it."""
+        try:
+            end = sum(SIZE.parse(job.value(name, "0")) for name in ("offset", "size", "filesize"))
+        except ValueError:
+            return False
+        fits = end <= self.tenant.number("workload.file_size")
+        is_there = fits and job.value("filename") == workload_file.NAME
+        return is_there and job.value("rw", "read").endswith("read")
+
+    def timings(self, region: Region) -> Timings:
+        """Summarise fio's reads and writes over all its jobs."""
+        region.require_success("fio")
+        output = region.stream("stdout").decode(errors="replace")
+        histogram: Counter[int] = Counter()
+        ios = size = timed = total_ns = 0
+        try:
+            for each in json.JSONDecoder().raw_decode(output, output.index("{\n"))[0]["jobs"]:
+                for direction in (each["read"], each["write"]):
+                    latency = direction["lat_ns"]
+                    ios += direction["total_ios"]
+                    size += direction["io_bytes"]
+                    timed += latency["N"]
+                    total_ns += latency["mean"] * latency["N"]
+                    histogram.update({int(ns): n for ns, n in latency.get("bins", {}).items()})
+        except (ValueError, LookupError):
+            raise RunError(f"fio wrote no report:\n{output}") from None
+        busy_ns, most_under_way = _at_work(region)
+        if not (timed and histogram and busy_ns):
+            raise RunError("fio timed no reads or writes")
+
+        quantiles = rank(np.array(list(histogram)), list(histogram.values()))
+        return Timings(
+            ios=ios,
+            bytes=size,
+            iops=ios * NS_PER_SECOND / busy_ns,
+            latency_ns={"mean": total_ns / timed, **percentiles(quantiles)},
+            most_under_way=most_under_way,
+            quantiles_ns=shown(quantiles, timed),
+            has_other_commands=region.stats["ssd.commands"] > ios * (1 + _OTHER_COMMANDS),
+        )
+
+    def requests(self, timings: Timings, stats: Stats) -> Requests:
+        return Requests(count=timings.ios, is_exact=False, are_batched=True)
+
+    def breakdown(self, timings: Timings, stats: Stats, tsc_hertz: float) -> stages.Stages | None:
+        if timings.has_other_commands:
+            return None
+        device = stages.device_ps(stats, [self.path.queues])
+        each_ps = sum(device.values()) / stats[f"{self.path.queues}.commands"]
+        return stages.divide(timings, stats, tsc_hertz, device, each_ps)
+
+    def cautions(self, has_breakdown: bool) -> Iterator[str]:
+        if fio_job.has_binary_units(self._file()):
+            yield _UNITS
+        yield from super().cautions(has_breakdown)
 
 
-def _at_work(record: Record) -> tuple[int, float]:
+def _at_work(region: Region) -> tuple[int, float]:
     """Return the nanoseconds for which some job was at work, and the mean of their queues' room."""
-    turns = np.frombuffer(record.stream("samples"), "<i8").reshape(-1, 3).tolist()
+    turns = np.frombuffer(region.stream("samples"), "<i8").reshape(-1, 3).tolist()
     busy = room = until = 0
     for first, last, depth in sorted(turn for turn in turns if turn[2]):
         busy += max(0, last - max(first, until))
         room += (last - first) * depth
         until = max(until, last)
     return busy, room / busy if busy else 0
-
-
-def timings(config: Config, record: Record) -> Timings:
-    """Summarise fio's reads and writes over all its jobs."""
-    record.require_success("fio")
-    output = record.stream("stdout").decode(errors="replace")
-    histogram: Counter[int] = Counter()
-    ios = size = timed = total_ns = 0
-    try:
-        for each in json.JSONDecoder().raw_decode(output, output.index("{\n"))[0]["jobs"]:
-            for direction in (each["read"], each["write"]):
-                latency = direction["lat_ns"]
-                ios += direction["total_ios"]
-                size += direction["io_bytes"]
-                timed += latency["N"]
-                total_ns += latency["mean"] * latency["N"]
-                histogram.update({int(ns): n for ns, n in latency.get("bins", {}).items()})
-    except (ValueError, LookupError):
-        raise RunError(f"fio wrote no report:\n{output}") from None
-    busy_ns, most_under_way = _at_work(record)
-    if not (timed and histogram and busy_ns):
-        raise RunError("fio timed no reads or writes")
-
-    quantiles = rank(np.array(list(histogram)), list(histogram.values()))
-    return Timings(
-        ios=ios,
-        bytes=size,
-        iops=ios * _NS_PER_SECOND / busy_ns,
-        latency_ns={"mean": total_ns / timed, **percentiles(quantiles)},
-        most_under_way=most_under_way,
-        quantiles_ns=shown(quantiles, timed),
-        notes=(_UNITS,) if fio_job.has_binary_units(config) else (),
-        has_other_commands=record.stats["ssd.commands"] > ios * (1 + _OTHER_COMMANDS),
-    )

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""A user's fio job file: its jobs, whether they would measure the path, and the text to run."""
+"""A user's fio job file: its jobs, and the text that the guest runs."""
 
 from __future__ import annotations
 
@@ -9,12 +9,8 @@ from pathlib import Path
 
 from vbasim._base.errors import InputError
 from vbasim._base.files import read_text
-from vbasim._config.config import Config
 
 _LARGEST_FILE = 2**20
-_SYNCHRONOUS = ("psync", "sync")
-# fio would use the other two paths' blocks with no regard for the file system.
-_ENGINES = {"libaio": ("libaio",), "io_uring": ("io_uring",), "passthru": (), "raw": ()}
 # Whole latencies go into the histogram, and files that fio makes get written extents.
 _PREAMBLE = "[global]\nlat_percentiles=1\noverwrite=1\n"
 # These choose only what fio records and how it reports that, so they are left out.
@@ -31,8 +27,8 @@ _SIZE_OPTION = re.compile(
 _BINARY_UNIT = re.compile(r"(\d) ?([KMGT])iB", re.IGNORECASE)
 
 
-def _lines(config: Config) -> list[str]:
-    saved = read_text(Path(str(config["workload.fio"])), _LARGEST_FILE)
+def _lines(file: Path) -> list[str]:
+    saved = read_text(file, _LARGEST_FILE)
     return [line.strip() for line in saved.splitlines()]
 
 
@@ -49,14 +45,14 @@ def _with_binary_units(saved: str) -> str:
     return _SIZE_OPTION.sub(lambda line: _BINARY_UNIT.sub(r"\1\2", line[0]), saved)
 
 
-def has_binary_units(config: Config) -> bool:
-    saved = "\n".join(_lines(config))
+def has_binary_units(file: Path) -> bool:
+    saved = "\n".join(_lines(file))
     return _with_binary_units(saved) != saved
 
 
-def text(config: Config) -> str:
+def text(file: Path) -> str:
     """Return the job file that the guest runs."""
-    kept = (line for line in _lines(config) if _option(line)[0] not in _REPORTING)
+    kept = (line for line in _lines(file) if _option(line)[0] not in _REPORTING)
     return _PREAMBLE + _with_binary_units("".join(f"{line}\n" for line in kept))
 
 
@@ -88,9 +84,9 @@ class Job:
         return bool(self.number("direct", 0)) != str(self.written("direct")).startswith("buffered")
 
 
-def jobs(config: Config) -> Iterator[Job]:
+def jobs(file: Path) -> Iterator[Job]:
     shared, section = Job("global"), None
-    for number, line in enumerate(_lines(config), 1):
+    for number, line in enumerate(_lines(file), 1):
         name, value = _option(line)
         if name.startswith("["):
             if section and section is not shared:
@@ -105,42 +101,16 @@ def jobs(config: Config) -> Iterator[Job]:
         yield section
 
 
-def _check_job(config: Config, job: Job) -> None:
-    path = str(config["path"])
-    engines = _ENGINES.get(path, _SYNCHRONOUS)
-    if (engine := job.value("ioengine", "psync")) not in engines:
-        raise InputError(f"ioengine={engine}; path={path} needs {' or '.join(engines)}")
-    if config.uses_kernel_queues() and not job.is_direct():
-        cause = f"{line} comes last, and " if (line := job.written("direct")) else ""
-        raise InputError(f"{cause}path={path} needs direct=1, or it times the page cache")
-    if job.number("sqthread_poll", 0) and config["cpu.cores"] == 1:
-        raise InputError("sqthread_poll needs a second core, and so host=gem5")
-    if job.value("io_submit_mode") == "offload":
-        raise InputError("io_submit_mode=offload would time the hand-over to fio's workers")
-    if job.number("verify_only", 0) and "read" not in job.value("rw", "read"):
-        raise InputError("verify_only makes fio count writes that it does not issue")
-
-
-def check(config: Config) -> int:
-    """Refuse a job file that would not measure the path. Return the most jobs at once."""
-    if not _ENGINES.get(str(config["path"]), _SYNCHRONOUS):
-        raise InputError(
-            f"path={config['path']}: only the load generator and our B+-tree can use it"
-        )
+def most_at_once(file: Path) -> int:
+    """Return the most jobs that can be at work at the same time."""
     most = 0
     # The jobs that none has yet waited for.
     running: dict[str, int] = {}
-    try:
-        for job in jobs(config):
-            _check_job(config, job)
-            if job.number("stonewall", 0):
-                running.clear()
-            running.pop(job.value("wait_for"), None)
-            name = job.value("name")
-            running[name] = running.get(name, 0) + job.number("numjobs", 1)
-            most = max(most, sum(running.values()))
-        if not most:
-            raise InputError("it has no job")
-    except InputError as error:
-        raise InputError(f"workload.fio: {config['workload.fio']}: {error}") from None
+    for job in jobs(file):
+        if job.number("stonewall", 0):
+            running.clear()
+        running.pop(job.value("wait_for"), None)
+        name = job.value("name")
+        running[name] = running.get(name, 0) + job.number("numjobs", 1)
+        most = max(most, sum(running.values()))
     return most

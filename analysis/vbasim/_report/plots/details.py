@@ -8,12 +8,11 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING
 
-from vbasim._machine.accounting import STAGES
 from vbasim._report import labels
 from vbasim._report.plots.canvas import canvas, group_thousands, over_seeds, title
 from vbasim._results.hit_rates import hit_rates
 from vbasim._results.point_folder import Point
-from vbasim._results.result_file import Result
+from vbasim._results.result_file import STAGES, Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

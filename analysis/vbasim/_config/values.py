@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The values of all keys, as a whole run or one of its tenants sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+
+from vbasim._base.errors import InputError
+from vbasim._config import keys
+from vbasim._config.drive import SIMPLESSD, Media
+from vbasim_parameters.kinds import Value
+
+TRANSLATION_LATENCY = "iommu.translation_latency"
+# The family of the hosts that run Linux, for a parameter's `hosts`.
+GUEST = ("guest",)
+
+
+class Values:
+    """An immutable, complete set of canonical values: picoseconds, bytes and hertz."""
+
+    def __init__(self, values: Mapping[str, Value], media: Media | None) -> None:
+        self._values = values
+        # None for the built-in media, and for a library that has not been opened yet.
+        self.media = media
+
+    def __getitem__(self, key: str) -> Value:
+        return self._values[key]
+
+    def text(self, key: str) -> str:
+        """Return a value as a user would write it."""
+        return keys.PARAMETERS[key].show(self[key])
+
+    def number(self, key: str) -> int:
+        """Return a value as a number. For `auto`, that is the number that it comes to."""
+        worked_out = self._worked_out(key)
+        return int(self[key]) if worked_out is None else worked_out
+
+    def used(self, key: str) -> keys.Exported:
+        """Return a value as results hold it, with `auto` worked out where the run used it."""
+        worked_out = self._worked_out(key)
+        return keys.export(key, self[key] if worked_out is None else worked_out)
+
+    def _worked_out(self, key: str) -> int | None:
+        return WORKED_OUT[key](self) if key in WORKED_OUT and self[key] == "auto" else None
+
+    def changed(self) -> list[str]:
+        """Return the keys that do not have their default."""
+        return [key for key, value in self._values.items() if value != keys.DEFAULTS[key]]
+
+    def has_guest(self) -> bool:
+        return keys.is_of("host", self["host"], GUEST)
+
+    def loads_media(self) -> bool:
+        """Say whether a shared library times the media, in place of a built-in model."""
+        return self["ssd.profile"] == SIMPLESSD or bool(self["ssd.media_library"])
+
+    def knows_capacity(self) -> bool:
+        """Say whether ssd.capacity is final. A library gives its own when it is opened."""
+        return self.media is not None or not self.loads_media()
+
+    def is_idealised(self) -> bool:
+        """Say whether translation is pinned below what the link allows."""
+        pinned = self[TRANSLATION_LATENCY]
+        return not isinstance(pinned, str) and pinned < self.number("pcie.round_trip")
+
+    def applies(self, key: str) -> bool:
+        """Say whether a key has any effect on this host, path and drive."""
+        if key.startswith("media.") if self.loads_media() else key == "ssd.config":
+            return False
+        declared = keys.PARAMETERS[key]
+        limits = {"host": declared.hosts, "path": declared.paths}
+        return all(keys.is_of(name, self[name], only) for name, only in limits.items() if only)
+
+    def refusal(self, key: str, reason: str) -> InputError:
+        """Return the error that names a setting, and says why it cannot be used."""
+        return InputError(f"{key}={self.text(key)}: {reason}")
+
+    def refuse_changed(self, among: Collection[str], reason: str) -> None:
+        """Raise InputError unless all of these keys have their defaults."""
+        for key in self.changed():
+            if key in among:
+                raise self.refusal(key, reason)
+
+
+class Tenant(Values):
+    """One workload on one path, with its own processes, measured region and counters."""
+
+    def __init__(self, index: int, values: Mapping[str, Value], media: Media | None) -> None:
+        super().__init__(values, media)
+        self.index = index  # its place in the guest's job, and its label in the statistics
+
+
+# What `auto` comes to, for the keys that take it. None means that the run does not use the key.
+WORKED_OUT: dict[str, Callable[[Values], int | None]] = {}

@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""What a tenant's workload asks of its access path, and what it then did."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from vbasim._config.values import Values
+
+
+@dataclass(frozen=True, kw_only=True)
+class Demand:
+    """The most that a workload does at once."""
+
+    key: str  # the key to name if it is too much
+    jobs: int = 1  # the threads that make requests, in all processes together
+    processes: int = 1  # the processes that hold those jobs
+    visitors: int = 0  # further processes, which open the file only to change permissions
+    depth: int = 1  # the requests that one job has under way
+    request_bytes: int = 0  # 0 if it is not known
+
+
+@dataclass(frozen=True)
+class Resource:
+    """Something of which the machine has a fixed number, for all tenants together."""
+
+    key: str  # gives that number
+    shortage: str  # says what is wrong, with {wanted} and {reserved}
+    reserved: Callable[[Values], int] = lambda _: 0  # those that no tenant can have
+
+
+@dataclass(frozen=True, kw_only=True)
+class Requests:
+    """The reads and writes that a workload made in its measured region."""
+
+    count: int
+    is_exact: bool = True  # false if it may have made more than it counted
+    are_batched: bool = False  # whether several may have been submitted together
+    revoked: int = 0  # those that the workload itself caused to go through the kernel

@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""What the hosts share that run our Linux guest."""
+
+from typing import ClassVar
+
+from vbasim._base.files import digest
+from vbasim._config.config import Config
+from vbasim._config.units import MIB, PS_PER_SECOND
+from vbasim._config.values import GUEST
+from vbasim._machine import drive, paths, workloads
+from vbasim._machine.guest import image, initrd
+from vbasim._machine.guest.job import Job
+from vbasim._machine.guest.program import built
+from vbasim._machine.hosts.base import Host
+from vbasim_parameters.kinds import COUNT, FLAG, SIZE, TIME
+from vbasim_parameters.parameter import Parameter
+
+# A page that has been written takes an entry of a table, too.
+_WRITTEN_OVERHEAD = 1.05
+# SimpleSSD fills its drive before the guest starts.
+_FILLING_SECONDS = 300
+
+
+class LinuxHost(Host):
+    """Every tenant's program runs in one guest."""
+
+    (family,) = GUEST
+    keys: ClassVar[tuple[Parameter, ...]] = (
+        Parameter("cpu.cores", COUNT, "1", "Cores", limits=("1", "8")),
+        Parameter(
+            "guest.mitigations", FLAG, "true", "The kernel's default CPU vulnerability mitigations"
+        ),
+        Parameter("guest.memory", SIZE, "512MiB", "RAM", limits=("256MiB", "2GiB")),
+        Parameter(
+            "guest.stall_timeout",
+            TIME,
+            "auto",
+            "Host time without I/O or output that counts as a hang; auto is 20 s on qemu, "
+            "or 200 s with the debug kernel, and on gem5, for each core, 300 s, 1,200 s with fio, "
+            "or 3 hours with WiredTiger; with SimpleSSD it is at least 300 s",
+            limits=("1s", "1000000s"),
+            keyword="auto",
+        ),
+    )
+
+    @classmethod
+    def check(cls, config: Config) -> None:
+        if config.number("guest.memory") % MIB:
+            raise config.refusal("guest.memory", "is not a whole number of MiB")
+
+    @classmethod
+    def memory_bytes(cls, config: Config) -> int:
+        written = int(drive.most_written(config) * _WRITTEN_OVERHEAD)
+        return cls.own_bytes + config.number("guest.memory") + written
+
+    @classmethod
+    def targets(cls, config: Config) -> list[str]:
+        return ["guest", *(t for tenant in config.tenants for t in workloads.of(tenant).targets())]
+
+    @classmethod
+    def job(cls, config: Config) -> Job:
+        job = [workloads.of(tenant).program() for tenant in config.tenants]
+        return equipped(job, config)
+
+    def versions(self) -> dict[str, str]:
+        """Identify the kernel, the whole guest down to its C library, and the image's maker."""
+        return {
+            "linux": built("linux.version").read_text().strip(),
+            "guest": digest(built("vmlinux"), initrd.ensure()),
+            "image": image.maker_digest(),
+        }
+
+
+def equipped(job: Job, config: Config) -> Job:
+    """Put each tenant's program on that tenant's path."""
+    for program, tenant in zip(job, config.tenants, strict=True):
+        paths.of(tenant).equip(program)
+    return job
+
+
+def kernel_arguments(config: Config) -> list[str]:
+    """Return the part of the kernel's command line that every host uses."""
+    mitigations = "auto" if config["guest.mitigations"] else "off"
+    return [
+        "console=ttyS0",
+        "panic=-1",
+        "oops=panic",
+        "tsc=reliable",
+        "no_timer_check",
+        "nvme.poll_queues=1",
+        f"mitigations={mitigations}",
+    ]
+
+
+def stall_seconds(config: Config, auto: float) -> float:
+    """Return guest.stall_timeout in seconds."""
+    given = config["guest.stall_timeout"]
+    if config.media:
+        auto = max(auto, _FILLING_SECONDS)
+    return auto if isinstance(given, str) else given / PS_PER_SECOND

@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""path=io_uring: reads and writes on an io_uring, through ext4 or the block device."""
+
+from vbasim._config.values import GUEST
+from vbasim._machine.paths.uring import UringPath
+from vbasim_parameters.kinds import FLAG
+from vbasim_parameters.parameter import Parameter
+
+
+class IoUring(UringPath):
+    name = engine = "io_uring"
+    fio_engines = ("io_uring",)
+    keys = (
+        Parameter(
+            "io_uring.block_device",
+            FLAG,
+            "false",
+            "Reach the file's blocks through the block device, and not through ext4",
+            hosts=GUEST,
+        ),
+    )

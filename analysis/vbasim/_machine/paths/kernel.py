@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""What the paths through Linux's own NVMe driver share."""
+
+import math
+from collections.abc import Iterator
+from typing import ClassVar
+
+from vbasim._machine.counts import Count, Stats, at_least, exactly
+from vbasim._machine.demand import Demand, Requests
+from vbasim._machine.guest import workload_file
+from vbasim._machine.paths.base import AccessPath
+from vbasim._machine.steady import DEAR_MISSES, Cache
+
+_EXTENTS_PER_EXT4_BLOCK = 340
+
+
+class KernelPath(AccessPath):
+    """Requests go to the kernel's queues, and their jobs sleep until an interrupt."""
+
+    family = "kernel"
+    queues = "ssd.kernel"
+    needs_o_direct = True
+    uses_ext4: ClassVar[bool] = True
+
+    def polls(self) -> bool:
+        return False
+
+    def may_merge(self, requests: Requests) -> bool:
+        """Say whether the block layer may have joined neighbouring requests into one command."""
+        return False
+
+    def caches(self, demand: Demand) -> Iterator[Cache]:
+        if self.uses_ext4:
+            # ext4 reads each block of the file's extent tree when it first needs it.
+            span = workload_file.extent_bytes(self.tenant) * _EXTENTS_PER_EXT4_BLOCK
+            yield Cache(span, math.inf, DEAR_MISSES)
+
+    def counts(self, demand: Demand, requests: Requests, stats: Stats) -> Iterator[Count]:
+        yield exactly("ssd.user.commands", 0)
+        yield at_least("ssd.kernel.commands", 1 if self.may_merge(requests) else requests.count)
+        yield exactly("ssd.errors", 0)

@@ -1,0 +1,95 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""The hosts that some runs need, built and ready, and what each run takes from this machine."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from vbasim._base import libraries
+from vbasim._base.build import build
+from vbasim._base.contents import contents
+from vbasim._base.files import digest
+from vbasim._base.places import ROOT, build_directory
+from vbasim._base.version import __version__
+from vbasim._config.config import Config
+from vbasim._machine import hosts, paths, plugins, workloads
+from vbasim._machine.guest import job
+from vbasim._machine.hosts.base import Host
+from vbasim._machine.parts import Part
+from vbasim._results.result_file import SYSTEM
+from vbasim_parameters.generate import models_digest
+
+
+def parts_of(config: Config) -> set[type[Part]]:
+    """Return a run's host, and its tenants' paths and workloads."""
+    chosen = (of(tenant) for tenant in config.tenants for of in (paths.of, workloads.of))
+    return {hosts.kind_of(config), *map(type, chosen)}
+
+
+class Simulators:
+    """Making it builds whatever is out of date. `targets` are further ones for SCons."""
+
+    def __init__(self, configs: Iterable[Config], targets: Iterable[str] = ()) -> None:
+        configs = list(configs)
+        assert all(config.knows_capacity() for config in configs), "see loaded_media.opened"
+        self._hosts = {kind.name: kind() for kind in set(map(hosts.kind_of, configs))}
+        build(*sorted({*targets, *(t for c in configs for t in hosts.kind_of(c).targets(c))}))
+        self._versions = {
+            name: {"vbasim": __version__, "models": models_digest(ROOT, name), **host.versions()}
+            for name, host in self._hosts.items()
+        }
+        self._guest_files: dict[object, dict[str, str]] = {}
+
+    def __getitem__(self, config: Config) -> Host:
+        return self._hosts[str(config["host"])]
+
+    def versions(self, config: Config) -> dict[str, str]:
+        """Identify the build that a run's figures depend on: the `versions` of its result."""
+        versions = dict(self._versions[str(config["host"])])
+        if media := config.media:
+            versions |= {"media": media.library_digest, "media_config": media.config_digest}
+        if files := self._in_the_guest(config):
+            versions["put"] = digest(files)
+        return versions
+
+    def files(self, config: Config) -> dict[str, str]:
+        """Identify each file that a run takes from this machine: the `files` of its result."""
+        files = config.input_files() | self._in_the_guest(config)
+        if config.media and config.media.config:
+            files[f"ssd.config {config.media.config.name}"] = config.media.config_digest
+        sources = {file for part in parts_of(config) for file in part.source_files()}
+        return files | {
+            f"plug-in {f.name}": held for f, held in plugins.loaded().items() if f in sources
+        }
+
+    def _in_the_guest(self, config: Config) -> dict[str, str]:
+        """Identify the programs and libraries beyond the RAM disk, and files such as a database."""
+        # The models' parameters decide none of these, so a sweep over them looks only once.
+        hardware = config.hardware()
+        key = tuple((name, config[name]) for name in config.changed() if name not in hardware)
+        if key not in self._guest_files:
+            found = {
+                f"{SYSTEM} {name}": held
+                for tenant in config.tenants
+                for name, held in workloads.of(tenant).made_files().items()
+            }
+            self._guest_files[key] = found | self._programs(self[config].job(config))
+        return self._guest_files[key]
+
+    def _programs(self, programs: job.Job) -> dict[str, str]:
+        # Finding a program's libraries is slow, and most points of a sweep have the same program.
+        named = (file for each in programs for file in (*each.put, *each.files.values()))
+        key = frozenset(file for file in named if isinstance(file, Path))
+        if key not in self._guest_files:
+            self._guest_files[key] = {
+                f"{_role(file)} {Path(name).name}": contents(file)
+                for name, file in job.files(programs).items()
+                if isinstance(file, Path)
+            }
+        return self._guest_files[key]
+
+
+def _role(file: Path) -> str:
+    is_system = libraries.is_system(file) or file.is_relative_to(build_directory() / "guest")
+    return SYSTEM if is_system else "workload.put"

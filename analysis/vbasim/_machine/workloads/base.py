@@ -1,0 +1,165 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""What a kind of workload says of itself."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+from typing import ClassVar
+
+from vbasim._config.keys import DEFAULTS
+from vbasim._config.value_kinds import DIRECTORY
+from vbasim._config.values import GUEST, Values
+from vbasim._machine import paths, stages
+from vbasim._machine.counts import Count, Stats
+from vbasim._machine.demand import Demand, Requests
+from vbasim._machine.guest import image
+from vbasim._machine.guest.program import Program
+from vbasim._machine.parts import Part
+from vbasim._machine.paths.engines import engine_keys
+from vbasim._results.record import Region
+from vbasim._results.timings import Timings
+from vbasim_parameters.parameter import Parameter
+
+DEFAULT = "requests"
+
+
+class Workload(Part, ABC):
+    """What one tenant does, and how its figures are read and proved."""
+
+    known: ClassVar[dict[str, type[Workload]]] = {}
+    keys: ClassVar[tuple[Parameter, ...]] = (
+        Parameter(
+            "workload.data",
+            DIRECTORY,
+            "",
+            "A directory whose contents a new file system starts with",
+            hosts=GUEST,
+        ),
+    )
+
+    # The key that chooses this workload, by having another value than its default.
+    key: ClassVar[str] = ""
+    # The keys of its bases that mean nothing to it, and so are refused.
+    ignores: ClassVar[tuple[str, ...]] = ()
+    # Whether its program can drive the paths that have an engine.
+    drives_engines: ClassVar[bool] = False
+
+    def __init__(self, tenant: Values) -> None:
+        self.tenant = tenant
+        self.path = paths.of(tenant)
+
+    @staticmethod
+    def of(tenant: Values) -> Workload:
+        """Return the workload that a tenant's keys choose."""
+        first, *others = [kind for kind in Workload.known.values() if kind.is_chosen(tenant)] or [
+            Workload.known[DEFAULT]
+        ]
+        if others:
+            raise tenant.refusal(others[0].key, f"cannot go with {first.label()}")
+        return first(tenant)
+
+    @classmethod
+    def is_chosen(cls, tenant: Values) -> bool:
+        return bool(cls.key) and tenant[cls.key] != DEFAULTS[cls.key]
+
+    @classmethod
+    def label(cls) -> str:
+        """Name it in a message."""
+        return cls.key or "the load generator"
+
+    @classmethod
+    def takes(cls) -> set[str]:
+        """Return the keys of workloads and of engines that it takes notice of."""
+        return {*cls.all_keys(), *(engine_keys() if cls.drives_engines else ())} - {*cls.ignores}
+
+    # Rules. Each raises InputError, before anything is built or booted.
+
+    def check(self) -> None:
+        """Refuse settings and input files that would not do."""
+
+    def check_engine(self) -> None:
+        """Refuse a path with an engine, which the tenant has chosen, unless it can be used."""
+        if not self.drives_engines:
+            reason = f"{self.label()} makes its own calls; use sync for the kernel's"
+            raise self.tenant.refusal("path", reason)
+
+    def demand(self) -> Demand:
+        return Demand(key=self.key)
+
+    # Running.
+
+    def targets(self) -> list[str]:
+        """Name what SCons must build for it, beside the guest."""
+        return []
+
+    @abstractmethod
+    def program(self) -> Program:
+        """Return what the guest runs. The guest and `targets` have been built."""
+
+    def bench_arguments(self) -> list[str] | None:
+        """Return the workload as the bench host takes it, or None if that host cannot run it."""
+        return None
+
+    def data(self) -> Path | None:
+        """Return a directory whose contents the file system starts with."""
+        return Path(str(self.tenant["workload.data"])) if self.tenant["workload.data"] else None
+
+    def data_bytes(self) -> int:
+        """Bound the room that `data` takes, without making it."""
+        return image.room_for(folder) if (folder := self.data()) else 0
+
+    def made_files(self) -> dict[str, str]:
+        """Identify, by name, what this machine made for it outside the simulation."""
+        return {}
+
+    def most_written(self) -> int | None:
+        """Bound the bytes of the drive that it writes. None stands for all of them."""
+        return None
+
+    # Accounting. `stats` are the tenant's, over its measured region.
+
+    @abstractmethod
+    def timings(self, region: Region) -> Timings:
+        """Read what the program reported, or raise RunError."""
+
+    def requests(self, timings: Timings, stats: Stats) -> Requests | None:
+        """Return the requests that it made, or None if it cannot know."""
+        return Requests(count=timings.ios)
+
+    def counts(self, requests: Requests) -> Iterator[Count]:
+        """Yield what the statistics must be, beside what the path says of them."""
+        yield from ()
+
+    def why_unused(self) -> str:
+        """Complain that it never used the drive."""
+        return "the program did not use the drive, so its time says nothing of it"
+
+    def explains_kernel_io(self, stats: Stats) -> bool:
+        """Say whether the workload itself is why the kernel, and not the shim, moved its data."""
+        return False
+
+    def why_not_direct(self, stats: Stats) -> str | None:
+        """Return the one reason why its requests did not go direct, if it knows that."""
+        return None
+
+    def breakdown(self, timings: Timings, stats: Stats, tsc_hertz: float) -> stages.Stages | None:
+        """Return nanoseconds per stage that add up to the mean, if they can be told apart."""
+        if timings.has_other_commands:
+            return None
+        queues = self.path.queues
+        device = stages.device_ps(stats, [queues])
+        if stats[f"{queues}.commands"] - self.path.repeated_commands(stats) == timings.ios:
+            return stages.divide(timings, stats, tsc_hertz, device)
+        if not self.path.has_a_queue_each(self.demand()):
+            return None
+        # Requests were split into commands that overlap. A queue's or a channel's busy time
+        # counts the overlap once.
+        each_ps = stats[f"{queues}.busy_ps"] / timings.ios
+        return stages.divide(timings, stats, tsc_hertz, device, each_ps)
+
+    def cautions(self, has_breakdown: bool) -> Iterator[str]:
+        """Yield the notes that a reader of the figures needs."""
+        if not has_breakdown:
+            yield "no breakdown: the drive's commands cannot be matched to requests"

@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""workload.application=wiredtiger: YCSB's operations on WiredTiger."""
+
+from vbasim._config.values import GUEST
+from vbasim._machine import stages
+from vbasim._machine.counts import Stats
+from vbasim._machine.guest.program import Program
+from vbasim._machine.workloads.cached_database import CachedDatabase
+from vbasim._results.timings import Timings
+from vbasim_parameters.kinds import Choice
+from vbasim_parameters.parameter import Parameter
+
+# Its eviction thread stalls the jobs for milliseconds at a time, and a mean needs many stalls.
+_OPERATIONS = 30_000
+# It calibrates its clock by counting to 300 million, which takes gem5 hours.
+_SILENCE_SECONDS = 10_800
+
+
+class WiredTiger(CachedDatabase):
+    name = "wiredtiger"
+    keys = (
+        Parameter(
+            "app.ycsb", Choice(tuple("abcdef")), "c", "YCSB's workload, on WiredTiger", hosts=GUEST
+        ),
+    )
+    run_keys = (*CachedDatabase.run_keys, "app.ycsb")
+
+    def smallest_read(self) -> int:
+        page = self.tenant["app.page_size"]
+        return page if isinstance(page, int) else super().smallest_read()
+
+    def usual_count(self) -> int:
+        return _OPERATIONS
+
+    def program(self) -> Program:
+        program = super().program()
+        program.silence_seconds = _SILENCE_SECONDS
+        return program
+
+    def breakdown(self, timings: Timings, stats: Stats, tsc_hertz: float) -> stages.Stages | None:
+        # Its own threads write while the jobs go on, so writes belong to no operation.
+        return None if stats["ssd.bytes_written"] else super().breakdown(timings, stats, tsc_hertz)
