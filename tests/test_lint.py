@@ -108,6 +108,11 @@ def test_mypy():
     assert not found, found
 
 
+def test_imports_point_one_way():
+    found = complaints(Path(sys.executable).with_name("lint-imports"), "--no-cache")
+    assert not found, found
+
+
 def test_clang_format():
     found = complaints("clang-format", "--dry-run", "--Werror", *sources(".c", ".cc", ".h", ".hh"))
     assert not found, found
