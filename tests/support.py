@@ -19,6 +19,11 @@ GEM5 = {"host": "gem5", "gem5.machine": "small", "cpu.model": "timing"}
 
 # The hosts of a test whose case on gem5 is in the short tier.
 HOSTS_WITH_SHORT_GEM5 = ["qemu", pytest.param("gem5", marks=pytest.mark.gem5_short)]
+# The hosts of a test whose case on qemu is in the slow tier.
+HOSTS_WITH_SLOW_QEMU = [
+    pytest.param("qemu", marks=pytest.mark.slow),
+    pytest.param("gem5", marks=pytest.mark.gem5),
+]
 
 DEVICE_STAGES = ("submit", "translate", "media", "transfer", "complete")
 

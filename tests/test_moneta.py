@@ -99,11 +99,17 @@ def test_asynchronous_calls_end_as_synchronous_ones(programs, arguments, setting
         assert (stats["driver.evictions"] > 0) == ("moneta.table_entries" in settings)
 
 
-@pytest.mark.parametrize("settings", [{"path": "sync"}, {}, {"moneta.allocation": 0}], ids=str)
-def test_an_old_extent_never_shows_another_file(programs, tmp_path, settings):
+@pytest.mark.parametrize(
+    ("settings", "rounds"),
+    [({}, 4), slow({"path": "sync"}, 24), slow({}, 24), slow({"moneta.allocation": 0}, 24)],
+    ids=str,
+)
+def test_an_old_extent_never_shows_another_file(programs, tmp_path, settings, rounds):
     settings = {**SMALL, **MONETA, "cpu.cores": 3, "shim.files": "?", **settings}
-    done = in_guest(programs, "recycled 24", settings, "recycled", save_image=tmp_path / "image")
-    assert (done.stats["shim.direct.reads"] > 24) == (settings["path"] == "moneta")
+    done = in_guest(
+        programs, f"recycled {rounds}", settings, "recycled", save_image=tmp_path / "image"
+    )
+    assert (done.stats["shim.direct.reads"] > rounds) == (settings["path"] == "moneta")
 
 
 @pytest.mark.parametrize(

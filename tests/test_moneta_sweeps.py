@@ -4,7 +4,7 @@
 import pytest
 
 import vbasim
-from support import on
+from support import HOSTS_WITH_SLOW_QEMU, on
 
 EXTENTS = "workload.extents"
 BENCH = {"host": "bench"}
@@ -39,6 +39,7 @@ def test_a_hard_miss_costs_a_soft_one_and_a_failed_command():
     assert hard["hard_miss_ns"] > soft["soft_miss_ns"] + 714 + 604
 
 
+@pytest.mark.slow
 def test_throughput_falls_past_the_table_unless_extents_merge():
     table = sweep("moneta-extents", "extents", vary={EXTENTS: [16384, 32768]})
     table = table.set_index(["moneta.merge", EXTENTS])
@@ -77,6 +78,7 @@ def test_a_result_says_when_it_is_short_of_tags(depth, jobs, processes, noted):
     assert any(note.startswith("short of tags") for note in result.notes) == noted
 
 
+@pytest.mark.parametrize("host", HOSTS_WITH_SLOW_QEMU)
 def test_only_moneta_pays_for_extents(host, tmp_path):
     fits, overflows = (2, 1024) if host == "gem5" else (16, 32768)
     settings = {**on(host), "workload.ios": 1000, "workload.file_size": "256M"}

@@ -8,7 +8,7 @@ from statistics import mean
 import pytest
 
 import vbasim
-from support import in_guest, on
+from support import HOSTS_WITH_SLOW_QEMU, in_guest, on
 
 GIB = 2**30
 
@@ -52,6 +52,7 @@ def test_a_run_that_cannot_show_what_was_asked_fails(settings, message):
         vbasim.run(settings={"workload.ios": 10, **settings})
 
 
+@pytest.mark.parametrize("host", HOSTS_WITH_SLOW_QEMU)
 def test_fmap_costs_by_the_leaf_when_warm_and_by_the_block_when_cold(host):
     sizes = None if host == "qemu" else {"workload.file_size": ["4KiB", "64MiB"]}
     table = vbasim.sweep("fmap", on(host), sizes, progress=False)
