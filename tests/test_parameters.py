@@ -17,12 +17,17 @@ LARGE = {**BENCH, "workload.bs": "128k"}
 MONETA = {**BENCH, "path": "moneta"}
 DATABASE = {"workload.application": "berkeleydb", "app.records": 50_000}
 BUSY_MONETA = {**BUSY, **MONETA}
+# Caches that are too small for what a run uses, so that their policy matters.
+SMALL_IOTLB = {"iommu.iotlb_entries": 3, "iommu.cache_ftes": True, "workload.file_size": "16k"}
+SMALL_ATC = {"ssd.atc_entries": 3, "workload.jobs": 4, "workload.rw": "randrw"}
 
 # Another value for each key, and a run whose latency it moves.
 TIMED = {
     "iommu.translation_latency": ("900ns", BENCH),
     "iommu.lookup_latency": ("30ns", BENCH),
     "iommu.iotlb_entries": (4, {**WRITES, **LARGE}),
+    "iommu.iotlb_policy": ("fifo", {**BENCH, **SMALL_IOTLB}),
+    "iommu.walk_cache_policy": ("fifo", {**BENCH, "iommu.walk_cache_entries": 4}),
     "iommu.walk_cache_entries": (2, BENCH),
     "iommu.cache_ftes": (True, {**BENCH, "workload.file_size": "16k"}),
     "iommu.walkers": (1, {**BUSY, "memory.latency": "5us"}),
@@ -34,8 +39,10 @@ TIMED = {
     "pcie.max_read_request": (128, {**BUSY, "workload.rw": "randrw", "pcie.lanes": 1}),
     "pcie.packet_overhead": (30, BENCH),
     "ssd.atc_entries": (8, WRITES),
+    "ssd.atc_policy": ("fifo", {**BENCH, **SMALL_ATC}),
     "ssd.command_slots": (4, BUSY),
     "ssd.command_time": ("300ns", BENCH),
+    "media.model": ("ring", BENCH),
     "media.read_latency": ("2us", BENCH),
     "media.write_latency": ("3us", WRITES),
     "media.units": (2, BUSY),
@@ -126,10 +133,10 @@ def test_all_arrive_through_the_host(host, tmp_path):
         vbasim.run(settings={**FEW, **own, **on(host), "path": path}, out=tmp_path / path)
         for line in (tmp_path / path / "raw/parameters").read_text().splitlines():
             key, value = line.split()
-            if int(value) != Config().hardware()[key]:
-                arrived[key] = int(value)
+            if value != str(Config().hardware()[key]):
+                arrived[key] = value
     wanted = Config(parse_settings(others)).hardware()
-    assert arrived == {key: wanted[key] for key in keys}
+    assert arrived == {key: str(wanted[key]) for key in keys}
 
 
 def test_qemu_takes_the_memorys_latency():

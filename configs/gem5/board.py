@@ -47,7 +47,7 @@ def _caches(name: str) -> Any:
 
 def make_board(machine: dict[str, Any], checkpoint: Path | None = None) -> VbaBoard:
     """Return the board of gem5.machine. It starts on atomic CPUs, and can switch to timed ones."""
-    name = machine.get("board", "small")
+    name = machine["board"]
     processor = SimpleSwitchableProcessor(
         starting_core_type=CPUTypes.ATOMIC,
         switch_core_type=CPUTypes(machine["cpu"]),

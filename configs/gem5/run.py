@@ -1,14 +1,16 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Run a job. stats.txt begins with the statistics of the measured region."""
+"""Run a job. stats.txt begins with the statistics from the first BEGIN mark to the last END."""
 
 import argparse
 import json
 import shutil
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 from board import make_board, read_machine
 from devices import fail
+from regions import Regions, count_tenants
 
 # isort: split
 import m5
@@ -49,6 +51,7 @@ for setting in options.set:
         parser.error(str(error))
 
 timed = False
+regions = Regions([*range(count_tenants(Path(machine["job"])))])
 unsaved = f"the job ended before command {options.after}"
 
 
@@ -60,12 +63,20 @@ def use_timed_cpus(wanted: bool) -> bool:
     return False
 
 
+def exit_code() -> int:
+    """Return the argument of the mark, or of the other event, that stopped the simulation."""
+    return int(simulator._last_exit_event.getCode())
+
+
 def begin() -> bool:
-    m5.stats.reset()
+    if regions.begin(exit_code()):
+        m5.stats.reset()
     return False
 
 
 def end() -> bool:
+    if not regions.end(exit_code()):
+        return False
     m5.stats.dump()
     return use_timed_cpus(False)
 
@@ -73,12 +84,13 @@ def end() -> bool:
 def save() -> bool:
     """A checkpoint is of the atomic CPUs, so that it restores under any model."""
     global unsaved  # noqa: PLW0603
-    under_way = simulator._last_exit_event.getCode()
+    under_way = exit_code()
     was_timed = timed
     use_timed_cpus(False)
     try:
         simulator.save_checkpoint(options.save)
-        (options.save / _PHASE_FILE).write_text(json.dumps({"format": 1, "timed": was_timed}))
+        phase = {"timed": was_timed, "regions": asdict(regions)}
+        (options.save / _PHASE_FILE).write_text(json.dumps(phase))
         print(f"Saved {options.save}, having drained {under_way} commands under way")
         unsaved = ""
     except RuntimeError as error:
@@ -98,11 +110,14 @@ simulator = Simulator(
     },
 )
 simulator._instantiate()
-phase = options.restore and options.restore / _PHASE_FILE
-if phase and phase.exists() and json.loads(phase.read_text())["timed"]:
-    # The CPUs start up at the first call to simulate(), and only then can be switched.
-    m5.simulate(0)
-    use_timed_cpus(True)
+# The checkpoint of a boot has no such file, since its job has not begun.
+if options.restore and (options.restore / _PHASE_FILE).exists():
+    saved = json.loads((options.restore / _PHASE_FILE).read_text())
+    regions = Regions(**saved["regions"])
+    if saved["timed"]:
+        # The CPUs start up at the first call to simulate(), and only then can be switched.
+        m5.simulate(0)
+        use_timed_cpus(True)
 if options.save:
     board.ssd.exitAtCommand(options.after)
 simulator.run()

@@ -16,29 +16,31 @@ constexpr std::uint64_t ExtentBytes = 8;
 
 } // namespace
 
-AtsPort::Use::Use(AtsPort &port, Pasid pasid)
-    : port(port), pasid(pasid), serial(port.nextSerial++)
+AtsPort::Use::Use(AtsPort &port, AddressSpace process)
+    : port(port), process(process), serial(port.nextSerial++)
 {
     port.uses.push_back(*this);
 }
 
 AtsPort::AtsPort(Engine &engine, TranslationAgent &agent, PcieLink &link,
-                 std::uint16_t device, std::uint64_t cacheEntries,
-                 Statistics &stats)
-    : engine(engine), agent(agent), link(link), device(device),
-      cache(cacheEntries, stats), released(engine),
-      blockTime(
-          stats.add("ssd.vba_round_trip_ps", Unit::Picoseconds,
-                    "Time from asking for a VBA to the answer, hidden or not"))
+                 const SsdConfig &config, Statistics &stats)
+    : engine(engine), agent(agent), link(link), driveAccount(stats.owner),
+      cache(engine, config, stats), released(engine),
+      blockTime(stats.addLabelled(
+          "ssd.vba_round_trip_ps", Unit::Picoseconds,
+          "Time from asking for a VBA to the answer, hidden or not"))
 {
     agent.attach(*this);
 }
 
 Task<Translation>
-AtsPort::blocks(Pasid pasid, Extent range, bool write)
+AtsPort::blocks(Domain domain, Account account, Extent<Vba> range, bool write)
 {
-    const TranslationRequest request{device,      pasid,        Space::Blocks,
-                                     range.start, range.length, write};
+    const TranslationRequest request{domain,
+                                     Space::Blocks,
+                                     {inPageTables(range.start), range.length},
+                                     write,
+                                     account};
     const Time asked = engine.now();
     const Time pinned = agent.config.translationLatency;
     Translation result;
@@ -48,17 +50,19 @@ AtsPort::blocks(Pasid pasid, Extent range, bool write)
         result = co_await agent.translate(request, Timing::Untimed);
         co_await delay(engine, pinned);
     }
-    blockTime += engine.now() - asked;
+    blockTime[account] += engine.now() - asked;
     co_return result;
 }
 
 Task<Translation>
-AtsPort::buffer(Pasid pasid, Extent range, bool write)
+AtsPort::buffer(Domain domain, Account account, Extent<VirtAddr> range,
+                bool write)
 {
-    const TranslationRequest request{device,      pasid,        Space::Memory,
-                                     range.start, range.length, write};
-    const bool cacheable =
-        cache.exists() && pasid < agent.config.pasids && isUserRange(range);
+    const TranslationRequest request{domain, Space::Memory, range, write,
+                                     account};
+    const bool cacheable = cache.exists() &&
+                           domain.process.pasid < agent.config.pasids &&
+                           isUserRange(range);
     if (cacheable) {
         if (std::optional<Translation> hit = cache.find(request))
             co_return std::move(*hit);
@@ -71,39 +75,41 @@ AtsPort::buffer(Pasid pasid, Extent range, bool write)
 }
 
 Task<Translation>
-AtsPort::readInTransit(Pasid pasid, Extent range)
+AtsPort::readInTransit(Domain domain, Account account, Extent<VirtAddr> range)
 {
-    return agent.translate(
-        {device, pasid, Space::Memory, range.start, range.length, false},
-        Timing::Timed);
+    return agent.translate({domain, Space::Memory, range, false, account},
+                           Timing::Timed);
 }
 
 Task<Translation>
 AtsPort::roundTrip(TranslationRequest request)
 {
-    co_await link.toHost.carry(RequestBytes);
+    co_await link.toHost.carry(RequestBytes, request.account);
     Translation result = co_await agent.translate(request, Timing::Timed);
     co_await link.toDevice.carry(
-        ExtentBytes * std::max<std::size_t>(1, result.extents.size()));
+        ExtentBytes * std::max<std::size_t>(1, result.extentCount()),
+        request.account);
     co_return result;
 }
 
 Task<>
-AtsPort::invalidate(Pasid pasid, VirtAddr first, VirtAddr last)
+AtsPort::invalidate(AddressSpace process, VirtAddr first, VirtAddr last)
 {
-    co_await link.toDevice.carry(RequestBytes);
-    cache.invalidate(pasid, first, last);
+    const Account account =
+        engine.accounts.ofPasid(driveAccount, process.pasid);
+    co_await link.toDevice.carry(RequestBytes, account);
+    cache.invalidate(process, first, last);
     const std::uint64_t arrival = nextSerial;
-    while (inUse(pasid, arrival))
+    while (inUse(process, arrival))
         co_await released.wait();
-    co_await link.toHost.carry(0);
+    co_await link.toHost.carry(0, account);
 }
 
 bool
-AtsPort::inUse(Pasid pasid, std::uint64_t before) const
+AtsPort::inUse(AddressSpace process, std::uint64_t before) const
 {
     return std::any_of(uses.begin(), uses.end(), [&](const Use &use) {
-        return use.pasid == pasid && use.serial < before;
+        return use.process == process && use.serial < before;
     });
 }
 

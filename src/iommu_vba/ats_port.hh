@@ -17,7 +17,7 @@ class AtsPort final : private TranslationAgent::Client
     class Use : public ListHook
     {
       public:
-        Use(AtsPort &port, Pasid pasid);
+        Use(AtsPort &port, AddressSpace process);
         ~Use() { port.released.wakeAll(); }
         Use(const Use &) = delete;
         Use &operator=(const Use &) = delete;
@@ -25,39 +25,42 @@ class AtsPort final : private TranslationAgent::Client
       private:
         friend AtsPort;
         AtsPort &port;
-        Pasid pasid;
+        AddressSpace process;
         std::uint64_t serial;
     };
 
     AtsPort(Engine &engine, TranslationAgent &agent, PcieLink &link,
-            std::uint16_t device, std::uint64_t cacheEntries,
-            Statistics &stats);
+            const SsdConfig &config, Statistics &stats);
 
-    /// Asks for the LBAs of a range of VBAs.
-    Task<Translation> blocks(Pasid pasid, Extent range, bool write);
+    /// Asks where on the drive a range of VBAs lies.
+    Task<Translation> blocks(Domain domain, Account account, Extent<Vba> range,
+                             bool write);
 
     /// Finds the physical addresses of a buffer, in the cache or by asking.
-    Task<Translation> buffer(Pasid pasid, Extent range, bool write);
+    Task<Translation> buffer(Domain domain, Account account,
+                             Extent<VirtAddr> range, bool write);
 
     bool hasCache() const { return cache.exists(); }
 
     /// Translates a read request that has arrived at the root complex.
-    Task<Translation> readInTransit(Pasid pasid, Extent range);
+    Task<Translation> readInTransit(Domain domain, Account account,
+                                    Extent<VirtAddr> range);
 
   private:
     Task<Translation> roundTrip(TranslationRequest request);
-    Task<> invalidate(Pasid pasid, VirtAddr first, VirtAddr last) override;
-    bool inUse(Pasid pasid, std::uint64_t before) const;
+    Task<> invalidate(AddressSpace process, VirtAddr first,
+                      VirtAddr last) override;
+    bool inUse(AddressSpace process, std::uint64_t before) const;
 
     Engine &engine;
     TranslationAgent &agent;
     PcieLink &link;
-    std::uint16_t device;
+    const Account driveAccount;
     DeviceCache cache;
     List<Use> uses;
     std::uint64_t nextSerial = 0;
     Signal released;
-    Counter &blockTime;
+    LabelledCounter &blockTime;
 };
 
 } // namespace vbasim

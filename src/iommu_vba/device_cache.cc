@@ -7,32 +7,36 @@
 namespace vbasim
 {
 
-DeviceCache::DeviceCache(std::uint64_t entries, Statistics &stats)
-    : entries(entries), pages(entries),
-      hits(stats.add("ssd.atc_hits", Unit::Count,
-                     "Buffer look-ups that the drive's own cache answered")),
-      misses(stats.add("ssd.atc_misses", Unit::Count,
-                       "Buffer look-ups that it passed to the IOMMU"))
+DeviceCache::DeviceCache(Engine &engine, const SsdConfig &config,
+                         Statistics &stats)
+    : entries(config.atcEntries),
+      pages(engine, entries, "ssd.atc_policy", config.atcPolicy),
+      hits(stats.addLabelled(
+          "ssd.atc_hits", Unit::Count,
+          "Buffer look-ups that the drive's own cache answered")),
+      misses(stats.addLabelled("ssd.atc_misses", Unit::Count,
+                               "Buffer look-ups that it passed to the IOMMU"))
 {}
 
 std::optional<Translation>
 DeviceCache::find(const TranslationRequest &request)
 {
     Translation answer;
-    const VirtAddr end = request.address + request.length;
-    for (VirtAddr next = request.address; next < end;) {
-        const std::optional<Mapping> page = pages.find(request.pasid, next, 0);
-        if (!page || page->check(request) != VBA_FAULT_NONE) {
-            ++misses;
+    const VirtAddr end = request.range.end();
+    for (VirtAddr next = request.range.start; next < end;) {
+        const Mapping *const page =
+            pages.find(request.domain.process, next, 0);
+        if (page == nullptr || page->check(request) != VBA_FAULT_NONE) {
+            ++misses[request.account];
             return std::nullopt;
         }
         const std::uint64_t length =
             std::min(end - next, toBoundary(next, PageSize));
-        appendCoalesced(answer.extents,
-                        {page->base + next % PageSize, length});
+        appendCoalesced(answer.memory,
+                        {page->inMemory() + next % PageSize, length});
         next += length;
     }
-    ++hits;
+    ++hits[request.account];
     return answer;
 }
 
@@ -42,23 +46,24 @@ DeviceCache::fill(const TranslationRequest &request, const Translation &answer,
 {
     if (askedInEpoch != invalidations)
         return;
-    VirtAddr address = request.address;
-    for (const Extent &extent : answer.extents) {
-        for (PhysAddr next = extent.start; next < extent.start + extent.length;
+    VirtAddr address = request.range.start;
+    for (const Extent<PhysAddr> &extent : answer.memory) {
+        for (PhysAddr next = extent.start; next < extent.end();
              next += toBoundary(next, PageSize)) {
-            pages.insert(request.pasid, address + (next - extent.start),
-                         {Mapping::Kind::Page, 0, next - next % PageSize,
-                          request.write});
+            pages.insert(request.domain.process,
+                         address + (next - extent.start),
+                         {Mapping::Kind::Page, 0,
+                          next.alignedDown(PageSize).raw(), request.write});
         }
         address += extent.length;
     }
 }
 
 void
-DeviceCache::invalidate(Pasid pasid, VirtAddr first, VirtAddr last)
+DeviceCache::invalidate(AddressSpace process, VirtAddr first, VirtAddr last)
 {
     ++invalidations;
-    pages.invalidate(pasid, first, last);
+    pages.invalidate(process, first, last);
 }
 
 } // namespace vbasim

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
+#include <optional>
+
 #include "iommu_vba/translation_cache.hh"
 #include "model/statistics.hh"
 
@@ -12,7 +14,7 @@ namespace vbasim
 class DeviceCache
 {
   public:
-    DeviceCache(std::uint64_t entries, Statistics &stats);
+    DeviceCache(Engine &engine, const SsdConfig &config, Statistics &stats);
 
     bool exists() const { return entries > 0; }
 
@@ -24,14 +26,14 @@ class DeviceCache
     void fill(const TranslationRequest &request, const Translation &answer,
               std::uint64_t askedInEpoch);
 
-    void invalidate(Pasid pasid, VirtAddr first, VirtAddr last);
+    void invalidate(AddressSpace process, VirtAddr first, VirtAddr last);
 
   private:
     std::uint64_t entries;
     TranslationCache pages;
     std::uint64_t invalidations = 0;
-    Counter &hits;
-    Counter &misses;
+    LabelledCounter &hits;
+    LabelledCounter &misses;
 };
 
 } // namespace vbasim

@@ -16,8 +16,9 @@ FaultLog::add(const TranslationRequest &request, const Translation &result)
         {result.faultAddress,
          result.fault | (request.write ? VBA_FAULT_IS_WRITE : 0) |
              (request.space == Space::Blocks ? VBA_FAULT_IS_BLOCK : 0) |
-             std::uint64_t{request.device} << VBA_FAULT_DEVICE_SHIFT |
-             std::uint64_t{request.pasid} << VBA_FAULT_PASID_SHIFT});
+             std::uint64_t{request.domain.device} << VBA_FAULT_DEVICE_SHIFT |
+             std::uint64_t{request.domain.process.pasid}
+                 << VBA_FAULT_PASID_SHIFT});
 }
 
 void

@@ -19,8 +19,11 @@ Iommu::Iommu(Engine &engine, MemoryPort &walkerPort, const IommuConfig &config)
       translator(std::make_unique<TranslationAgent>(engine, walkerPort, config,
                                                     stats))
 {
-#define VBASIM_NOTE(group, field, key, ...) received[key] = config.field;
+#define VBASIM_NOTE(group, field, key, ...)                                   \
+    received[key] = textOf(config.field);
     VBASIM_IOMMU_PARAMETERS(VBASIM_NOTE)
+#undef VBASIM_NOTE
+    engine.accounts.setPasidCount(config.pasids);
 }
 
 Iommu::~Iommu() = default;
@@ -34,13 +37,13 @@ Iommu::readRegister(std::uint64_t offset, unsigned size)
     case VBA_IOMMU_PASIDS:
         return translator->config.pasids;
     case VBA_IOMMU_PASID_TABLE:
-        return translator->walker.pasidTable();
+        return translator->walker.pasidTable().raw();
     case VBA_IOMMU_INVALIDATE:
         return translator->unfinishedInvalidations();
     case VBA_IOMMU_FAULTS:
         return translator->faults.size();
     case VBA_IOMMU_FAULT_ADDRESS:
-        return translator->faults.oldest().address;
+        return translator->faults.oldest().address.raw();
     case VBA_IOMMU_FAULT_INFO:
         return translator->faults.oldest().info;
     case VBA_IOMMU_FAULTS_LOST:
@@ -57,16 +60,18 @@ Iommu::writeRegister(std::uint64_t offset, unsigned size, std::uint64_t value)
         return;
     switch (offset) {
     case VBA_IOMMU_PASID_TABLE:
-        translator->walker.setPasidTable(value - value % PageSize);
+        translator->walker.setPasidTable(
+            PhysAddr(value).alignedDown(PageSize));
         break;
     case VBA_IOMMU_INVALIDATE_FIRST:
-        invalidateFirst = value;
+        invalidateFirst = VirtAddr(value);
         break;
     case VBA_IOMMU_INVALIDATE_LAST:
-        invalidateLast = value;
+        invalidateLast = VirtAddr(value);
         break;
     case VBA_IOMMU_INVALIDATE:
-        translator->invalidate(value, invalidateFirst, invalidateLast);
+        translator->invalidate({static_cast<Pasid>(value)}, invalidateFirst,
+                               invalidateLast);
         break;
     case VBA_IOMMU_FAULTS:
         translator->faults.discardOldest();

@@ -29,8 +29,8 @@ class Iommu final : public PciFunction
     void transferState(Archive &archive) override;
 
     std::unique_ptr<TranslationAgent> translator;
-    VirtAddr invalidateFirst = 0;
-    VirtAddr invalidateLast = 0;
+    VirtAddr invalidateFirst;
+    VirtAddr invalidateLast;
 };
 
 } // namespace vbasim

@@ -58,7 +58,7 @@ Mapping::check(const TranslationRequest &request) const
         return VBA_FAULT_UNMAPPED;
     if ((kind == Kind::Block) != (request.space == Space::Blocks))
         return VBA_FAULT_WRONG_KIND;
-    if (kind == Kind::Block && device != request.device)
+    if (kind == Kind::Block && device != request.domain.device)
         return VBA_FAULT_WRONG_DEVICE;
     if (request.write && !writable)
         return VBA_FAULT_READ_ONLY;

@@ -30,9 +30,14 @@ struct Mapping
 
     Kind kind = Kind::Absent;
     unsigned level = 0;
-    std::uint64_t base = 0; ///< in bytes: of a table, a page or a block
+    std::uint64_t base = 0; ///< read it as inMemory() or onDrive()
     bool writable = false;
     std::uint16_t device = 0; ///< of a block
+
+    /// Where a table or a page starts.
+    PhysAddr inMemory() const { return PhysAddr(base); }
+    /// Where a block starts.
+    DriveAddr onDrive() const { return DriveAddr(base); }
 
     /// Decodes an entry of the table that this mapping points to.
     Mapping child(std::uint64_t entry) const;

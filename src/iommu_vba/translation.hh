@@ -2,11 +2,34 @@
 #pragma once
 
 #include "guest/abi/iommu.h"
-#include "model/recycler.hh"
-#include "model/units.hh"
+#include "model/accounts.hh"
+#include "model/extent.hh"
 
 namespace vbasim
 {
+
+/// Numbers a virtual machine.
+using VmId = std::uint16_t;
+/// The machine itself, outside any virtual machine.
+inline constexpr VmId NoVm = 0;
+
+/// Names one process's page tables. Caches tag their entries with it, and an
+/// invalidation is for one of these.
+struct AddressSpace
+{
+    Pasid pasid;
+    VmId vm = NoVm;
+
+    bool operator==(const AddressSpace &) const = default;
+};
+
+/// Who asks for a translation: a device, on behalf of a process. All devices
+/// share a process's page tables, but a block belongs to one device.
+struct Domain
+{
+    std::uint16_t device; ///< the requester ID
+    AddressSpace process;
+};
 
 /// What a virtual address is expected to map.
 enum class Space
@@ -17,52 +40,31 @@ enum class Space
 
 struct TranslationRequest
 {
-    std::uint16_t device; ///< the requester ID
-    Pasid pasid;
+    Domain domain;
     Space space;
-    VirtAddr address;
-    std::uint64_t length;
+    Extent<VirtAddr> range;
     bool write;
+    Account account = Account::Nobody;
 };
-
-/// A run of bytes, of physical memory or of the drive.
-struct Extent
-{
-    std::uint64_t start;
-    std::uint64_t length;
-
-    bool operator==(const Extent &) const = default;
-};
-
-using Extents = Scratch<Extent>;
 
 /// Whether a range lies in the half of an address space that user mode has.
 constexpr bool
-isUserRange(Extent range)
+isUserRange(Extent<VirtAddr> range)
 {
-    constexpr VirtAddr Limit = VirtAddr{1} << 47;
+    constexpr VirtAddr Limit{std::uint64_t{1} << 47};
     return range.start < Limit && range.length <= Limit - range.start;
 }
 
-/// Adds an extent to a list, joining it to the last one if they are adjacent.
-inline void
-appendCoalesced(Extents &extents, Extent next)
-{
-    if (!extents.empty() &&
-        extents.back().start + extents.back().length == next.start)
-        extents.back().length += next.length;
-    else
-        extents.push_back(next);
-}
-
-/// The whole range, or a fault and no extents.
+/// The answer to a request: the whole range, or a fault and no extents.
 struct Translation
 {
     vba_fault fault = VBA_FAULT_NONE;
-    VirtAddr faultAddress = 0;
-    Extents extents;
+    VirtAddr faultAddress{};
+    Extents<PhysAddr> memory{};  ///< for Space::Memory
+    Extents<DriveAddr> blocks{}; ///< for Space::Blocks
 
     bool ok() const { return fault == VBA_FAULT_NONE; }
+    std::size_t extentCount() const { return memory.size() + blocks.size(); }
 };
 
 } // namespace vbasim

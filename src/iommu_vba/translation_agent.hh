@@ -17,8 +17,8 @@ class TranslationAgent
     {
       public:
         /// Finishes once the range is no longer cached, and nothing
-        /// translated so far for the PASID is in use.
-        virtual Task<> invalidate(Pasid pasid, VirtAddr first,
+        /// translated so far for the process is in use.
+        virtual Task<> invalidate(AddressSpace process, VirtAddr first,
                                   VirtAddr last) = 0;
 
       protected:
@@ -31,7 +31,7 @@ class TranslationAgent
     void attach(Client &client) { clients.push_back(client); }
 
     Task<Translation> translate(TranslationRequest request, Timing timing);
-    void invalidate(Pasid pasid, VirtAddr first, VirtAddr last);
+    void invalidate(AddressSpace process, VirtAddr first, VirtAddr last);
 
     std::uint64_t unfinishedInvalidations() const { return unfinished; }
 
@@ -40,15 +40,16 @@ class TranslationAgent
     FaultLog faults;
 
   private:
-    Task<> invalidateClients(Pasid pasid, VirtAddr first, VirtAddr last);
+    Task<> invalidateClients(AddressSpace process, VirtAddr first,
+                             VirtAddr last);
 
     Engine &engine;
     List<Client> clients;
     std::uint64_t unfinished = 0;
-    Counter &blockRequests;
-    Counter &memoryRequests;
-    Counter &faultCount;
-    Counter &invalidations;
+    LabelledCounter &blockRequests;
+    LabelledCounter &memoryRequests;
+    LabelledCounter &faultCount;
+    LabelledCounter &invalidations;
     TaskGroup tasks;
 };
 

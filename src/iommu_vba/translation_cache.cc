@@ -4,63 +4,130 @@
 
 namespace vbasim
 {
+
 namespace
 {
 
-/// A page number has 35 bits and a level 3, which leaves 26 for the PASID.
-std::uint64_t
-keyOf(Pasid pasid, VirtAddr address, unsigned level)
+// In the user's half of an address space, a page's number has 35 bits.
+constexpr unsigned LevelShift = 35;
+constexpr unsigned PasidShift = LevelShift + 3;
+
+vbasim_cached
+kindOf(const Mapping &mapping)
 {
-    return std::uint64_t{pasid} << 38 | std::uint64_t{level} << 35 |
-           address / spanOf(level);
+    if (mapping.kind == Mapping::Kind::Table)
+        return VBASIM_CACHED_TABLE;
+    return mapping.kind == Mapping::Kind::Page ? VBASIM_CACHED_PAGE
+                                               : VBASIM_CACHED_BLOCK;
 }
 
 } // namespace
 
-std::optional<Mapping>
-TranslationCache::find(Pasid pasid, VirtAddr address, unsigned level)
+// A cache of no entries still makes its policy, so that a bad one is refused.
+TranslationCache::TranslationCache(Engine &engine, std::uint32_t capacity,
+                                   const char *policyKey,
+                                   const PartChoice &policy)
+    : engine(engine), capacity(capacity), policyKey(policyKey),
+      policy(Parts<ReplacementPolicy>::make(policyKey, policy,
+                                            {1, std::max(capacity, 1U)}))
+{}
+
+std::size_t
+TranslationCache::Hash::operator()(const Tag &tag) const noexcept
 {
-    const auto found = byKey.find(keyOf(pasid, address, level));
-    if (found == byKey.end())
-        return std::nullopt;
-    byAge.splice(byAge.begin(), byAge, found->second);
-    return found->second->mapping;
+    return std::uint64_t{tag.process.pasid} << PasidShift ^ tag.page;
+}
+
+TranslationCache::Tag
+TranslationCache::tagOf(AddressSpace process, VirtAddr address, unsigned level)
+{
+    return {process, std::uint64_t{level} << LevelShift |
+                         address.raw() / spanOf(level)};
+}
+
+const Mapping *
+TranslationCache::find(AddressSpace process, VirtAddr address, unsigned level)
+{
+    const auto found = byTag.find(tagOf(process, address, level));
+    if (found == byTag.end())
+        return nullptr;
+    const Way &way = ways[found->second];
+    policy->hit(way.entry);
+    return &way.mapping;
 }
 
 void
-TranslationCache::insert(Pasid pasid, VirtAddr address, const Mapping &mapping)
+TranslationCache::insert(AddressSpace process, VirtAddr address,
+                         const Mapping &mapping)
 {
-    const std::uint64_t key = keyOf(pasid, address, mapping.level);
-    byAge.push_front(
-        {key, pasid, address - address % spanOf(mapping.level), mapping});
-    const auto [slot, added] = byKey.try_emplace(key, byAge.begin());
-    if (!added) {
-        byAge.erase(slot->second);
-        slot->second = byAge.begin();
+    if (capacity == 0)
+        return;
+    const Tag tag = tagOf(process, address, mapping.level);
+    const auto [slot, isNew] = byTag.try_emplace(tag);
+    if (isNew)
+        slot->second = takeEmptyWay();
+    const std::uint64_t span = spanOf(mapping.level);
+    Way &way = ways[slot->second];
+    way = {tag,
+           {0, slot->second, kindOf(mapping), process.pasid, process.vm,
+            address.alignedDown(span).raw(), span},
+           mapping};
+    if (isNew)
+        policy->fill(way.entry);
+    else
+        policy->hit(way.entry);
+}
+
+std::uint32_t
+TranslationCache::takeEmptyWay()
+{
+    if (emptied.empty() && ways.size() < capacity) {
+        ways.emplace_back();
+        return ways.size() - 1;
     }
-    if (byAge.size() > capacity) {
-        byKey.erase(byAge.back().key);
-        byAge.pop_back();
+    if (emptied.empty()) {
+        const std::uint32_t victim = policy->victim(0);
+        if (victim >= capacity)
+            engine.fail((std::string(policyKey) + ": the policy chose way " +
+                         std::to_string(victim) + ", but the last is " +
+                         std::to_string(capacity - 1))
+                            .c_str());
+        drop(ways[victim]);
     }
+    const std::uint32_t way = emptied.back();
+    emptied.pop_back();
+    return way;
 }
 
 void
-TranslationCache::invalidate(Pasid pasid, VirtAddr first, VirtAddr last)
+TranslationCache::drop(Way &way)
 {
-    byAge.remove_if([&](const Entry &entry) {
-        const bool stale = entry.pasid == pasid && entry.start <= last &&
-                           first < entry.start + spanOf(entry.mapping.level);
-        if (stale)
-            byKey.erase(entry.key);
-        return stale;
-    });
+    policy->drop(way.entry);
+    byTag.erase(way.tag);
+    way.mapping = {};
+    emptied.push_back(way.entry.way);
+}
+
+void
+TranslationCache::invalidate(AddressSpace process, VirtAddr first,
+                             VirtAddr last)
+{
+    for (Way &way : ways) {
+        const VirtAddr start(way.entry.start);
+        if (way.mapping.kind != Mapping::Kind::Absent &&
+            way.tag.process == process && start <= last &&
+            first < start + way.entry.length)
+            drop(way);
+    }
 }
 
 void
 TranslationCache::clear()
 {
-    byKey.clear();
-    byAge.clear();
+    for (Way &way : ways) {
+        if (way.mapping.kind != Mapping::Kind::Absent)
+            drop(way);
+    }
 }
 
 } // namespace vbasim

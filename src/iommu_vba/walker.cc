@@ -20,7 +20,7 @@ constexpr std::array<const char *, 3> UpperEntries{"PDE", "PDPTE", "PML4E"};
 std::uint64_t
 indexAt(VirtAddr address, unsigned level)
 {
-    return address / spanOf(level) % EntriesPerTable;
+    return address.raw() / spanOf(level) % EntriesPerTable;
 }
 
 } // namespace
@@ -28,34 +28,44 @@ indexAt(VirtAddr address, unsigned level)
 Walker::Walker(Engine &engine, MemoryPort &port, const IommuConfig &config,
                Statistics &stats)
     : engine(engine), memory(engine, port), config(config),
-      walkers(engine, config.walkers), iotlb(config.iotlbEntries),
-      walkCaches(PasidLevel, TranslationCache(config.walkCacheEntries)),
-      iotlbHits(stats.add("iommu.iotlb_hits", Unit::Count,
-                          "Pages and blocks found in the IOTLB")),
-      iotlbMisses(stats.add("iommu.iotlb_misses", Unit::Count,
-                            "IOTLB look-ups that led to a walk")),
-      walks(stats.add("iommu.walks", Unit::Count,
-                      "Timed descents of a page table")),
-      walkCacheHits(stats.add("iommu.pde_cache_hits", Unit::Count,
-                              "Walks that began at the leaf table")),
-      walkReads(stats.add("iommu.walk_reads", Unit::Count,
-                          "Timed memory reads, each within a cache line")),
-      walkerWait(stats.add("iommu.walker_wait_ps", Unit::Picoseconds,
-                           "Time that requests waited for a walker"))
-{}
+      walkers(engine, config.walkers),
+      iotlb(engine, config.iotlbEntries, "iommu.iotlb_policy",
+            config.iotlbPolicy),
+      iotlbHits(stats.addLabelled("iommu.iotlb_hits", Unit::Count,
+                                  "Pages and blocks found in the IOTLB")),
+      iotlbMisses(stats.addLabelled("iommu.iotlb_misses", Unit::Count,
+                                    "IOTLB look-ups that led to a walk")),
+      walks(stats.addLabelled("iommu.walks", Unit::Count,
+                              "Timed descents of a page table")),
+      walkCacheHits(stats.addLabelled("iommu.pde_cache_hits", Unit::Count,
+                                      "Walks that began at the leaf table")),
+      walkReads(
+          stats.addLabelled("iommu.walk_reads", Unit::Count,
+                            "Timed memory reads, each within a cache line")),
+      walkerWait(stats.addLabelled("iommu.walker_wait_ps", Unit::Picoseconds,
+                                   "Time that requests waited for a walker"))
+{
+    for (unsigned level = 1; level <= PasidLevel; ++level)
+        walkCaches.emplace_back(engine, config.walkCacheEntries,
+                                "iommu.walk_cache_policy",
+                                config.walkCachePolicy);
+}
 
 Task<Translation>
 Walker::translate(TranslationRequest request, Timing timing)
 {
-    Walk walk{request, timing == Timing::Timed, request.address,
+    Walk walk{request, timing == Timing::Timed, request.range.start,
               engine.spans.newActivity()};
     const Time arrived = engine.now();
     if (walk.timed)
         co_await delay(engine, config.lookupLatency);
     engine.spans.add(walk.id, arrived, engine.now(), "look-up");
-    if (table == 0 || request.pasid >= config.pasids)
+    // The one PASID table is that of the machine itself.
+    const AddressSpace process = request.domain.process;
+    if (table == PhysAddr() || process.vm != NoVm ||
+        process.pasid >= config.pasids)
         walk.fail(VBA_FAULT_PASID);
-    else if (!isUserRange({request.address, request.length}))
+    else if (!isUserRange(request.range))
         walk.fail(VBA_FAULT_UNMAPPED);
 
     bool hasWalker = false;
@@ -65,7 +75,7 @@ Walker::translate(TranslationRequest request, Timing timing)
         if (walk.timed && !hasWalker) {
             const Time asked = engine.now();
             co_await walkers.acquire();
-            walkerWait += engine.now() - asked;
+            walkerWait[request.account] += engine.now() - asked;
             engine.spans.add(walk.id, asked, engine.now(),
                              "wait for a walker");
             hasWalker = true;
@@ -74,12 +84,12 @@ Walker::translate(TranslationRequest request, Timing timing)
     }
     if (hasWalker)
         walkers.release();
-    if (walk.timed)
+    if (walk.timed && engine.spans.writing())
         engine.spans.add(walk.id, arrived, engine.now(),
                          request.space == Space::Blocks ? "VBA" : "buffer",
-                         {{"pasid", request.pasid},
-                          {"address", request.address},
-                          {"bytes", request.length},
+                         {{"pasid", process.pasid},
+                          {"address", request.range.start.raw()},
+                          {"bytes", request.range.length},
                           {"fault", walk.result.fault}});
     co_return std::move(walk.result);
 }
@@ -99,14 +109,15 @@ Walker::takeFromIotlb(Walk &walk)
     if (!usesIotlb(walk))
         return false;
     for (unsigned level = 0; level < PageLevels; ++level) {
-        const auto leaf = iotlb.find(walk.request.pasid, walk.next, level);
-        if (leaf && leaf->check(walk.request) == VBA_FAULT_NONE) {
-            ++iotlbHits;
+        const Mapping *const leaf =
+            iotlb.find(walk.request.domain.process, walk.next, level);
+        if (leaf != nullptr && leaf->check(walk.request) == VBA_FAULT_NONE) {
+            ++iotlbHits[walk.request.account];
             take(walk, *leaf);
             return true;
         }
     }
-    ++iotlbMisses;
+    ++iotlbMisses[walk.request.account];
     return false;
 }
 
@@ -122,7 +133,7 @@ Walker::descend(Walk &walk)
            at.level > 1) {
         std::uint64_t entry = 0;
         co_await readEntries(walk, UpperEntries.at(at.level - 2),
-                             at.base +
+                             at.inMemory() +
                                  indexAt(walk.next, at.level - 1) * EntrySize,
                              std::span(&entry, 1));
         at = at.child(entry);
@@ -137,18 +148,19 @@ Walker::descend(Walk &walk)
         takeAndRemember(walk, at);
 }
 
-/// It is absent if the walk caches have none.
+/// The table nearest to the leaf that the walk caches know, or an absent
+/// mapping if they know none.
 Mapping
 Walker::lowestCachedTable(const Walk &walk)
 {
     if (!walk.timed)
         return {};
-    ++walks;
+    ++walks[walk.request.account];
     for (unsigned level = 1; level <= PasidLevel; ++level) {
-        const auto cached =
-            walkCaches[level - 1].find(walk.request.pasid, walk.next, level);
-        if (cached && (cached->writable || !walk.request.write)) {
-            walkCacheHits += level == 1 ? 1 : 0;
+        const Mapping *const cached = walkCaches[level - 1].find(
+            walk.request.domain.process, walk.next, level);
+        if (cached != nullptr && (cached->writable || !walk.request.write)) {
+            walkCacheHits[walk.request.account] += level == 1 ? 1 : 0;
             return *cached;
         }
     }
@@ -160,7 +172,7 @@ Walker::readRoot(Walk &walk)
 {
     std::uint64_t entry = 0;
     co_await readEntries(walk, "PASID entry",
-                         table + walk.request.pasid * EntrySize,
+                         table + walk.request.domain.process.pasid * EntrySize,
                          std::span(&entry, 1));
     const Mapping root = Mapping::fromPasidEntry(entry);
     if (root.kind == Mapping::Kind::Table)
@@ -184,7 +196,7 @@ Walker::readLeaves(Walk &walk, Mapping leafTable)
         entries.assign(std::min(reach, last - first + 1), 0);
         co_await readEntries(
             walk, walk.request.space == Space::Blocks ? "FTE" : "PTE",
-            leafTable.base + first * EntrySize, entries);
+            leafTable.inMemory() + first * EntrySize, entries);
         for (const std::uint64_t entry : entries) {
             if (walk.result.ok())
                 takeAndRemember(walk, leafTable.child(entry));
@@ -225,15 +237,17 @@ Walker::readEntries(Walk &walk, const char *step, PhysAddr address,
 Memory::Access
 Walker::readLine(const Walk &walk, PhysAddr address, Bytes entries)
 {
-    engine.trace(
-        Topic::Walk,
-        "PASID %u address %#" PRIx64 ": read %zu entries at %#" PRIx64,
-        walk.request.pasid, walk.next, entries.size() / EntrySize, address);
-    ++walkReads;
+    engine.trace(Topic::Walk,
+                 "PASID %u address %#" PRIx64
+                 ": read %zu entries at %#" PRIx64,
+                 walk.request.domain.process.pasid, walk.next.raw(),
+                 entries.size() / EntrySize, address.raw());
+    ++walkReads[walk.request.account];
     return memory.read(address, entries);
 }
 
-/// Unlike an access, a task can be kept in a list.
+/// Wraps readLine() in a task, because a Memory::Access cannot be moved into a
+/// list.
 Task<>
 Walker::readFurtherLine(const Walk &walk, PhysAddr address, Bytes entries)
 {
@@ -244,19 +258,20 @@ void
 Walker::take(Walk &walk, const Mapping &leaf)
 {
     const std::uint64_t span = spanOf(leaf.level);
-    const Extent extent{
-        leaf.base + walk.next % span,
-        std::min(walk.end() - walk.next, toBoundary(walk.next, span))};
+    const std::uint64_t offset = walk.next % span;
+    const std::uint64_t length =
+        std::min(walk.end() - walk.next, span - offset);
     if (const vba_fault fault = leaf.check(walk.request);
-        fault != VBA_FAULT_NONE) {
-        walk.fail(fault);
-    } else if (leaf.kind == Mapping::Kind::Page &&
-               !memory.isRam(extent.start, extent.length)) {
-        walk.fail(VBA_FAULT_NOT_MEMORY);
-    } else {
-        appendCoalesced(walk.result.extents, extent);
-        walk.next += extent.length;
-    }
+        fault != VBA_FAULT_NONE)
+        return walk.fail(fault);
+    if (leaf.kind == Mapping::Kind::Block)
+        appendCoalesced(walk.result.blocks, {leaf.onDrive() + offset, length});
+    else if (memory.isRam(leaf.inMemory() + offset, length))
+        appendCoalesced(walk.result.memory,
+                        {leaf.inMemory() + offset, length});
+    else
+        return walk.fail(VBA_FAULT_NOT_MEMORY);
+    walk.next += length;
 }
 
 void
@@ -276,7 +291,7 @@ Walker::remember(const Walk &walk, VirtAddr address, const Mapping &mapping)
     TranslationCache &cache = mapping.kind == Mapping::Kind::Table
                                   ? walkCaches[mapping.level - 1]
                                   : iotlb;
-    cache.insert(walk.request.pasid, address, mapping);
+    cache.insert(walk.request.domain.process, address, mapping);
 }
 
 void
@@ -290,12 +305,12 @@ Walker::setPasidTable(PhysAddr address)
 }
 
 void
-Walker::invalidate(Pasid pasid, VirtAddr first, VirtAddr last)
+Walker::invalidate(AddressSpace process, VirtAddr first, VirtAddr last)
 {
     ++epoch;
-    iotlb.invalidate(pasid, first, last);
+    iotlb.invalidate(process, first, last);
     for (TranslationCache &cache : walkCaches)
-        cache.invalidate(pasid, first, last);
+        cache.invalidate(process, first, last);
 }
 
 } // namespace vbasim

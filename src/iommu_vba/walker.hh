@@ -29,7 +29,7 @@ class Walker
     PhysAddr pasidTable() const { return table; }
 
     void setPasidTable(PhysAddr address);
-    void invalidate(Pasid pasid, VirtAddr first, VirtAddr last);
+    void invalidate(AddressSpace process, VirtAddr first, VirtAddr last);
 
   private:
     /// A translation in progress.
@@ -42,11 +42,11 @@ class Walker
         std::uint64_t epoch = 0;
         Translation result{};
 
-        VirtAddr end() const { return request.address + request.length; }
+        VirtAddr end() const { return request.range.end(); }
 
         bool unfinished() const { return result.ok() && next < end(); }
 
-        void fail(vba_fault fault) { result = {fault, next, {}}; }
+        void fail(vba_fault fault) { result = {fault, next}; }
     };
 
     bool takeFromIotlb(Walk &walk);
@@ -67,19 +67,20 @@ class Walker
     Engine &engine;
     Memory memory;
     IommuConfig config;
-    PhysAddr table = 0;
+    PhysAddr table; ///< 0 until the driver gives one
     Semaphore walkers;
     TranslationCache iotlb;
     std::vector<TranslationCache> walkCaches; ///< for levels 1 and up
-    /// Counts invalidations. A walk that one overtakes caches nothing.
+    /// Counts invalidations. If one arrives during a walk, the walk may have
+    /// read entries that are stale, so it caches nothing.
     std::uint64_t epoch = 0;
 
-    Counter &iotlbHits;
-    Counter &iotlbMisses;
-    Counter &walks;
-    Counter &walkCacheHits;
-    Counter &walkReads;
-    Counter &walkerWait;
+    LabelledCounter &iotlbHits;
+    LabelledCounter &iotlbMisses;
+    LabelledCounter &walks;
+    LabelledCounter &walkCacheHits;
+    LabelledCounter &walkReads;
+    LabelledCounter &walkerWait;
 };
 
 } // namespace vbasim

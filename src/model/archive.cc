@@ -22,6 +22,13 @@ Archive::fixed(const char *name, std::uint64_t value)
 }
 
 void
+Archive::text(std::string &value)
+{
+    value.resize(count(value.size()));
+    bytes(value.data(), value.size());
+}
+
+void
 Archive::bytes(void *data, std::size_t size)
 {
     auto *const text = static_cast<char *>(data);

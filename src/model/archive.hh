@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <iosfwd>
+#include <string>
 #include <type_traits>
 
 namespace vbasim
@@ -41,6 +42,9 @@ class Archive
         for (auto &value : values)
             (*this)(value);
     }
+
+    /// Any number of bytes.
+    void text(std::string &value);
 
     /// A value that the guest has seen, which a restore may not change.
     void fixed(const char *name, std::uint64_t value);

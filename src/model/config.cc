@@ -2,38 +2,57 @@
 
 #include "model/config.hh"
 
+#include <charconv>
 #include <stdexcept>
 #include <string>
 
 namespace vbasim
 {
 
-void
-Config::set(std::string_view key, std::uint64_t value)
+namespace
 {
-    struct Field
-    {
-        std::string_view key;
-        std::uint64_t &storage;
-        bool valid;
-        const char *range;
-    };
 
-    const std::uint64_t v = value;
-#define VBASIM_FIELD(group, field, key, param, initial, valid, range)         \
-    Field{key, (group).field, valid, range},
-    for (const Field &field : {VBASIM_PARAMETERS(VBASIM_FIELD)}) {
-        if (field.key != key)
-            continue;
-        if (!field.valid) {
-            throw std::invalid_argument(
-                std::string(key) + ": " + std::to_string(value) +
-                " is out of range (" + field.range + ")");
-        }
-        field.storage = value;
-        return;
-    }
-#undef VBASIM_FIELD
+struct Rule
+{
+    bool (*allows)(Number);
+    const char *range;
+};
+
+void
+assign(Number &field, std::string_view key, std::string_view text, Rule rule)
+{
+    const auto refusal = [&](const std::string &fault) {
+        return std::invalid_argument(std::string(key) + ": " +
+                                     std::string(text) + fault);
+    };
+    Number value = 0;
+    const char *const last = text.data() + text.size();
+    const auto [end, error] = std::from_chars(text.data(), last, value);
+    if (error != std::errc() || end != last)
+        throw refusal(" is not a whole number of 64 bits");
+    if (!rule.allows(value))
+        throw refusal(std::string(" is out of range (") + rule.range + ")");
+    field = value;
+}
+
+void
+assign(PartChoice &field, std::string_view, std::string_view text, Rule)
+{
+    field = text;
+}
+
+} // namespace
+
+void
+Config::set(std::string_view key, std::string_view text)
+{
+#define VBASIM_ASSIGN(group, field, name, param, Type, initial, valid, range) \
+    if (key == (name))                                                        \
+        return assign(                                                        \
+            (group).field, key, text,                                         \
+            {[]([[maybe_unused]] Number v) { return valid; }, range});
+    VBASIM_PARAMETERS(VBASIM_ASSIGN)
+#undef VBASIM_ASSIGN
     throw std::invalid_argument(std::string(key) + ": unknown parameter");
 }
 

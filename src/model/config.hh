@@ -17,8 +17,26 @@ namespace vbasim
 inline constexpr std::uint64_t Modelled =
     std::numeric_limits<std::uint64_t>::max();
 
-#define VBASIM_FIELD(group, field, key, param, initial, valid, range)         \
-    std::uint64_t field = initial;
+// The two types of parameter.
+using Number = std::uint64_t;
+/// The name of a built-in part, or the absolute path of a library.
+using PartChoice = std::string;
+
+/// A value as Config::set() takes it.
+inline std::string
+textOf(Number value)
+{
+    return std::to_string(value);
+}
+
+inline std::string
+textOf(const PartChoice &value)
+{
+    return value;
+}
+
+#define VBASIM_FIELD(group, field, key, param, Type, initial, valid, range)   \
+    Type field = initial;
 
 struct IommuConfig
 {
@@ -69,10 +87,14 @@ struct Config
     MonetaConfig moneta;
     MemoryConfig memory;
     MediaFiles mediaFiles;
+    /// The drive's namespaces, which share ssd.capacity equally.
+    std::uint32_t namespaces = 1;
 
-    /// Throws std::invalid_argument, naming the key, if it is unknown or the
-    /// value is out of range.
-    void set(std::string_view key, std::uint64_t value);
+    /// Takes a number in decimal, or a part. Throws std::invalid_argument,
+    /// naming the key, if the key is unknown or the number is out of range. A
+    /// part is checked when its device is built.
+    void set(std::string_view key, std::string_view text);
+    void set(std::string_view key, Number value) { set(key, textOf(value)); }
 };
 
 } // namespace vbasim

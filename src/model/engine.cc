@@ -18,6 +18,7 @@ Event::cancel()
         return each.event == this;
     });
     std::make_heap(events.begin(), events.end());
+    std::erase(pendingIn->ready, this);
     pendingIn = nullptr;
 }
 
@@ -25,12 +26,16 @@ Engine::~Engine()
 {
     for (const Pending &each : events)
         each.event->pendingIn = nullptr;
+    for (Event *event : ready)
+        event->pendingIn = nullptr;
 }
 
 Engine::Entry::Entry(Engine &engine) : engine(engine)
 {
-    if (engine.depth++ == 0)
-        engine.runUntil(engine.host.now());
+    if (engine.depth++ != 0)
+        return;
+    engine.outerRecycler = Recycler::serveThread(&engine.recycler);
+    engine.runUntil(engine.host.now());
 }
 
 Engine::Entry::~Entry()
@@ -40,6 +45,7 @@ Engine::Entry::~Entry()
     if (--engine.depth != 0)
         return;
 
+    Recycler::serveThread(engine.outerRecycler);
     const Time next = engine.next();
     if (next != engine.timer) {
         engine.timer = next;
@@ -50,12 +56,9 @@ Engine::Entry::~Entry()
 }
 
 void
-Engine::schedule(Event &event, Time when)
+Engine::addToHeap(Event &event, Time when)
 {
-    if (event.pendingIn != nullptr)
-        event.cancel();
-    event.pendingIn = this;
-    events.push_back({std::max(when, current), scheduled++, &event});
+    events.push_back({when, scheduled++, &event});
     if (events.size() > 1)
         std::push_heap(events.begin(), events.end());
 }
@@ -63,7 +66,7 @@ Engine::schedule(Event &event, Time when)
 bool
 Engine::advance()
 {
-    if (events.empty())
+    if (events.empty() && ready.empty())
         return false;
     runUntil(next());
     return true;
@@ -79,13 +82,22 @@ Engine::expire()
 void
 Engine::runUntil(Time limit)
 {
-    while (!events.empty() && events.front().when <= limit) {
-        Event &event = *events.front().event;
-        current = events.front().when;
-        std::pop_heap(events.begin(), events.end());
-        events.pop_back();
-        event.pendingIn = nullptr;
-        event.fire();
+    for (;;) {
+        Event *event = nullptr;
+        const Time horizon = ready.empty() ? limit : current;
+        if (!events.empty() && events.front().when <= horizon) {
+            event = events.front().event;
+            current = events.front().when;
+            std::pop_heap(events.begin(), events.end());
+            events.pop_back();
+        } else if (!ready.empty()) {
+            event = ready.front();
+            ready.pop_front();
+        } else {
+            break;
+        }
+        event->pendingIn = nullptr;
+        event->fire();
     }
     current = std::max(current, limit);
 }

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
+#include <deque>
 #include <vector>
 
+#include "model/accounts.hh"
 #include "model/host.hh"
+#include "model/recycler.hh"
 #include "model/spans.hh"
 
 namespace vbasim
@@ -31,7 +34,7 @@ class Event
   private:
     friend class Engine;
 
-    void cancel();
+    [[gnu::cold, gnu::noinline]] void cancel();
 
     Engine *pendingIn = nullptr;
 };
@@ -64,7 +67,16 @@ class Engine
     Time now() const { return current; }
 
     /// An event that is pending is moved.
-    void schedule(Event &event, Time when);
+    void schedule(Event &event, Time when)
+    {
+        if (event.pendingIn != nullptr)
+            event.cancel();
+        event.pendingIn = this;
+        if (when <= current)
+            ready.push_back(&event);
+        else
+            addToHeap(event, when);
+    }
 
     /// The host's timer has fired.
     void expire();
@@ -73,7 +85,8 @@ class Engine
     /// of the next instant. Returns false if there is none.
     bool advance();
 
-    /// No work is under way, so the devices' state can be saved.
+    /// No work is under way but background work, so the devices' state can be
+    /// saved.
     bool idle() const { return tasks == 0; }
 
     /// Ends the run. An exception could not pass through the tasks.
@@ -87,6 +100,7 @@ class Engine
                                              ...);
 
     Spans spans;
+    Accounts accounts;
 
   private:
     friend class Event;
@@ -106,17 +120,29 @@ class Engine
         }
     };
 
-    Time next() const { return events.empty() ? Never : events.front().when; }
+    Time next() const
+    {
+        if (!ready.empty())
+            return current;
+        return events.empty() ? Never : events.front().when;
+    }
 
+    void addToHeap(Event &event, Time when);
     void runUntil(Time limit);
 
     Host &host;
     std::vector<Pending> events; ///< a heap
+    /// Events that were scheduled for the instant at which that was done. They
+    /// are many, and a queue is quicker than the heap. They run after the
+    /// heap's events of that instant, which were all scheduled earlier.
+    std::deque<Event *> ready;
     std::uint64_t scheduled = 0;
     Time current = 0;
     Time timer = Never;
     unsigned depth = 0;
-    unsigned tasks = 0;
+    unsigned tasks = 0; ///< without those in the background
+    Recycler recycler;
+    Recycler *outerRecycler = nullptr; ///< the thread's, before it entered
 };
 
 } // namespace vbasim

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "model/units.hh"
+#include "model/address.hh"
 
 // All that the models need from a simulator. A host calls the library from
 // one thread at a time.
@@ -33,7 +33,7 @@ class Host
     /// request. Never cancels the timer.
     virtual void setTimer(Time when) = 0;
 
-    /// The last piece of work has finished.
+    /// No work is left but background work: see Engine::idle().
     virtual void becameIdle() {}
 
     /// Reports that the run cannot go on, and ends the process.

@@ -62,7 +62,7 @@ class Memory
 
     bool isRam(PhysAddr address, std::size_t size) const
     {
-        return address + size >= address && port.isRam(address, size);
+        return address <= address + size && port.isRam(address, size);
     }
 
     Access read(PhysAddr address, Bytes data)

@@ -7,7 +7,7 @@ namespace vbasim
 namespace
 {
 
-constexpr std::uint64_t CheckpointFormat = 3;
+constexpr std::uint64_t CheckpointFormat = 4;
 
 bool
 isWholeRegister(std::uint64_t offset, unsigned size)
@@ -55,6 +55,10 @@ PciFunction::writeCapability(unsigned offset, unsigned size,
 void
 PciFunction::checkpoint(Archive &archive)
 {
+    // A part may start its background work again as it is restored.
+    std::optional<Engine::Entry> entry;
+    if (archive.restoring())
+        entry.emplace(engine);
     archive.fixed("the checkpoint format", CheckpointFormat);
     transferState(archive);
 }

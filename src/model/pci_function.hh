@@ -5,6 +5,7 @@
 #include <map>
 
 #include "model/archive.hh"
+#include "model/config.hh"
 #include "model/engine.hh"
 #include "model/statistics.hh"
 
@@ -56,13 +57,14 @@ class PciFunction
     }
 
   protected:
-    PciFunction(Engine &engine, const PciIdentity &identity)
-        : engine(engine), id(identity)
+    PciFunction(Engine &engine, const PciIdentity &identity,
+                Account owner = Account::Nobody)
+        : engine(engine), stats(engine.accounts, owner), id(identity)
     {}
 
     Engine &engine;
     Statistics stats;
-    std::map<std::string, std::uint64_t> received;
+    std::map<std::string, std::string> received;
 
   private:
     virtual std::uint64_t readRegister(std::uint64_t offset,

@@ -25,10 +25,11 @@ PcieChannel::PcieChannel(Engine &engine, const PcieConfig &config,
                          Statistics &stats, const std::string &name)
     : engine(engine), config(config), bytesPerSecond(linkRate(config)),
       fullPacket(wireTime(config.maxPayload)),
-      bytes(stats.add("pcie." + name + ".bytes", Unit::Bytes,
-                      "Bytes on the wire, packet overhead included")),
-      waitTime(stats.add("pcie." + name + ".wait_ps", Unit::Picoseconds,
-                         "Time that transfers waited for the wire"))
+      bytes(stats.addLabelled("pcie." + name + ".bytes", Unit::Bytes,
+                              "Bytes on the wire, packet overhead included")),
+      waitTime(stats.addLabelled("pcie." + name + ".wait_ps",
+                                 Unit::Picoseconds,
+                                 "Time that transfers waited for the wire"))
 {}
 
 std::uint64_t
@@ -47,7 +48,7 @@ PcieChannel::wireTime(std::uint64_t payload) const
 }
 
 PcieChannel::Transit
-PcieChannel::send(std::uint64_t payload)
+PcieChannel::send(std::uint64_t payload, Account account)
 {
     const Time duration = wireTime(payload);
     Time start = std::max(engine.now(), busyUntil);
@@ -58,8 +59,8 @@ PcieChannel::send(std::uint64_t payload)
         lonePacketsUntil = start + duration;
     }
     busyUntil = std::max(busyUntil, start) + duration;
-    bytes += wireBytes(payload);
-    waitTime += start - engine.now();
+    bytes[account] += wireBytes(payload);
+    waitTime[account] += start - engine.now();
 
     const Time flight = config.roundTrip / 2;
     return {start + duration, start + std::min(duration, fullPacket) + flight,
@@ -67,12 +68,12 @@ PcieChannel::send(std::uint64_t payload)
 }
 
 Until
-PcieChannel::requestRead(std::uint64_t bytes)
+PcieChannel::requestRead(std::uint64_t bytes, Account account)
 {
-    const Time first = send(0).lastArrival;
+    const Time first = send(0, account).lastArrival;
     for (std::uint64_t asked = config.maxReadRequest; asked < bytes;
          asked += config.maxReadRequest)
-        send(0);
+        send(0, account);
     return {engine, first};
 }
 

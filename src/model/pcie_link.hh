@@ -27,16 +27,16 @@ class PcieChannel
                 const std::string &name);
 
     /// Sends `payload` bytes, in as many packets as they need.
-    Transit send(std::uint64_t payload);
+    Transit send(std::uint64_t payload, Account account);
 
     /// Sends, and waits for the arrival.
-    Until carry(std::uint64_t payload)
+    Until carry(std::uint64_t payload, Account account)
     {
-        return {engine, send(payload).lastArrival};
+        return {engine, send(payload, account).lastArrival};
     }
 
     /// Sends the requests for a read, and waits for the first to arrive.
-    Until requestRead(std::uint64_t bytes);
+    Until requestRead(std::uint64_t bytes, Account account);
 
     Time wireTime(std::uint64_t payload) const;
 
@@ -49,8 +49,8 @@ class PcieChannel
     Time fullPacket;
     Time busyUntil = 0;
     Time lonePacketsUntil = 0;
-    Counter &bytes;
-    Counter &waitTime;
+    LabelledCounter &bytes;
+    LabelledCounter &waitTime;
 };
 
 struct PcieLink

@@ -10,28 +10,53 @@
 namespace vbasim
 {
 
-/// Keeps freed blocks for the next request of their size. A command makes and
-/// drops some fifty, on which malloc would spend as long as all the models.
+/// Keeps freed blocks of memory for the next request of their size. A command
+/// makes and drops some fifty, on which malloc would spend as long as all the
+/// models.
+///
+/// Each engine has a recycler, which serves the thread that is inside that
+/// engine. Every block comes from the heap, so a block may be taken inside one
+/// engine and given back inside another, or outside all of them.
 class Recycler
 {
   public:
+    Recycler() = default;
+    Recycler(const Recycler &) = delete;
+    Recycler &operator=(const Recycler &) = delete;
+
+    ~Recycler()
+    {
+        for (Block *first : lists) {
+            while (first != nullptr)
+                ::operator delete(std::exchange(first, first->next));
+        }
+    }
+
+    /// Has `recycler` serve this thread, and returns the one that did. With
+    /// null, the heap serves it.
+    static Recycler *serveThread(Recycler *recycler)
+    {
+        return std::exchange(serving, recycler);
+    }
+
     static void *take(std::size_t size)
     {
         if (size > Largest)
             return ::operator new(size);
-        Block *&first = lists[listOf(size)];
-        if (first == nullptr)
-            return ::operator new(listOf(size) * Step + Step);
-        return std::exchange(first, first->next);
+        if (serving != nullptr) {
+            if (Block *&first = serving->lists[listOf(size)])
+                return std::exchange(first, first->next);
+        }
+        return ::operator new(listOf(size) * Step + Step);
     }
 
     static void give(void *memory, std::size_t size)
     {
-        if (size > Largest) {
+        if (size > Largest || serving == nullptr) {
             ::operator delete(memory);
             return;
         }
-        Block *&first = lists[listOf(size)];
+        Block *&first = serving->lists[listOf(size)];
         first = new (memory) Block{first};
     }
 
@@ -54,7 +79,12 @@ class Recycler
         return size / Step;
     }
 
-    inline static std::array<Block *, Largest / Step + 1> lists{};
+    // With this model, reading the pointer needs no function call.
+    [[gnu::tls_model(
+        "initial-exec")]] inline static thread_local Recycler *serving =
+        nullptr;
+
+    std::array<Block *, Largest / Step + 1> lists{};
 };
 
 /// Objects of a class that derives from this are recycled, and so are the

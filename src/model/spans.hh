@@ -25,6 +25,8 @@ class Spans
     /// Null stops the writing.
     void writeTo(std::ostream *stream) { out = stream; }
 
+    bool writing() const { return out != nullptr; }
+
     Id newActivity() { return ++last; }
 
     void add(Id id, Time begin, Time end, const char *name,

@@ -4,14 +4,40 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
-#include <stdexcept>
+#include <map>
 #include <string>
+#include <vector>
+
+#include "model/accounts.hh"
 
 namespace vbasim
 {
 
 /// A count that only grows. Hosts take differences to measure a region.
 using Counter = std::uint64_t;
+
+/// A counter for each account, as in `++misses[request.account]`.
+class LabelledCounter
+{
+  public:
+    /// The reference lasts only until the next call, so do not hold it across
+    /// a co_await.
+    Counter &operator[](Account account)
+    {
+        const auto index = static_cast<std::size_t>(account);
+        return index < used ? shares[index] : extendTo(index);
+    }
+
+    /// By account. Accounts past its end have counted nothing.
+    const std::vector<Counter> &all() const { return shares; }
+    Counter total() const;
+
+  private:
+    [[gnu::cold, gnu::noinline]] Counter &extendTo(std::size_t index);
+
+    std::vector<Counter> shares;
+    std::size_t used = 0; ///< shares.size(), which takes longer to work out
+};
 
 enum class Unit
 {
@@ -25,18 +51,27 @@ struct Statistic
     std::string name; ///< "iommu.walk_reads"
     Unit unit;
     std::string description;
-    Counter value = 0;
+    Counter own = 0; ///< what is counted for the device as a whole
+    LabelledCounter shares{};
+
+    Counter total() const { return own + shares.total(); }
 };
 
 /// A device's statistics. Each is declared where it is counted.
 class Statistics
 {
   public:
-    Counter &add(std::string name, Unit unit, std::string description)
-    {
-        entries.push_back({std::move(name), unit, std::move(description)});
-        return entries.back().value;
-    }
+    /// `owner` gives its labels to the counts that name no account.
+    explicit Statistics(const Accounts &accounts,
+                        Account owner = Account::Nobody)
+        : accounts(accounts), owner(owner)
+    {}
+
+    /// Declares a count of something that no one request causes.
+    Counter &add(std::string name, Unit unit, std::string description);
+    /// Declares a count that is kept for each account.
+    LabelledCounter &addLabelled(std::string name, Unit unit,
+                                 std::string description);
 
     /// For counts that are kept elsewhere: `refresher` copies them in.
     void beforeReading(std::function<void()> refresher)
@@ -44,27 +79,25 @@ class Statistics
         refreshers.push_back(std::move(refresher));
     }
 
-    void refresh() const
-    {
-        for (const auto &refresher : refreshers)
-            refresher();
-    }
+    void refresh() const;
 
-    const std::deque<Statistic> &all() const
-    {
-        refresh();
-        return entries;
-    }
+    /// Every statistic, after a refresh().
+    const std::deque<Statistic> &all() const;
 
-    /// Throws std::out_of_range if there is no such statistic.
+    /// These throw std::out_of_range if there is no such statistic.
+    const Statistic &named(const std::string &name) const;
     Counter value(const std::string &name) const
     {
-        for (const Statistic &each : all()) {
-            if (each.name == name)
-                return each.value;
-        }
-        throw std::out_of_range("no statistic is named " + name);
+        return named(name).total();
     }
+
+    /// A statistic's count for each value of a label, without the zeros. What
+    /// was counted without that label is in none of them.
+    std::map<std::uint32_t, Counter> split(const Statistic &statistic,
+                                           Label label) const;
+
+    const Accounts &accounts;
+    const Account owner;
 
   private:
     std::deque<std::function<void()>> refreshers;

@@ -10,7 +10,7 @@ TaskGroup::~TaskGroup()
     using Handle = std::coroutine_handle<Keeper::promise_type>;
     while (!running.empty()) {
         Handle::from_promise(running.front()).destroy();
-        --engine.tasks;
+        engine.tasks -= weight;
     }
 }
 
@@ -23,9 +23,9 @@ TaskGroup::spawn(Task<> task)
 TaskGroup::Keeper
 TaskGroup::keep(TaskGroup &group, Task<> task)
 {
-    ++group.engine.tasks;
+    group.engine.tasks += group.weight;
     co_await task;
-    --group.engine.tasks;
+    group.engine.tasks -= group.weight;
 }
 
 } // namespace vbasim

@@ -41,7 +41,8 @@ struct TaskResult<void>
 /// A piece of hardware activity. It starts when it is called, so two tasks
 /// overlap if both are called before either is awaited. A task that has
 /// already finished is awaited without suspending, so loops use no stack.
-/// Every task must be awaited: it may have handed a buffer to the host.
+/// Every task must be awaited: it may have handed a buffer to the host. One
+/// task awaits it at a time; SharedResult serves several.
 template <class T = void>
 class [[nodiscard]] Task
 {
@@ -112,7 +113,20 @@ finished(T result)
 class TaskGroup
 {
   public:
-    explicit TaskGroup(Engine &engine) : engine(engine) {}
+    enum class Role
+    {
+        /// The engine is not idle until these tasks have ended.
+        Foreground,
+        /// Work that may never end, such as garbage collection. gem5 drains
+        /// and takes checkpoints while it goes on. A checkpoint holds no task,
+        /// so the owner keeps the work's progress in members that it saves,
+        /// and spawns the task again when it restores them.
+        Background,
+    };
+
+    explicit TaskGroup(Engine &engine, Role role = Role::Foreground)
+        : engine(engine), weight(role == Role::Foreground ? 1 : 0)
+    {}
     ~TaskGroup();
     TaskGroup(const TaskGroup &) = delete;
     TaskGroup &operator=(const TaskGroup &) = delete;
@@ -144,6 +158,7 @@ class TaskGroup
     static Keeper keep(TaskGroup &group, Task<> task);
 
     Engine &engine;
+    const unsigned weight; ///< of each task, in the engine's count
     List<Keeper::promise_type> running;
 };
 

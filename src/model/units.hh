@@ -9,8 +9,8 @@ namespace vbasim
 
 /// An instant or a duration, in picoseconds.
 using Time = std::uint64_t;
-using PhysAddr = std::uint64_t;
-using VirtAddr = std::uint64_t;
+
+/// A Process Address Space ID, by which a device names a process to the IOMMU.
 using Pasid = std::uint32_t;
 
 inline constexpr Time Never = std::numeric_limits<Time>::max();

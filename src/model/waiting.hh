@@ -3,11 +3,12 @@
 
 #include <algorithm>
 #include <coroutine>
+#include <optional>
 
-#include "model/statistics.hh"
 #include "model/task.hh"
 
-// What a task can wait for: a time, a signal, a permit or a busy resource.
+// What a task can wait for: a time, a signal, a result, a permit or a busy
+// resource.
 
 namespace vbasim
 {
@@ -100,6 +101,54 @@ class Signal
     List<Wakeup> waiting;
 };
 
+/// A value that is set once, and that any number of tasks can await. They go
+/// on in the order in which they began to wait. Each gets its own copy, so
+/// this object may be destroyed as soon as it has been set.
+template <class T>
+class SharedResult
+{
+  public:
+    class [[nodiscard]] Wait final : public Wakeup
+    {
+      public:
+        explicit Wait(SharedResult &result)
+            : result(result), copy(result.value)
+        {}
+
+        bool await_ready() const { return copy.has_value(); }
+        void await_suspend(std::coroutine_handle<> waiter)
+        {
+            task = waiter;
+            result.waiting.push_back(*this);
+        }
+        T await_resume() { return std::move(*copy); }
+
+      private:
+        friend SharedResult;
+
+        SharedResult &result;
+        std::optional<T> copy;
+    };
+
+    explicit SharedResult(Engine &engine) : engine(engine) {}
+
+    Wait wait() { return Wait(*this); }
+
+    void set(T result)
+    {
+        value = std::move(result);
+        for (; !waiting.empty(); waiting.pop_front()) {
+            static_cast<Wait &>(waiting.front()).copy = value;
+            engine.schedule(waiting.front(), engine.now());
+        }
+    }
+
+  private:
+    Engine &engine;
+    std::optional<T> value;
+    List<Wakeup> waiting;
+};
+
 /// Permits, granted first come, first served.
 class Semaphore
 {
@@ -130,30 +179,25 @@ class Semaphore
 class Server
 {
   public:
-    /// At its end, it counts the time for which it queued.
+    /// Awaiting it gives the time for which it queued.
     class [[nodiscard]] Turn final : public Until
     {
       public:
-        Turn(Engine &engine, Time end, Time queued, Counter *waits)
-            : Until(engine, end), queued(queued), waits(waits)
+        Turn(Engine &engine, Time end, Time queued)
+            : Until(engine, end), queued(queued)
         {}
 
-        void await_resume() const
-        {
-            if (waits != nullptr)
-                *waits += queued;
-        }
+        Time await_resume() const { return queued; }
 
       private:
         Time queued;
-        Counter *waits;
     };
 
-    Turn occupy(Engine &engine, Time duration, Counter *waits = nullptr)
+    Turn occupy(Engine &engine, Time duration)
     {
         const Time start = std::max(freeAt, engine.now());
         freeAt = start + duration;
-        return {engine, freeAt, start - engine.now(), waits};
+        return {engine, freeAt, start - engine.now()};
     }
 
   private:

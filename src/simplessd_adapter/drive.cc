@@ -59,7 +59,10 @@ Drive::shape() const
             settings.iclConfig.writeCaching,
             notes.c_str(),
             counts->list().data(),
-            counts->list().size()};
+            counts->list().size(),
+            false,   // vbasim follows a write with FUA by a flush
+            nullptr, // SimpleSSD has no checkpoints
+            nullptr};
 }
 
 void
@@ -119,10 +122,10 @@ Drive::poll(std::uint64_t now)
 {
     events.runUntil(now);
     if (finished.empty())
-        return {0, events.next()};
+        return {0, events.next(), VBASIM_MEDIA_OK};
     const std::uint64_t id = finished.front();
     finished.pop_front();
-    return {id, 0};
+    return {id, 0, VBASIM_MEDIA_OK};
 }
 
 } // namespace vbasim::simplessd

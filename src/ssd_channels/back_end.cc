@@ -6,11 +6,12 @@ namespace vbasim
 {
 
 CommandClass::CommandClass(Statistics &stats, const std::string &prefix)
-    : commands(stats.add(prefix + "commands", Unit::Count,
-                         "I/O commands from these queues and channels")),
-      bytes(stats.add(prefix + "bytes", Unit::Bytes,
-                      "Data that those commands read or wrote")),
-      busyTime(stats.add(
+    : commands(
+          stats.addLabelled(prefix + "commands", Unit::Count,
+                            "I/O commands from these queues and channels")),
+      bytes(stats.addLabelled(prefix + "bytes", Unit::Bytes,
+                              "Data that those commands read or wrote")),
+      busyTime(stats.addLabelled(
           prefix + "busy_ps", Unit::Picoseconds,
           "Time with a command in progress, summed over queues and channels")),
       stages(stats, prefix)
@@ -19,27 +20,29 @@ CommandClass::CommandClass(Statistics &stats, const std::string &prefix)
 void
 CommandClass::add(const Work &work)
 {
-    bytes += work.moved;
-    stages.add(work.clock);
+    bytes[work.origin.account] += work.moved;
+    stages.add(work.clock, work.origin.account);
 }
 
 BackEnd::BackEnd(const Ssd::Wiring &wiring, Config &config,
                  const std::string &image, std::uint32_t msixRegion,
                  Statistics &stats)
-    : engine(wiring.engine), media(Media::make(engine, config, stats)),
-      config(config.ssd), store(image, config.ssd.capacity),
-      link(engine, config.pcie, stats),
-      ats(engine, wiring.iommu.agent(), link, wiring.requesterId,
-          config.ssd.atcEntries, stats),
+    : engine(wiring.engine), requesterId(wiring.requesterId),
+      account(stats.owner), media(Media::make({engine, config, stats})),
+      config(config.ssd), namespaces(config),
+      store(image, config.ssd.capacity), link(engine, config.pcie, stats),
+      ats(engine, wiring.iommu.agent(), link, config.ssd, stats),
       dma(engine, wiring.memory, link, ats),
       msix(wiring.interrupts, config.ssd.queues + 2, msixRegion),
       transfers(engine, dma, *media, store, stats),
-      commands(stats.add("ssd.commands", Unit::Count, "I/O commands fetched")),
-      completions(
-          stats.add("ssd.completions", Unit::Count, "I/O commands completed")),
-      errors(stats.add("ssd.errors", Unit::Count, "I/O commands that failed")),
-      interrupts(
-          stats.add("ssd.interrupts", Unit::Count, "Interrupts raised")),
+      commands(stats.addLabelled("ssd.commands", Unit::Count,
+                                 "I/O commands fetched")),
+      completions(stats.addLabelled("ssd.completions", Unit::Count,
+                                    "I/O commands completed")),
+      errors(stats.addLabelled("ssd.errors", Unit::Count,
+                               "I/O commands that failed")),
+      interrupts(stats.addLabelled("ssd.interrupts", Unit::Count,
+                                   "Interrupts raised")),
       user(stats, "ssd.user."), kernel(stats, "ssd.kernel.")
 {}
 

@@ -16,9 +16,9 @@ struct CommandClass
     /// Counts the bytes and the stages of a command that has ended.
     void add(const Work &work);
 
-    Counter &commands;
-    Counter &bytes;
-    Counter &busyTime;
+    LabelledCounter &commands;
+    LabelledCounter &bytes;
+    LabelledCounter &busyTime;
     StageTotals stages;
 };
 
@@ -33,9 +33,21 @@ struct BackEnd
     /// The vector after those of the NVMe queues.
     unsigned channelVector() const { return msix.vectors() - 1; }
 
+    /// For a command from a queue with that PASID, or from the kernel's.
+    Origin originOf(std::optional<Pasid> pasid) const
+    {
+        if (!pasid)
+            return {std::nullopt, account};
+        return {Domain{requesterId, {*pasid}},
+                engine.accounts.ofPasid(account, *pasid)};
+    }
+
     Engine &engine;
+    const std::uint16_t requesterId;
+    const Account account; ///< of work that is no process's
     const std::unique_ptr<Media> media;
     const SsdConfig config;
+    const Namespaces namespaces;
     BlockStore store;
     PcieLink link;
     AtsPort ats;
@@ -44,10 +56,10 @@ struct BackEnd
     Transfers transfers;
     Server decoder;
 
-    Counter &commands;
-    Counter &completions;
-    Counter &errors;
-    Counter &interrupts;
+    LabelledCounter &commands;
+    LabelledCounter &completions;
+    LabelledCounter &errors;
+    LabelledCounter &interrupts;
     CommandClass user;
     CommandClass kernel;
 };

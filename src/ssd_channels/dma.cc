@@ -7,44 +7,59 @@
 namespace vbasim
 {
 
-Extents
-cutAt(const Extents &extents, std::uint64_t granule)
+namespace
 {
-    Extents pieces;
-    for (Extent rest : extents) {
-        while (rest.length > 0) {
-            const std::uint64_t length =
-                std::min(rest.length, toBoundary(rest.start, granule));
-            pieces.push_back({rest.start, length});
-            rest = {rest.start + length, rest.length - length};
-        }
-    }
-    return pieces;
+
+/// What a range on the link means if its request carries a PASID.
+Extent<VirtAddr>
+asVirtual(Extent<BusAddr> range)
+{
+    return {VirtAddr(range.start.raw()), range.length};
+}
+
+/// What an address on the link means if its request carries no PASID.
+PhysAddr
+asPhysical(BusAddr address)
+{
+    return PhysAddr(address.raw());
+}
+
+} // namespace
+
+Extents<BusAddr>
+segmentsOf(Extent<PhysAddr> range)
+{
+    return cutAt<BusAddr>({{onBus(range.start), range.length}}, PageSize);
 }
 
 Task<bool>
-Dma::read(AddressSpace space, std::uint64_t address, Bytes data)
+Dma::read(Origin origin, BusAddr named, Bytes data)
 {
-    if (space && ats.hasCache()) {
-        const Translation page =
-            co_await ats.buffer(*space, {address, data.size()}, false);
+    const Account account = origin.account;
+    if (origin.domain && ats.hasCache()) {
+        const Translation page = co_await ats.buffer(
+            *origin.domain, account, asVirtual({named, data.size()}), false);
         if (!page.ok())
             co_return false;
-        address = page.extents.front().start;
-        space.reset();
+        named = onBus(page.memory.front().start);
+        origin = origin.physical();
     }
-    co_await link.toHost.requestRead(data.size());
+    co_await link.toHost.requestRead(data.size(), account);
+
     bool allowed = false;
-    if (space) {
-        const Translation page =
-            co_await ats.readInTransit(*space, {address, data.size()});
+    PhysAddr address;
+    if (origin.domain) {
+        const Translation page = co_await ats.readInTransit(
+            *origin.domain, account, asVirtual({named, data.size()}));
         allowed = page.ok();
-        address = allowed ? page.extents.front().start : 0;
+        if (allowed)
+            address = page.memory.front().start;
     } else {
+        address = asPhysical(named);
         allowed = memory.isRam(address, data.size());
     }
     if (!allowed) {
-        co_await link.toDevice.carry(0);
+        co_await link.toDevice.carry(0, account);
         co_return false;
     }
 
@@ -52,7 +67,8 @@ Dma::read(AddressSpace space, std::uint64_t address, Bytes data)
     Memory::Access head = memory.read(address, data.first(packet));
     Memory::Access rest = memory.read(address + packet, data.subspan(packet));
     co_await head;
-    const PcieChannel::Transit transit = link.toDevice.send(data.size());
+    const PcieChannel::Transit transit =
+        link.toDevice.send(data.size(), account);
     co_await rest;
     // If the memory is slower than the wire, the last packet waits for it.
     const Time lastPacket = engine.now() + link.toDevice.wireTime(packet) +
@@ -62,41 +78,44 @@ Dma::read(AddressSpace space, std::uint64_t address, Bytes data)
 }
 
 Scratch<Task<bool>>
-Dma::startReads(AddressSpace space, const Extents &segments, Bytes data)
+Dma::startReads(Origin origin, const Extents<BusAddr> &segments, Bytes data)
 {
     Scratch<Task<bool>> reads;
-    for (const Extent &segment : segments) {
+    for (const Extent<BusAddr> &segment : segments) {
         reads.push_back(
-            read(space, segment.start, data.first(segment.length)));
+            read(origin, segment.start, data.first(segment.length)));
         data = data.subspan(segment.length);
     }
     return reads;
 }
 
-Task<std::optional<Extents>>
-Dma::resolve(AddressSpace space, Extents buffer)
+Task<std::optional<Extents<PhysAddr>>>
+Dma::resolve(Origin origin, Extents<BusAddr> buffer)
 {
-    Extents runs;
-    for (const Extent &segment : buffer)
+    Extents<BusAddr> runs;
+    for (const Extent<BusAddr> &segment : buffer)
         appendCoalesced(runs, segment);
 
     bool allowed = true;
-    Extents physical;
-    if (space) {
+    Extents<PhysAddr> physical;
+    if (origin.domain) {
         Scratch<Task<Translation>> replies;
         replies.reserve(runs.size());
-        for (const Extent &run : runs)
-            replies.push_back(ats.buffer(*space, run, true));
+        for (const Extent<BusAddr> &run : runs)
+            replies.push_back(ats.buffer(*origin.domain, origin.account,
+                                         asVirtual(run), true));
         for (const Task<Translation> &reply : replies) {
             const Translation run = co_await reply;
             allowed = allowed && run.ok();
-            physical.insert(physical.end(), run.extents.begin(),
-                            run.extents.end());
+            physical.insert(physical.end(), run.memory.begin(),
+                            run.memory.end());
         }
     } else {
-        for (const Extent &segment : buffer)
-            allowed = allowed && memory.isRam(segment.start, segment.length);
-        physical = std::move(runs);
+        for (const Extent<BusAddr> &segment : buffer)
+            allowed = allowed &&
+                      memory.isRam(asPhysical(segment.start), segment.length);
+        for (const Extent<BusAddr> &run : runs)
+            physical.push_back({asPhysical(run.start), run.length});
     }
     if (!allowed)
         co_return std::nullopt;
@@ -104,9 +123,10 @@ Dma::resolve(AddressSpace space, Extents buffer)
 }
 
 Dma::Posted
-Dma::write(PhysAddr address, ConstBytes data)
+Dma::write(Account account, PhysAddr address, ConstBytes data)
 {
-    const PcieChannel::Transit transit = link.toHost.send(data.size());
+    const PcieChannel::Transit transit =
+        link.toHost.send(data.size(), account);
     return {transit.sent, land(address, data, transit)};
 }
 

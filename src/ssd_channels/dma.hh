@@ -8,11 +8,20 @@
 namespace vbasim
 {
 
-/// The address space of a transfer: a process's, or else physical memory.
-using AddressSpace = std::optional<Pasid>;
+/// On whose behalf the drive moves data.
+struct Origin
+{
+    /// The process whose addresses the transfer uses. Without one, they are
+    /// physical.
+    std::optional<Domain> domain;
+    Account account;
 
-/// Cuts extents at every multiple of `granule`.
-Extents cutAt(const Extents &extents, std::uint64_t granule);
+    /// For the same account, with physical addresses.
+    Origin physical() const { return {std::nullopt, account}; }
+};
+
+/// Cuts physical memory into segments for Dma::startReads().
+Extents<BusAddr> segmentsOf(Extent<PhysAddr> range);
 
 /// Moves bytes between a drive and guest memory, across the link. The wire
 /// and the memory work on one transfer at the same time, a packet apart.
@@ -32,18 +41,19 @@ class Dma
     /// Reads within one page. A drive with a translation cache translates
     /// first; otherwise the IOMMU does, as the request passes. Returns false
     /// if it is refused.
-    Task<bool> read(AddressSpace space, std::uint64_t address, Bytes data);
+    Task<bool> read(Origin origin, BusAddr address, Bytes data);
 
     /// Starts to fill `data` from segments that each lie within a page.
-    Scratch<Task<bool>> startReads(AddressSpace space, const Extents &segments,
-                                   Bytes data);
+    Scratch<Task<bool>>
+    startReads(Origin origin, const Extents<BusAddr> &segments, Bytes data);
 
     /// Returns the physical pages of a buffer that the device may write, or
     /// nothing. A posted write cannot fail, so this comes first.
-    Task<std::optional<Extents>> resolve(AddressSpace space, Extents buffer);
+    Task<std::optional<Extents<PhysAddr>>> resolve(Origin origin,
+                                                   Extents<BusAddr> buffer);
 
     /// Writes to resolved memory. The data must last until it has landed.
-    Posted write(PhysAddr address, ConstBytes data);
+    Posted write(Account account, PhysAddr address, ConstBytes data);
 
     Memory memory;
 

@@ -15,22 +15,24 @@ namespace
 
 constexpr std::uint32_t MsixRegion =
     VBA_MONETA_CHANNEL_PAGES - Msix::RegionSize;
-constexpr PciIdentity Identity{VBA_PCI_SSD, 0x010802, 32 << 20, true};
+constexpr PciIdentity DriveIdentity{VBA_PCI_SSD, 0x010802, 32 << 20, true};
 
 class Drive final : public Ssd
 {
   public:
     Drive(const Wiring &wiring, Config config, const std::string &image)
-        : Ssd(wiring.engine, Identity),
+        : Ssd(wiring.engine, DriveIdentity,
+              wiring.engine.accounts.ofDrive(wiring.requesterId)),
           backEnd(wiring, config, image, MsixRegion, stats),
-          queues(backEnd, wiring.requesterId, stats),
-          channels(backEnd, config.moneta, stats)
+          queues(backEnd, stats), channels(backEnd, config.moneta, stats)
     {
-#define VBASIM_NOTE(group, field, key, ...) received[key] = config.group.field;
+#define VBASIM_NOTE(group, field, key, ...)                                   \
+    received[key] = textOf(config.group.field);
         VBASIM_SSD_PARAMETERS(VBASIM_NOTE)
         VBASIM_PCIE_PARAMETERS(VBASIM_NOTE)
         VBASIM_MEDIA_PARAMETERS(VBASIM_NOTE)
         VBASIM_MONETA_PARAMETERS(VBASIM_NOTE)
+#undef VBASIM_NOTE
     }
 
     void saveImage(const std::string &path) const override
@@ -97,8 +99,10 @@ class Drive final : public Ssd
 
     void transferState(Archive &archive) override
     {
-        backEnd.media->transferState(archive);
+        const bool mediaKeptState = backEnd.media->checkpoint(archive);
         archive.fixed("ssd.capacity", backEnd.config.capacity);
+        archive.fixed("the number of namespaces",
+                      backEnd.namespaces.all().size());
         archive.fixed("ssd.block_size", backEnd.config.blockSize);
         archive.fixed("ssd.max_transfer", backEnd.config.maxTransfer);
         archive.fixed("ssd.queues", backEnd.config.queues);
@@ -107,8 +111,8 @@ class Drive final : public Ssd
         queues.transferState(archive);
         channels.transferState(archive);
         backEnd.store.transferState(archive);
-        if (archive.restoring()) {
-            for (const Extent &range : backEnd.store.changes())
+        if (archive.restoring() && !mediaKeptState) {
+            for (const Extent<DriveAddr> &range : backEnd.store.changes())
                 backEnd.media->occupy(range);
         }
     }

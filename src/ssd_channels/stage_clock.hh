@@ -74,18 +74,18 @@ class StageTotals
                  "Time until the completion entry is in memory"},
             }};
         for (std::size_t i = 0; i < StageCount; ++i)
-            totals[i] = &stats.add(prefix + stages[i].first, Unit::Picoseconds,
-                                   stages[i].second);
+            totals[i] = &stats.addLabelled(
+                prefix + stages[i].first, Unit::Picoseconds, stages[i].second);
     }
 
-    void add(const StageClock &clock)
+    void add(const StageClock &clock, Account account)
     {
         for (std::size_t i = 0; i < StageCount; ++i)
-            *totals[i] += clock.spent[i];
+            (*totals[i])[account] += clock.spent[i];
     }
 
   private:
-    std::array<Counter *, StageCount> totals{};
+    std::array<LabelledCounter *, StageCount> totals{};
 };
 
 } // namespace vbasim

@@ -8,38 +8,38 @@ namespace vbasim
 Transfers::Transfers(Engine &engine, Dma &dma, Media &media, BlockStore &store,
                      Statistics &stats)
     : engine(engine), dma(dma), media(media), store(store),
-      bytesRead(stats.add("ssd.bytes_read", Unit::Bytes,
-                          "Data of reads that succeeded")),
-      bytesWritten(stats.add("ssd.bytes_written", Unit::Bytes,
-                             "Data of writes that succeeded")),
-      bytesZeroed(stats.add("ssd.bytes_zeroed", Unit::Bytes,
-                            "Bytes deallocated or written as zeros")),
-      flushes(stats.add("ssd.flushes", Unit::Count, "Flush commands"))
+      bytesRead(stats.addLabelled("ssd.bytes_read", Unit::Bytes,
+                                  "Data of reads that succeeded")),
+      bytesWritten(stats.addLabelled("ssd.bytes_written", Unit::Bytes,
+                                     "Data of writes that succeeded")),
+      bytesZeroed(stats.addLabelled("ssd.bytes_zeroed", Unit::Bytes,
+                                    "Bytes deallocated or written as zeros")),
+      flushes(stats.addLabelled("ssd.flushes", Unit::Count, "Flush commands"))
 {}
 
 Transfers::Reading
-Transfers::startRead(Work &work, const Extents &extents)
+Transfers::startRead(Work &work, const Extents<DriveAddr> &extents)
 {
     Reading reading{cutAt(extents, media.pieceSize()), {}};
     Bytes unread = work.data;
-    for (const Extent &piece : reading.pieces) {
+    for (const Extent<DriveAddr> &piece : reading.pieces) {
         reading.accesses.push_back(
-            readPiece(piece, unread.first(piece.length)));
+            readPiece(work, piece, unread.first(piece.length)));
         unread = unread.subspan(piece.length);
     }
     return reading;
 }
 
 Task<>
-Transfers::readPiece(Extent piece, Bytes data)
+Transfers::readPiece(Work &work, Extent<DriveAddr> piece, Bytes data)
 {
-    co_await media.read(piece);
+    work.note(co_await media.read(work.requestFor(piece)));
     store.read(piece.start, data);
 }
 
 Task<>
 Transfers::finishRead(Work &work, const Reading &reading,
-                      const Extents &segments)
+                      const Extents<PhysAddr> &segments)
 {
     std::size_t next = 0;
     std::uint64_t available = 0;
@@ -48,12 +48,12 @@ Transfers::finishRead(Work &work, const Reading &reading,
     for (std::size_t i = 0; i < reading.pieces.size(); ++i) {
         co_await reading.accesses[i];
         available += reading.pieces[i].length;
-        for (; next < segments.size() &&
+        for (; !work.mediaFailed() && next < segments.size() &&
                posted + segments[next].length <= available;
              ++next) {
-            const Extent &segment = segments[next];
+            const Extent<PhysAddr> &segment = segments[next];
             Dma::Posted write = dma.write(
-                segment.start,
+                work.origin.account, segment.start,
                 std::span(work.data).subspan(posted, segment.length));
             work.posted.push_back(std::move(write.landed));
             posted += segment.length;
@@ -63,18 +63,20 @@ Transfers::finishRead(Work &work, const Reading &reading,
     work.clock.charge(Stage::Media);
     co_await Until(engine, sent);
     work.clock.charge(Stage::Transfer);
+    if (work.mediaFailed())
+        co_return;
     work.moved = posted;
-    bytesRead += posted;
+    bytesRead[work.origin.account] += posted;
     reads += posted > 0 ? 1 : 0;
 }
 
 Task<bool>
-Transfers::finishWrite(Work &work, const Extents &extents,
-                       const Extents &segments,
+Transfers::finishWrite(Work &work, const Extents<DriveAddr> &extents,
+                       const Extents<BusAddr> &segments,
                        const Scratch<Task<bool>> &fetches)
 {
-    const Extents pieces = cutAt(extents, media.pieceSize());
-    Scratch<Task<>> accesses;
+    const Extents<DriveAddr> pieces = cutAt(extents, media.pieceSize());
+    Scratch<Task<MediaStatus>> accesses;
     std::uint64_t available = 0;
     bool whole = true;
     for (std::size_t i = 0; i < fetches.size(); ++i) {
@@ -84,50 +86,62 @@ Transfers::finishWrite(Work &work, const Extents &extents,
         while (whole && accesses.size() < pieces.size() &&
                pieces[accesses.size()].length <= available) {
             available -= pieces[accesses.size()].length;
-            accesses.push_back(media.write(pieces[accesses.size()]));
+            accesses.push_back(
+                media.write(work.requestFor(pieces[accesses.size()])));
         }
     }
     work.clock.charge(Stage::Transfer);
-    for (const Task<> &access : accesses)
-        co_await access;
+    for (const Task<MediaStatus> &access : accesses)
+        work.note(co_await access);
     work.clock.charge(Stage::Media);
     if (!whole || accesses.size() < pieces.size())
         co_return false;
 
+    if (work.mediaFailed())
+        co_return true;
+
     ConstBytes unwritten = work.data;
-    for (const Extent &extent : extents) {
+    for (const Extent<DriveAddr> &extent : extents) {
         store.write(extent.start, unwritten.first(extent.length));
         unwritten = unwritten.subspan(extent.length);
         work.moved += extent.length;
     }
-    bytesWritten += work.moved;
+    bytesWritten[work.origin.account] += work.moved;
     ++writes;
     co_return true;
 }
 
 Task<>
-Transfers::zero(Work &work, Extents extents)
+Transfers::zero(Work &work, Extents<DriveAddr> extents)
 {
-    for (const Extent &extent : extents) {
-        co_await media.trim(extent);
+    for (const Extent<DriveAddr> &extent : extents) {
+        work.note(co_await media.trim(work.requestFor(extent)));
+        if (work.mediaFailed())
+            break;
         store.zero(extent.start, extent.length);
-        bytesZeroed += extent.length;
+        bytesZeroed[work.origin.account] += extent.length;
     }
     work.clock.charge(Stage::Media);
 }
 
 Task<>
-Transfers::flush(Work &work, std::uint64_t capacity)
+Transfers::flush(Work &work, std::span<const Namespace> namespaces)
 {
-    ++flushes;
-    return writeThrough(work, {{0, capacity}});
+    ++flushes[work.origin.account];
+    for (const Namespace &each : namespaces) {
+        work.options.nsid = each.id;
+        work.note(co_await media.flush(work.requestFor(each.bytes)));
+    }
+    work.clock.charge(Stage::Media);
 }
 
 Task<>
-Transfers::writeThrough(Work &work, Extents extents)
+Transfers::writeThrough(Work &work, Extents<DriveAddr> extents)
 {
-    for (const Extent &extent : extents)
-        co_await media.flush(extent);
+    if (media.handlesFua())
+        co_return;
+    for (const Extent<DriveAddr> &extent : extents)
+        work.note(co_await media.flush(work.requestFor(extent)));
     work.clock.charge(Stage::Media);
 }
 

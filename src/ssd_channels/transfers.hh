@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
+#include <span>
+
 #include "ssd_channels/dma.hh"
 #include "ssd_channels/media/block_store.hh"
 #include "ssd_channels/media/media.hh"
@@ -12,9 +14,28 @@ namespace vbasim
 /// What a command of either front end has while the drive works on it.
 struct Work
 {
-    Work(Engine &engine, Time issued) : clock(engine, issued) {}
+    Work(Engine &engine, Time issued, Origin origin)
+        : clock(engine, issued), origin(origin)
+    {}
+
+    MediaRequest requestFor(Extent<DriveAddr> range) const
+    {
+        return {options, range, origin.account};
+    }
+
+    /// Keeps the first failure.
+    void note(MediaStatus status)
+    {
+        if (!mediaFailed())
+            mediaStatus = status;
+    }
+
+    bool mediaFailed() const { return mediaStatus != VBASIM_MEDIA_OK; }
 
     StageClock clock;
+    const Origin origin;
+    MediaOptions options;
+    MediaStatus mediaStatus = VBASIM_MEDIA_OK;
     /// Its data, in the controller's memory.
     Scratch<std::byte> data;
     /// Data on its way to the host. The completion must not overtake it.
@@ -34,12 +55,13 @@ struct Traffic
 
 /// Moves commands' data between the media and the host, with both at work at
 /// once. `segments` are the parts of the host's buffer, each within a page.
+/// A failure of the media is left in Work::mediaStatus.
 class Transfers
 {
   public:
     struct Reading
     {
-        Extents pieces;
+        Extents<DriveAddr> pieces;
         Scratch<Task<>> accesses;
     };
 
@@ -47,30 +69,33 @@ class Transfers
               Statistics &stats);
 
     /// Has the media fill work.data.
-    Reading startRead(Work &work, const Extents &extents);
-    /// Posts each segment once the pieces under it are in.
+    Reading startRead(Work &work, const Extents<DriveAddr> &extents);
+    /// Posts each segment once the pieces under it are in. It posts no more
+    /// after a piece has failed.
     Task<> finishRead(Work &work, const Reading &reading,
-                      const Extents &segments);
+                      const Extents<PhysAddr> &segments);
 
     /// Gives each piece to the media once the segments under it are in. If one
-    /// is refused or missing, it stores nothing and returns false.
-    Task<bool> finishWrite(Work &work, const Extents &extents,
-                           const Extents &segments,
+    /// is refused or missing, it stores nothing and returns false. It stores
+    /// nothing either if the media fail.
+    Task<bool> finishWrite(Work &work, const Extents<DriveAddr> &extents,
+                           const Extents<BusAddr> &segments,
                            const Scratch<Task<bool>> &fetches);
 
-    Task<> zero(Work &work, Extents extents);
-    /// A Flush command, for a drive of that capacity.
-    Task<> flush(Work &work, std::uint64_t capacity);
-    /// Force Unit Access: makes what a command has just written safe.
-    Task<> writeThrough(Work &work, Extents extents);
+    Task<> zero(Work &work, Extents<DriveAddr> extents);
+    /// A Flush command, for some namespaces.
+    Task<> flush(Work &work, std::span<const Namespace> namespaces);
+    /// Force Unit Access: makes what a command has just written safe,
+    /// unless the media have seen to that.
+    Task<> writeThrough(Work &work, Extents<DriveAddr> extents);
 
     Traffic traffic() const
     {
-        return {reads, writes, bytesRead, bytesWritten};
+        return {reads, writes, bytesRead.total(), bytesWritten.total()};
     }
 
   private:
-    Task<> readPiece(Extent piece, Bytes data);
+    Task<> readPiece(Work &work, Extent<DriveAddr> piece, Bytes data);
 
     Engine &engine;
     Dma &dma;
@@ -79,10 +104,10 @@ class Transfers
 
     std::uint64_t reads = 0;
     std::uint64_t writes = 0;
-    Counter &bytesRead;
-    Counter &bytesWritten;
-    Counter &bytesZeroed;
-    Counter &flushes;
+    LabelledCounter &bytesRead;
+    LabelledCounter &bytesWritten;
+    LabelledCounter &bytesZeroed;
+    LabelledCounter &flushes;
 };
 
 } // namespace vbasim

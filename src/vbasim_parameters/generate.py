@@ -6,7 +6,8 @@ from __future__ import annotations
 import hashlib
 from pathlib import Path
 
-from .hardware import PARAMETERS, as_number, gem5_param
+from .hardware import KEYWORD, PARAMETERS, for_model, gem5_param, part_folders
+from .kinds import Part
 from .parameter import Parameter
 
 _NOTICE = "Generated from vbasim_parameters. Do not edit."
@@ -31,11 +32,16 @@ def models_digest(root: Path, host: str) -> str:
     return digest.hexdigest()[:16]
 
 
+def built_with(root: Path) -> str:
+    """Return the module in which a gem5 binary keeps what it knows of the sources."""
+    return f"MODELS = {models_digest(root, 'gem5')!r}\nPARTS = {part_folders()!r}\n"
+
+
 def header() -> str:
     """Return vbasim_parameters.h: lists of parameters as macros, for C and C++."""
     groups = sorted({parameter.key.split(".")[0] for parameter in PARAMETERS})
     lines = [f"/* {_NOTICE} */", "#pragma once"]
-    lines.append("/* X(group, field, key, gem5 Param, default, is valid (of v), range) */")
+    lines.append("/* X(group, field, key, gem5 Param, type, default, is valid (of v), range) */")
     for group in groups:
         rows = [_row(p) for p in PARAMETERS if p.key.startswith(f"{group}.")]
         lines.append(" \\\n    ".join([f"#define VBASIM_{group.upper()}_PARAMETERS(X)", *rows]))
@@ -48,11 +54,13 @@ def _row(parameter: Parameter) -> str:
     group, name = parameter.key.split(".")
     first, *rest = name.split("_")
     field = first + "".join(word.title() for word in rest)
-    default = as_number(parameter.parse(parameter.default))
-    return (
-        f'X({group}, {field}, "{parameter.key}", {gem5_param(parameter.key)[1]}, {default}ULL, '
-        f'({_validity(parameter)}), "{parameter.range() or "0, 1"}")'
-    )
+    default = for_model(parameter, parameter.parse(parameter.default))
+    if isinstance(parameter.kind, Part):
+        # The models check a part against their registry, when they build the device.
+        value = f'PartChoice, "{default}", true, ""'
+    else:
+        value = f'Number, {default}ULL, ({_validity(parameter)}), "{parameter.range() or "0, 1"}"'
+    return f'X({group}, {field}, "{parameter.key}", {gem5_param(parameter.key)[1]}, {value})'
 
 
 def _validity(parameter: Parameter) -> str:
@@ -63,5 +71,5 @@ def _validity(parameter: Parameter) -> str:
     if parameter.power_of_two:
         test += " && !(v & (v - 1))"
     if parameter.keyword:
-        test += f" || v == {as_number(parameter.keyword)}ULL"
+        test += f" || v == {KEYWORD}ULL"
     return test

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from .kinds import BANDWIDTH, COUNT, FLAG, SIZE, TIME, Value
+from .kinds import BANDWIDTH, COUNT, FLAG, SIZE, TIME, Part, Value
 from .parameter import Parameter
 
 _ASSUMED = "assumption"
@@ -13,8 +13,9 @@ _ASSUMED = "assumption"
 VBA_PATHS = ("bypassd", "mediated")
 PASID_PATHS = (*VBA_PATHS, "raw")
 _MONETA = ("moneta",)
+_POLICY = Part("iommu_vba/policies")
 
-# In C++, gem5 and QEMU every value is a 64-bit number, and this one stands for the keyword.
+# In C++, gem5 and QEMU every number has 64 bits, and this one stands for the keyword.
 KEYWORD = 2**64 - 1
 
 PARAMETERS = (
@@ -40,18 +41,34 @@ PARAMETERS = (
         "iommu.iotlb_entries",
         COUNT,
         "64",
-        "IOTLB entries, one per page of any size; fully associative, LRU",
+        "IOTLB entries, one per page of any size; fully associative",
         _ASSUMED,
         limits=("0", "1048576"),
+        paths=PASID_PATHS,
+    ),
+    Parameter(
+        "iommu.iotlb_policy",
+        _POLICY,
+        "lru",
+        "Replacement policy of the IOTLB",
+        _ASSUMED,
         paths=PASID_PATHS,
     ),
     Parameter(
         "iommu.walk_cache_entries",
         COUNT,
         "32",
-        "Entries in each of the PASID, PML4E, PDPTE and PDE caches; fully associative, LRU",
+        "Entries in each of the PASID, PML4E, PDPTE and PDE caches; fully associative",
         _ASSUMED,
         limits=("0", "1048576"),
+        paths=PASID_PATHS,
+    ),
+    Parameter(
+        "iommu.walk_cache_policy",
+        _POLICY,
+        "lru",
+        "Replacement policy of the PASID, PML4E, PDPTE and PDE caches",
+        _ASSUMED,
         paths=PASID_PATHS,
     ),
     Parameter(
@@ -153,7 +170,7 @@ PARAMETERS = (
         "ssd.capacity",
         SIZE,
         "1526185MiB",
-        "Size of the namespace; only what is written takes host memory",
+        "Size of the drive; only what is written takes host memory",
         "the 1.6 TB P5800X",
         limits=("1MiB", "16TiB"),
     ),
@@ -193,9 +210,17 @@ PARAMETERS = (
         "ssd.atc_entries",
         COUNT,
         "0",
-        "Pages of buffers in the drive's own translation cache; fully associative, LRU",
+        "Pages of buffers in the drive's own translation cache; fully associative",
         "none, as BypassD section 4.3 leaves buffers to the IOTLB",
         limits=("0", "1048576"),
+        paths=PASID_PATHS,
+    ),
+    Parameter(
+        "ssd.atc_policy",
+        _POLICY,
+        "lru",
+        "Replacement policy of the drive's own translation cache",
+        _ASSUMED,
         paths=PASID_PATHS,
     ),
     Parameter(
@@ -213,6 +238,13 @@ PARAMETERS = (
         "Time for which a command occupies the controller's one decoder",
         "5 M IOPS at 512 B, I/O Passthru Table 3",
         limits=("0", "1ms"),
+    ),
+    Parameter(
+        "media.model",
+        Part("ssd_channels/media/models", library_key="ssd.media_library"),
+        "auto",
+        "The built-in model that times the media; auto is ring with media.ring, and else bus",
+        keyword="auto",
     ),
     Parameter(
         "media.read_latency",
@@ -259,14 +291,14 @@ PARAMETERS = (
         "media.ring",
         FLAG,
         "false",
-        "The units lie on a ring, and not on a bus",
+        "With media.model=auto, the units lie on a ring, and not on a bus",
         _ASSUMED,
     ),
     Parameter(
         "media.ring_hop",
         TIME,
         "8ns",
-        "With media.ring, the time from one stop to the next",
+        "On a ring, the time from one stop to the next",
         "assumption: two cycles at 250 MHz",
         limits=("0", "1ms"),
     ),
@@ -354,14 +386,21 @@ PARAMETERS = (
 )
 
 
-def as_number(value: Value) -> int:
-    """Return a canonical value as the models take it."""
+def for_model(parameter: Parameter, value: Value) -> int | str:
+    """Return a canonical value as the models take it: text for a part, and else a number."""
+    if isinstance(parameter.kind, Part):
+        return str(value)
     return KEYWORD if isinstance(value, str) else int(value)
 
 
 def for_models(values: Mapping[str, Value]) -> dict[str, int | str]:
     """Return each parameter's canonical value as a host takes it on its command line."""
-    return {parameter.key: as_number(values[parameter.key]) for parameter in PARAMETERS}
+    return {parameter.key: for_model(parameter, values[parameter.key]) for parameter in PARAMETERS}
+
+
+def part_folders() -> dict[str, tuple[str, ...]]:
+    """Return each folder of src/ that holds parts, with the names of those parts."""
+    return {p.kind.folder: p.kind.words for p in PARAMETERS if isinstance(p.kind, Part)}
 
 
 def gem5_param(key: str) -> tuple[str, str]:

@@ -4,11 +4,15 @@
 from __future__ import annotations
 
 import numbers
+import os
 import re
 import unicodedata
 from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
 from typing import Union
+
+from .part_files import built_in
 
 Value = Union[bool, int, str]
 
@@ -95,6 +99,33 @@ class Choice(Kind):
         if word not in self.words:
             raise ValueError(f"{word!r} is not one of {', '.join(self.words)}")
         return word
+
+
+class Part(Kind):
+    """A swappable part of the models: a built-in one's name, or a library's absolute path."""
+
+    name = "part"
+
+    def __init__(self, folder: str, library_key: str = "") -> None:
+        """`folder`, in src/, holds the built-in parts. With `library_key`, libraries go there."""
+        self.folder = folder
+        self.library_key = library_key
+        self.words = built_in(folder)
+
+    def parse(self, given: object) -> str:
+        text = str(given)
+        if text.strip() in self.words:
+            return text.strip()
+        unknown = f"{text!r} is not one of {', '.join(self.words)}"
+        if self.library_key:
+            raise ValueError(f"{unknown}; a library of your own goes in {self.library_key}")
+        path = str(Path(os.path.expanduser(text)).absolute())
+        if not os.path.isfile(path):
+            raise ValueError(f"{unknown}, nor a library's file")
+        # A host reports each parameter on one line.
+        if not path.isprintable():
+            raise ValueError(f"the path {path!r} has a character that cannot be printed")
+        return path
 
 
 def _series(base: int, *names: str) -> tuple[tuple[str, int], ...]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .kinds import Kind, Value
+from .kinds import Kind, Part, Value
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,9 @@ class Parameter:
         return self.keyword if self.keyword and value == self.keyword else self.kind.show(value)
 
     def range(self) -> str:
-        """Describe the numbers that are allowed."""
+        """Describe the numbers, or the parts, that are allowed."""
+        if isinstance(self.kind, Part):
+            return ", ".join(self.kind.words) + ("" if self.kind.library_key else ", or a library")
         if self.only:
             return ", ".join(self.only)
         if not self.limits:

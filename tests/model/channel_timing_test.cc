@@ -6,9 +6,7 @@
 
 #include "hosts/bench/load.hh"
 
-namespace vbasim::test
-{
-namespace
+namespace vbasim::test::channel_timing_test
 {
 
 constexpr std::uint64_t Block = MonetaRig::Block;
@@ -90,11 +88,12 @@ TEST(PermissionCheck, OfEveryChannelWaitsForAnUpdate)
 
 /// Requests per nanosecond, with the pipeline's filling and draining left out.
 double
-peak(const char *rw, std::uint64_t bs, Settings settings)
+peak(const char *rw, std::uint64_t bs, const Settings &settings)
 {
-    bench::Machine machine(configWith(settings));
+    const Config config = configWith(settings);
+    bench::Machine machine(config);
     const workload spec = workloadOf(rw, bs, 48);
-    bench::Load load(machine, spec, {true, false, false});
+    bench::Load load(machine.addDrive(config), spec, {true, false, false});
     const auto duration = [&](std::uint64_t requests) {
         const Time start = machine.clock.now();
         return inNs(load.run(requests).lastEnd - start);
@@ -144,5 +143,4 @@ TEST(Ring, TakesOneLapWhicheverUnitServes)
     }
 }
 
-} // namespace
-} // namespace vbasim::test
+} // namespace vbasim::test::channel_timing_test

@@ -6,9 +6,7 @@
 
 #include <sstream>
 
-namespace vbasim::test
-{
-namespace
+namespace vbasim::test::channels_test
 {
 
 constexpr std::uint64_t Block = MonetaRig::Block;
@@ -53,7 +51,7 @@ TEST(Channel, IsRefusedWhatNoOneRecordAllowsAndOnlyThatTagHears)
         rig.grant(rig.writer, 8, 9);
         rig.grant(rig.reader, 12, 13);
         rig.grant(rig.neighbour, 20, 21);
-        const std::uint64_t end = rig.machine.config.ssd.capacity;
+        const std::uint64_t end = rig.drive.config.ssd.capacity;
         const std::vector<std::pair<vba_moneta_command, vba_moneta_status>>
             cases{
                 {reads(4 * Block - 1, 1), VBA_MONETA_DENIED},
@@ -104,14 +102,14 @@ TEST(Channel, StatusRegistersAreReadAndCleared)
     while (all.size() < 1024)
         all.push_back(rig.channels.open());
     EXPECT_THROW(rig.channels.open(), std::runtime_error);
-    rig.machine.interruptHandler = nullptr;
+    rig.drive.interruptHandler = nullptr;
 
     rig.channels.issue(all[1], reads(0, 1, 63, true));
     rig.channels.issue(all[1], reads(0, 1, 2, true));
     rig.channels.issue(all[1023], reads(0, 1, 5, true));
     rig.channels.issue(all[700], reads(0, 4096, 9, true));
     rig.machine.clock.runUntilIdle();
-    EXPECT_EQ(rig.machine.interrupts.size(), 1U);
+    EXPECT_EQ(rig.drive.interrupts.size(), 1U);
     // The tag is in use until its error has been read.
     rig.channels.issue(all[700], reads(0, 1, 9, true));
     rig.machine.clock.runUntilIdle();
@@ -128,8 +126,8 @@ TEST(Channel, StatusRegistersAreReadAndCleared)
     EXPECT_EQ(rig.channels.readControl(VBA_MONETA_ERROR_QUEUE), 0U);
     const std::uint64_t tags =
         VBA_MONETA_CHANNEL_PAGES + VBA_MONETA_PAGE + VBA_MONETA_TAG_STATUS;
-    EXPECT_EQ(rig.machine.ssd->read(tags, 8), 1ULL << 63 | 4);
-    EXPECT_EQ(rig.machine.ssd->read(tags, 8), 0U);
+    EXPECT_EQ(rig.drive.ssd->read(tags, 8), 1ULL << 63 | 4);
+    EXPECT_EQ(rig.drive.ssd->read(tags, 8), 0U);
 }
 
 TEST(Channel, LosesRightsOnlyOnceItsCommandsHaveEnded)
@@ -151,7 +149,7 @@ TEST(Channel, LeavesItsMemoryAloneOnceClosed)
 {
     MonetaRig rig;
     rig.grant(rig.writer, 0, 9);
-    rig.machine.interruptHandler = nullptr;
+    rig.drive.interruptHandler = nullptr;
     rig.channels.issue(rig.mine, reads(0, 8, 1, true));
     rig.channels.issue(rig.mine, reads(10 * Block, 8, 2, true));
     rig.finish(rig.channels.close(rig.mine.id));
@@ -198,12 +196,12 @@ TEST(Garbage, OnAChannelHarmsNothingOutsideItsRecords)
     rig.grant(rig.reader, 0, 15);
     rig.grant(rig.neighbour, 16, 31);
     const Data secret = randomData(1 << 16, 2);
-    rig.fill(rig.theirs.memory.buffer, secret);
+    rig.fill(rig.slice(rig.theirs, 0), secret);
     std::mt19937_64 random(1);
     for (int i = 0; i < 3000; ++i) {
-        rig.machine.ssd->write(VBA_MONETA_CHANNEL_PAGES + random() % 6 * 4,
-                               4 << random() % 2, random() >> (i % 3) * 10);
-        rig.machine.ssd->write(VBA_MONETA_CHANNEL_PAGES, 8, random() >> 20);
+        rig.drive.ssd->write(VBA_MONETA_CHANNEL_PAGES + random() % 6 * 4,
+                             4 << random() % 2, random() >> (i % 3) * 10);
+        rig.drive.ssd->write(VBA_MONETA_CHANNEL_PAGES, 8, random() >> 20);
         rig.machine.clock.runUntil(rig.machine.clock.now() + 500 * ns);
     }
     rig.machine.clock.runUntilIdle();
@@ -213,7 +211,7 @@ TEST(Garbage, OnAChannelHarmsNothingOutsideItsRecords)
     EXPECT_GT(rig.count("ssd.bytes_written"), stored.size());
     EXPECT_EQ(rig.count("ssd.commands"), rig.count("ssd.completions"));
     EXPECT_EQ(rig.readDrive(0, stored.size()), stored);
-    EXPECT_EQ(rig.contents(rig.theirs.memory.buffer, secret.size()), secret);
+    EXPECT_EQ(rig.contents(rig.slice(rig.theirs, 0), secret.size()), secret);
 }
 
 TEST(Garbage, InTheTableNeitherHangsNorCrashesTheDrive)
@@ -247,26 +245,27 @@ TEST(Garbage, InTheTableNeitherHangsNorCrashesTheDrive)
 
 TEST(Checkpoint, KeepsChannelsAndTheirShapeOnlyOnceTheyAreInUse)
 {
-    const auto transfer = [](bench::Machine &from, bench::Machine &to) {
+    const auto transfer = [](bench::Drive &from, bench::Drive &to) {
         std::stringstream saved;
         Archive out(static_cast<std::ostream &>(saved));
         from.ssd->checkpoint(out);
         Archive in(static_cast<std::istream &>(saved));
         to.ssd->checkpoint(in);
     };
-    bench::Machine unused(Config{});
-    bench::Machine small(configWith({{"moneta.table_entries", 4}}));
+    bench::Machine machine(Config{});
+    bench::Drive &unused = machine.addDrive(Config{});
+    bench::Drive &small =
+        machine.addDrive(configWith({{"moneta.table_entries", 4}}));
     transfer(unused, small);
 
     MonetaRig before;
     before.grant(before.reader, 3, 4);
-    EXPECT_THROW(transfer(before.machine, small), std::runtime_error);
+    EXPECT_THROW(transfer(before.drive, small), std::runtime_error);
     MonetaRig after({{"moneta.node_time", 1000 * ns}});
-    transfer(before.machine, after.machine);
+    transfer(before.drive, after.drive);
     EXPECT_EQ(after.execute(after.mine, reads(3 * Block, 1)), VBA_MONETA_OK);
     EXPECT_EQ(after.execute(after.mine, writes(3 * Block, 1)),
               VBA_MONETA_DENIED);
 }
 
-} // namespace
-} // namespace vbasim::test
+} // namespace vbasim::test::channels_test

@@ -2,12 +2,10 @@
 
 #include "tests/model/rig.hh"
 
-namespace vbasim::test
-{
-namespace
+namespace vbasim::test::device_cache_test
 {
 
-constexpr VirtAddr File = Rig::File;
+constexpr Vba File = Rig::File;
 constexpr VirtAddr Buffer = Rig::BufferVa + PageSize; // after the PRP list
 
 TEST(DeviceCache, AHitAsksNothingOfTheIommu)
@@ -52,9 +50,9 @@ TEST(DeviceCache, ServesScatteredPagesAtAnyOffset)
     rig.writeDrive(Rig::FirstBlock * PageSize, data);
     const PhysAddr second = rig.process.mapMemory(Buffer + PageSize, PageSize);
     vba_nvme_command read = rig.onVbas(VBA_NVME_READ, File);
-    read.prp2 = Buffer + PageSize;
+    read.prp2 = (Buffer + PageSize).raw();
     for (const std::ptrdiff_t skip : {512, 3000}) {
-        read.prp1 = Buffer + skip;
+        read.prp1 = (Buffer + skip).raw();
         EXPECT_EQ(rig.user.execute(read), VBA_NVME_OK);
         EXPECT_EQ(rig.contents(rig.userBuffer.data + skip, PageSize - skip),
                   Data(data.begin(), data.end() - skip));
@@ -107,12 +105,13 @@ TEST(DeviceCache, KeepsNoAnswerThatAnInvalidationOvertakes)
             rig.onVbas(VBA_NVME_READ, File, 2 * PageSize);
         // The first page's entry is read long before the answer leaves.
         vba_nvme_command across = read;
-        across.prp1 = Rig::BufferVa + (2 << 20) - PageSize;
+        const VirtAddr first = Rig::BufferVa + (2 << 20) - PageSize;
+        across.prp1 = first.raw();
         across.prp2 = across.prp1 + PageSize;
-        rig.process.mapMemory(across.prp1, 2 * PageSize);
+        rig.process.mapMemory(first, 2 * PageSize);
         rig.user.submit(across);
         rig.machine.clock.runUntil(rig.machine.clock.now() + when);
-        rig.machine.ram.store(rig.process.entryAddress(across.prp1),
+        rig.machine.ram.store(rig.process.entryAddress(first),
                               std::uint64_t{0});
         rig.process.invalidate();
         rig.machine.clock.runUntilIdle();
@@ -121,5 +120,4 @@ TEST(DeviceCache, KeepsNoAnswerThatAnInvalidationOvertakes)
     }
 }
 
-} // namespace
-} // namespace vbasim::test
+} // namespace vbasim::test::device_cache_test

@@ -10,9 +10,7 @@
 
 #include "hosts/bench/machine.hh"
 
-namespace vbasim
-{
-namespace
+namespace vbasim::test::engine_test
 {
 
 struct Numbered final : Event
@@ -61,5 +59,4 @@ TEST(Engine, RunsEventsByTimeThenInOrderDespiteMovesAndCancels)
         EXPECT_EQ(fired[i], pending[i].second);
 }
 
-} // namespace
-} // namespace vbasim
+} // namespace vbasim::test::engine_test

@@ -5,9 +5,7 @@
 #include "hosts/bench/load.hh"
 #include "model/pcie_link.hh"
 
-namespace vbasim::test
-{
-namespace
+namespace vbasim::test::formula_test
 {
 
 // The defaults, written out again, in nanoseconds.
@@ -127,12 +125,13 @@ TEST(IdleLatency, IsTheSumOfItsStages)
 /// `formula`.
 double
 shareOfPeak(double formula, const char *rw, std::uint64_t bs,
-            Settings settings = {})
+            const Settings &settings = {})
 {
-    bench::Machine machine(configWith(settings));
+    const Config config = configWith(settings);
+    bench::Machine machine(config);
     workload spec = workloadOf(rw, bs, 48);
     spec.ios = 60;
-    bench::Load load(machine, spec, {});
+    bench::Load load(machine.addDrive(config), spec, {});
     const auto duration = [&](std::uint64_t requests) {
         const Time start = machine.clock.now();
         load.run(requests);
@@ -189,7 +188,7 @@ TEST(PeakThroughput, OnANarrowLinkIsTheLinksWithEveryPacketCounted)
 TEST(Link, RatesFollowGenerationAndLanes)
 {
     bench::Clock clock;
-    Statistics stats;
+    Statistics stats(clock.engine.accounts);
     const std::array<double, 5> perLane{0.25, 0.5, 128.0 / 130, 256.0 / 130,
                                         512.0 / 130};
     for (std::uint64_t generation = 1; generation <= perLane.size();
@@ -209,18 +208,18 @@ TEST(Link, RatesFollowGenerationAndLanes)
 TEST(Link, ALonePacketWaitsForOnePacketAndABurstForAll)
 {
     bench::Clock clock;
-    Statistics stats;
+    Statistics stats(clock.engine.accounts);
     PcieLink link(clock.engine,
                   configWith({{"pcie.generation", 1}, {"pcie.lanes", 4}}).pcie,
                   stats);
-    EXPECT_EQ(link.toHost.send(4096).sent, 4480 * ns);
+    EXPECT_EQ(link.toHost.send(4096, Account::Nobody).sent, 4480 * ns);
     clock.runUntil(300 * ns);
     const Engine::Entry entry(clock.engine);
-    EXPECT_EQ(link.toHost.send(8).sent, (2 * 280 + 32) * ns);
-    EXPECT_EQ(link.toHost.send(8).sent, (2 * 280 + 64) * ns);
-    EXPECT_EQ(link.toHost.send(4096).sent, (2 * 4480 + 64) * ns);
-    EXPECT_EQ(link.toDevice.send(8).sent, (300 + 32) * ns);
+    EXPECT_EQ(link.toHost.send(8, Account::Nobody).sent, (2 * 280 + 32) * ns);
+    EXPECT_EQ(link.toHost.send(8, Account::Nobody).sent, (2 * 280 + 64) * ns);
+    EXPECT_EQ(link.toHost.send(4096, Account::Nobody).sent,
+              (2 * 4480 + 64) * ns);
+    EXPECT_EQ(link.toDevice.send(8, Account::Nobody).sent, (300 + 32) * ns);
 }
 
-} // namespace
-} // namespace vbasim::test
+} // namespace vbasim::test::formula_test

@@ -2,9 +2,7 @@
 
 #include "tests/model/rig.hh"
 
-namespace vbasim::test
-{
-namespace
+namespace vbasim::test::garbage_test
 {
 
 /// Mostly values that mean something, so that commands get past the first
@@ -12,8 +10,12 @@ namespace
 std::uint64_t
 plausible(std::mt19937_64 &random)
 {
-    const std::array<std::uint64_t, 6> bases{
-        0, 1, Rig::File, Rig::BufferVa, random() % 64 * PageSize, random()};
+    const std::array<std::uint64_t, 6> bases{0,
+                                             1,
+                                             Rig::File.raw(),
+                                             Rig::BufferVa.raw(),
+                                             random() % 64 * PageSize,
+                                             random()};
     return bases[random() % bases.size()] +
            (random() % 2 == 0 ? 0 : random() % 64 << random() % 17);
 }
@@ -49,10 +51,10 @@ TEST(Garbage, OnABoundQueueHarmsNothingOutsideTheProcess)
         for (int i = 0; i < 500; ++i) {
             rig.user.submit(garbage(random));
             if (i % 16 == 0)
-                rig.machine.ssd->write(VBA_NVME_DOORBELLS +
-                                           (4 + random() % 2) *
-                                               VBA_NVME_DOORBELL_STRIDE,
-                                       4, random() % 80);
+                rig.drive.ssd->write(VBA_NVME_DOORBELLS +
+                                         (4 + random() % 2) *
+                                             VBA_NVME_DOORBELL_STRIDE,
+                                     4, random() % 80);
             rig.machine.clock.runUntil(rig.machine.clock.now() + 1000 * ns);
             rig.user.poll();
         }
@@ -79,7 +81,7 @@ TEST(Garbage, FromTheKernelNeverStopsTheMachine)
             if (i > 150) {
                 PciFunction &device =
                     i % 2 == 0 ? static_cast<PciFunction &>(rig.machine.iommu)
-                               : *rig.machine.ssd;
+                               : *rig.drive.ssd;
                 const std::uint64_t offset =
                     random() % 4 == 0 ? random() % device.identity().barSize
                                       : random() % 20 * 4;
@@ -109,5 +111,4 @@ TEST(Teardown, IsSafeAtAnyMomentOfACommand)
     }
 }
 
-} // namespace
-} // namespace vbasim::test
+} // namespace vbasim::test::garbage_test

@@ -2,19 +2,18 @@
 
 #include "tests/model/walker_rig.hh"
 
-namespace vbasim::test
-{
-namespace
+namespace vbasim::test::invalidation_test
 {
 
-constexpr VirtAddr File = Rig::File;
+constexpr Vba File = Rig::File;
+constexpr VirtAddr Pages = WalkerRig::Pages;
 
 std::uint64_t
-firstBlock(WalkerRig &rig, VirtAddr address)
+firstBlock(WalkerRig &rig, Vba address)
 {
     return rig.translate(WalkerRig::request(address))
-               .translation.extents.at(0)
-               .start /
+               .translation.blocks.at(0)
+               .start.raw() /
            PageSize;
 }
 
@@ -27,7 +26,7 @@ TEST(Invalidation, DropsItsOwnRangeAndPasidOnly)
     rig.process.mapBlocks(File, 200, 3);
 
     other.invalidate();
-    rig.process.invalidate(File + PageSize, File + 2 * PageSize - 1);
+    rig.process.invalidate(Pages + PageSize, Pages + 2 * PageSize - 1);
     EXPECT_EQ(firstBlock(rig, File), 100U);
     EXPECT_EQ(firstBlock(rig, File + PageSize), 201U);
     EXPECT_EQ(firstBlock(rig, File + 2 * PageSize), 102U);
@@ -41,7 +40,7 @@ TEST(Invalidation, AWalkThatItOvertakesCachesNothing)
         WalkerRig::Answer answer;
         rig.start(rig.request(File), answer);
         rig.machine.clock.runUntil(when);
-        rig.machine.ram.store(rig.process.entryAddress(File, 3),
+        rig.machine.ram.store(rig.process.entryAddress(Pages, 3),
                               std::uint64_t{0});
         rig.process.mapBlocks(File, 200, 1);
         rig.process.invalidate();
@@ -54,11 +53,10 @@ TEST(Invalidation, IsNotNeededToGrantARight)
 {
     WalkerRig rig({{"iommu.cache_ftes", 1}});
     rig.process.mapBlocks(File, 100, 1);
-    const PhysAddr upper = rig.process.entryAddress(File, 1);
+    const PhysAddr upper = rig.process.entryAddress(Pages, 1);
     const auto entry = rig.machine.ram.load<std::uint64_t>(upper);
     rig.machine.ram.store(upper, entry & ~bench::pte::Writable);
-    const TranslationRequest write =
-        rig.request(File, PageSize, Space::Blocks, true);
+    const TranslationRequest write = rig.request(File, PageSize, true);
     EXPECT_TRUE(rig.translate(rig.request(File)).translation.ok());
     EXPECT_EQ(rig.translate(write).translation.fault, VBA_FAULT_READ_ONLY);
     rig.machine.ram.store(upper, entry);
@@ -88,5 +86,4 @@ TEST(Invalidation, CompletesAfterThePasidsCommandsInFlight)
     }
 }
 
-} // namespace
-} // namespace vbasim::test
+} // namespace vbasim::test::invalidation_test

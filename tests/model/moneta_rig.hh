@@ -13,8 +13,8 @@ struct MonetaRig : Rig
     using Channel = bench::ChannelDriver::Channel;
     static constexpr std::uint64_t Block = VBA_MONETA_BLOCK;
 
-    explicit MonetaRig(Settings settings = {})
-        : Rig(settings), channels(machine), mine(channels.open()),
+    explicit MonetaRig(const Settings &settings = {})
+        : Rig(settings), channels(drive), mine(channels.open()),
           theirs(channels.open())
     {}
 
@@ -47,21 +47,22 @@ struct MonetaRig : Rig
 
     PhysAddr slice(const Channel &channel, std::uint32_t tag) const
     {
-        const MonetaConfig &config = machine.config.moneta;
-        return channel.memory.buffer + tag * (config.bufferSize / config.tags);
+        const MonetaConfig &config = drive.config.moneta;
+        return PhysAddr(channel.memory.buffer) +
+               tag * (config.bufferSize / config.tags);
     }
 
     // The table as the device has it.
 
     std::uint32_t root(std::uint32_t channel)
     {
-        machine.ssd->write(VBA_MONETA_CONTROL + VBA_MONETA_PEEK, 8, channel);
+        drive.ssd->write(VBA_MONETA_CONTROL + VBA_MONETA_PEEK, 8, channel);
         return channels.readControl(VBA_MONETA_PEEKED_ROOT);
     }
 
     vba_moneta_entry entry(std::uint32_t index)
     {
-        machine.ssd->write(VBA_MONETA_CONTROL + VBA_MONETA_PEEK, 8, index);
+        drive.ssd->write(VBA_MONETA_CONTROL + VBA_MONETA_PEEK, 8, index);
         const auto half = [&](vba_moneta_register which,
                               unsigned shift) -> std::uint32_t {
             return channels.readControl(which) >> shift;
@@ -79,10 +80,10 @@ struct MonetaRig : Rig
         const std::size_t size = changes.size() * sizeof changes[0];
         const PhysAddr list = machine.ram.allocate(size);
         machine.ram.poke(list, changes.data(), size);
-        machine.ssd->write(VBA_MONETA_CONTROL + VBA_MONETA_UPDATE_ADDRESS, 8,
-                           list);
-        machine.ssd->write(VBA_MONETA_CONTROL + VBA_MONETA_UPDATE, 8,
-                           changes.size());
+        drive.ssd->write(VBA_MONETA_CONTROL + VBA_MONETA_UPDATE_ADDRESS, 8,
+                         list.raw());
+        drive.ssd->write(VBA_MONETA_CONTROL + VBA_MONETA_UPDATE, 8,
+                         changes.size());
     }
 
     bench::ChannelDriver channels;

@@ -4,12 +4,10 @@
 
 #include "tests/model/rig.hh"
 
-namespace vbasim::test
-{
-namespace
+namespace vbasim::test::nvme_io_test
 {
 
-constexpr VirtAddr File = Rig::File;
+constexpr Vba File = Rig::File;
 
 TEST(NvmeIo, RandomCommandsMatchAnArrayOverAScatteredFile)
 {
@@ -72,11 +70,12 @@ TEST(NvmeIo, FollowsAnOffsetAndAChainOfPrpLists)
     ram.store(second,
               std::array{pages + 2 * PageSize, pages + PageSize, pages});
     vba_nvme_command read = rig.onLbas(VBA_NVME_READ, 0, data.size());
-    read.prp1 = pages + 4 * PageSize + 1000;
-    read.prp2 = first;
+    const PhysAddr start = pages + 4 * PageSize + 1000;
+    read.prp1 = start.raw();
+    read.prp2 = first.raw();
     ASSERT_EQ(rig.kernel.execute(read), VBA_NVME_OK);
 
-    Data got = rig.contents(read.prp1, PageSize - 1000);
+    Data got = rig.contents(start, PageSize - 1000);
     for (int page = 3; page >= 0; --page) {
         const Data part =
             rig.contents(pages + page * PageSize, page > 0 ? PageSize : 1000);
@@ -110,7 +109,7 @@ TEST(NvmeIo, DeallocateZeroesItsRangesAndNoMore)
         command.dw11 = attributes;
         return rig.kernel.execute(command);
     };
-    const std::uint64_t toTheEnd = rig.machine.config.ssd.capacity / 512 - 31;
+    const std::uint64_t toTheEnd = rig.drive.config.ssd.capacity / 512 - 31;
     EXPECT_EQ(deallocate(toTheEnd, 0), VBA_NVME_OK);
     EXPECT_EQ(deallocate(toTheEnd + 1, 4), VBA_NVME_LBA_RANGE);
     EXPECT_EQ(rig.readDrive(0, data.size()), data);
@@ -148,5 +147,4 @@ TEST(NvmeIo, RefusesMalformedCommands)
               VBA_NVME_TRANSFER_ERROR);
 }
 
-} // namespace
-} // namespace vbasim::test
+} // namespace vbasim::test::nvme_io_test

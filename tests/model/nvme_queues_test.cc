@@ -2,9 +2,7 @@
 
 #include "tests/model/rig.hh"
 
-namespace vbasim::test
-{
-namespace
+namespace vbasim::test::nvme_queues_test
 {
 
 constexpr std::uint64_t MsixTable = 0x3F0000;
@@ -12,11 +10,11 @@ constexpr unsigned MsixControl = PciFunction::FirstCapability + 2;
 
 vba_nvme_command
 adminCommand(std::uint8_t opcode, std::uint32_t dw10, std::uint32_t dw11 = 0,
-             PhysAddr prp = 0)
+             PhysAddr prp = {})
 {
     vba_nvme_command command{};
     command.opcode = opcode;
-    command.prp1 = prp;
+    command.prp1 = prp.raw();
     command.dw10 = dw10;
     command.dw11 = dw11;
     return command;
@@ -48,7 +46,8 @@ TEST(NvmeAdmin, RefusesBadQueuesAndSettings)
 {
     Rig rig({{"ssd.queues", 3}});
     const auto status = [&](std::uint8_t opcode, std::uint32_t dw10,
-                            std::uint32_t dw11 = 1, PhysAddr prp = PageSize) {
+                            std::uint32_t dw11 = 1,
+                            PhysAddr prp = PhysAddr(PageSize)) {
         return rig.driver.admin.execute(adminCommand(opcode, dw10, dw11, prp));
     };
     for (const std::uint32_t id : {0, 1, 4})
@@ -57,8 +56,9 @@ TEST(NvmeAdmin, RefusesBadQueuesAndSettings)
     EXPECT_EQ(status(VBA_NVME_CREATE_CQ, 3), VBA_NVME_INVALID_QUEUE_SIZE);
     EXPECT_EQ(status(VBA_NVME_CREATE_CQ, 7 << 16 | 3, 4 << 16 | 3),
               VBA_NVME_INVALID_VECTOR);
-    EXPECT_EQ(status(VBA_NVME_CREATE_CQ, 7 << 16 | 3, 1, bench::Ram::Size),
-              VBA_NVME_INVALID_FIELD);
+    EXPECT_EQ(
+        status(VBA_NVME_CREATE_CQ, 7 << 16 | 3, 1, PhysAddr(bench::Ram::Size)),
+        VBA_NVME_INVALID_FIELD);
     EXPECT_EQ(status(VBA_NVME_CREATE_SQ, 7 << 16 | 3, 3 << 16 | 1),
               VBA_NVME_INVALID_CQ);
     EXPECT_EQ(status(VBA_NVME_DELETE_CQ, 1), VBA_NVME_INVALID_QUEUE_DELETION);
@@ -90,12 +90,12 @@ TEST(NvmeAdmin, AResetWaitsForCommandsAndKeepsTheData)
     rig.driver.admin.submit(adminCommand(VBA_NVME_ASYNC_EVENT, 0));
     rig.kernel.submit(rig.onLbas(VBA_NVME_WRITE, 0));
     rig.machine.clock.runUntil(rig.machine.clock.now() + 1000 * ns);
-    rig.machine.ssd->write(VBA_NVME_CC, 4, 0);
-    EXPECT_EQ(rig.machine.ssd->read(VBA_NVME_CSTS, 4), 1U);
+    rig.drive.ssd->write(VBA_NVME_CC, 4, 0);
+    EXPECT_EQ(rig.drive.ssd->read(VBA_NVME_CSTS, 4), 1U);
     rig.machine.clock.runUntilIdle();
-    EXPECT_EQ(rig.machine.ssd->read(VBA_NVME_CSTS, 4), 0U);
+    EXPECT_EQ(rig.drive.ssd->read(VBA_NVME_CSTS, 4), 0U);
 
-    bench::NvmeDriver again(rig.machine);
+    bench::NvmeDriver again(rig.drive);
     rig.fill(rig.kernelBuffer.data, Data(PageSize));
     EXPECT_EQ(
         again.createQueue(std::nullopt).execute(rig.onLbas(VBA_NVME_READ, 0)),
@@ -144,8 +144,8 @@ TEST(NvmeQueues, AFullCompletionQueueStallsOnlyItsOwnCommands)
 TEST(Msix, FollowsTheEntryAndWaitsWhileMasked)
 {
     Rig rig;
-    Ssd &ssd = *rig.machine.ssd;
-    const auto &seen = rig.machine.interrupts;
+    Ssd &ssd = *rig.drive.ssd;
+    const auto &seen = rig.drive.interrupts;
     EXPECT_EQ(ssd.readCapability(PciFunction::FirstCapability, 4),
               0x00810011U);
     EXPECT_EQ(ssd.readCapability(PciFunction::FirstCapability + 4, 4),
@@ -177,5 +177,4 @@ TEST(Msix, FollowsTheEntryAndWaitsWhileMasked)
     EXPECT_EQ(seen.size(), 3U);
 }
 
-} // namespace
-} // namespace vbasim::test
+} // namespace vbasim::test::nvme_queues_test

@@ -8,9 +8,7 @@
 
 #include <boost/icl/interval_map.hpp>
 
-namespace vbasim::test
-{
-namespace
+namespace vbasim::test::permission_oracle_test
 {
 
 constexpr std::uint32_t Blocks = 3000;
@@ -236,5 +234,4 @@ TEST(PermissionTable, ReachesTheFirstAndTheLastBlock)
     EXPECT_EQ(recordsOf(rig, rig.mine.id), expected);
 }
 
-} // namespace
-} // namespace vbasim::test
+} // namespace vbasim::test::permission_oracle_test

@@ -6,13 +6,12 @@
 
 #include "guest/abi/fte.h"
 
-namespace vbasim::test
-{
-namespace
+namespace vbasim::test::protection_test
 {
 
-constexpr VirtAddr File = Rig::File;
-constexpr VirtAddr Elsewhere = 0x6000'0000'0000;
+constexpr Vba File = Rig::File;
+constexpr VirtAddr Entries = inPageTables(File);
+constexpr std::uint64_t Elsewhere = 0x6000'0000'0000;
 constexpr std::uint64_t Length = 4 * PageSize;
 constexpr std::uint64_t OnDrive = Rig::FirstBlock * PageSize;
 
@@ -83,29 +82,29 @@ TEST(Protection, RawLba)
 
 TEST(Protection, UnmappedVba)
 {
-    for (const VirtAddr vba :
-         {Elsewhere, File | 1UL << 48, File | 0xFFFFUL << 48, -PageSize})
+    for (const std::uint64_t vba : {Elsewhere, File.raw() | 1UL << 48,
+                                    File.raw() | 0xFFFFUL << 48, -PageSize})
         expectRefusedBothWays(aimAt(vba), VBA_NVME_ACCESS_DENIED,
                               VBA_FAULT_UNMAPPED);
-    expectRefusedBothWays(lastEntry(File, 0), VBA_NVME_ACCESS_DENIED,
+    expectRefusedBothWays(lastEntry(Entries, 0), VBA_NVME_ACCESS_DENIED,
                           VBA_FAULT_UNMAPPED);
-    expectRefused(VBA_NVME_WRITE_ZEROES, lastEntry(File, 0),
+    expectRefused(VBA_NVME_WRITE_ZEROES, lastEntry(Entries, 0),
                   VBA_NVME_ACCESS_DENIED, VBA_FAULT_UNMAPPED);
 }
 
 TEST(Protection, AnotherDevicesFte)
 {
-    const std::uint64_t entry = vba_fte_make(bench::Machine::RequesterId + 8,
-                                             Rig::FirstBlock + 3, true);
-    expectRefusedBothWays(lastEntry(File, entry), VBA_NVME_ACCESS_DENIED,
+    const std::uint64_t entry = vba_fte_make(
+        bench::Machine::FirstRequesterId + 8, Rig::FirstBlock + 3, true);
+    expectRefusedBothWays(lastEntry(Entries, entry), VBA_NVME_ACCESS_DENIED,
                           VBA_FAULT_WRONG_DEVICE);
 }
 
 TEST(Protection, FteBeyondTheDrive)
 {
     const std::uint64_t entry =
-        vba_fte_make(bench::Machine::RequesterId, 0xFFFFFFFF, true);
-    expectRefusedBothWays(lastEntry(File, entry), VBA_NVME_LBA_RANGE,
+        vba_fte_make(bench::Machine::FirstRequesterId, 0xFFFFFFFF, true);
+    expectRefusedBothWays(lastEntry(Entries, entry), VBA_NVME_LBA_RANGE,
                           VBA_FAULT_NONE);
 }
 
@@ -113,7 +112,7 @@ TEST(Protection, WriteToAMappingThatIsReadOnlyAtAnyLevel)
 {
     for (unsigned level = 0; level < 4; ++level) {
         const auto forbid = [level](Rig &rig, vba_nvme_command &) {
-            const PhysAddr slot = rig.process.entryAddress(File, level);
+            const PhysAddr slot = rig.process.entryAddress(Entries, level);
             rig.machine.ram.store(slot,
                                   rig.machine.ram.load<std::uint64_t>(slot) &
                                       ~bench::pte::Writable);
@@ -129,7 +128,7 @@ TEST(Protection, BufferOutsideTheProcess)
 {
     const VirtAddr buffer = Rig::BufferVa + PageSize;
     const auto physical = [](Rig &rig, vba_nvme_command &command) {
-        command.prp1 = rig.userBuffer.data;
+        command.prp1 = rig.userBuffer.data.raw();
     };
     const auto strayList = [](Rig &, vba_nvme_command &command) {
         command.prp2 = Elsewhere;
@@ -163,10 +162,10 @@ TEST(Protection, ReadIntoAReadOnlyOrCleanPage)
 
 TEST(Protection, MemoryIsNeverABlockNorABlockMemory)
 {
-    expectRefusedBothWays(aimAt(Rig::BufferVa), VBA_NVME_ACCESS_DENIED,
+    expectRefusedBothWays(aimAt(Rig::BufferVa.raw()), VBA_NVME_ACCESS_DENIED,
                           VBA_FAULT_WRONG_KIND);
     expectRefusedBothWays(
-        [](Rig &, vba_nvme_command &command) { command.prp1 = File; },
+        [](Rig &, vba_nvme_command &command) { command.prp1 = File.raw(); },
         VBA_NVME_TRANSFER_ERROR, VBA_FAULT_WRONG_KIND);
 }
 
@@ -191,19 +190,18 @@ TEST(FaultLog, KeepsTheOldestAndCountsTheRest)
 {
     Rig rig({{"iommu.fault_records", 2}});
     Iommu &iommu = rig.machine.iommu;
-    const VirtAddr end = File + Rig::FileBlocks * PageSize;
+    const Vba end = File + Rig::FileBlocks * PageSize;
     rig.user.execute(rig.onVbas(VBA_NVME_WRITE, end - PageSize, 2 * PageSize));
     for (int i = 0; i < 3; ++i)
-        rig.user.execute(rig.onVbas(VBA_NVME_READ, Elsewhere));
+        rig.user.execute(rig.onVbas(VBA_NVME_READ, Vba(Elsewhere)));
 
     EXPECT_EQ(iommu.read(VBA_IOMMU_FAULTS, 8), 2U);
     EXPECT_EQ(iommu.read(VBA_IOMMU_FAULTS_LOST, 8), 2U);
-    EXPECT_EQ(iommu.read(VBA_IOMMU_FAULT_ADDRESS, 8), end);
+    EXPECT_EQ(iommu.read(VBA_IOMMU_FAULT_ADDRESS, 8), end.raw());
     EXPECT_EQ(iommu.read(VBA_IOMMU_FAULT_INFO, 8), 0x1'0030'0302U);
     iommu.write(VBA_IOMMU_FAULTS, 8, 0);
     EXPECT_EQ(iommu.read(VBA_IOMMU_FAULT_ADDRESS, 8), Elsewhere);
     EXPECT_EQ(rig.count("iommu.faults"), 4U);
 }
 
-} // namespace
-} // namespace vbasim::test
+} // namespace vbasim::test::protection_test

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
+#include <filesystem>
 #include <initializer_list>
 #include <random>
 
@@ -15,17 +16,48 @@ namespace vbasim::test
 {
 
 using Data = std::vector<std::uint8_t>;
-using Settings = std::initializer_list<std::pair<const char *, std::uint64_t>>;
+
+/// A key with a number, or with a part.
+struct Setting
+{
+    Setting(const char *key, std::integral auto value)
+        : key(key), text(textOf(static_cast<Number>(value)))
+    {}
+    Setting(const char *key, PartChoice part) : key(key), text(std::move(part))
+    {}
+
+    const char *key;
+    std::string text;
+};
+using Settings = std::initializer_list<Setting>;
 
 inline constexpr Time ns = Nanosecond;
 
 inline Config
-configWith(Settings settings)
+configWith(const Settings &settings)
 {
     Config config;
     for (const auto &[key, value] : settings)
         config.set(key, value);
     return config;
+}
+
+/// The path of the library that is built from examples/NAME.c.
+inline std::string
+exampleLibrary(const std::string &name)
+{
+    return std::filesystem::read_symlink("/proc/self/exe").parent_path() /
+           ("lib" + name + ".so");
+}
+
+/// Saves the devices' state to an output stream, or restores it from an input.
+template <class Stream>
+void
+transfer(bench::Drive &drive, Stream &stream)
+{
+    Archive archive(stream);
+    drive.machine.iommu.checkpoint(archive);
+    drive.ssd->checkpoint(archive);
 }
 
 /// On a file of 64 MiB in one extent.
@@ -55,21 +87,22 @@ randomData(std::size_t size, unsigned seed)
 /// and a file.
 struct Rig
 {
-    static constexpr VirtAddr File = 0x7000'0000'0000;
+    static constexpr Vba File{0x7000'0000'0000};
     static constexpr std::uint64_t FileBlocks = 1024;
     static constexpr std::uint32_t FirstBlock = 1024;
-    static constexpr VirtAddr BufferVa = 0x5000'0000'0000;
+    static constexpr VirtAddr BufferVa{0x5000'0000'0000};
     static constexpr std::uint64_t BufferBytes = 128 << 10;
 
-    explicit Rig(Settings settings = {}, const std::string &image = "")
+    explicit Rig(const Settings &settings = {}, const std::string &image = "")
         : Rig(configWith(settings), image)
     {}
 
     Rig(const Config &config, const std::string &image)
-        : machine(config, image), driver(machine), process(machine, 1),
+        : machine(config), drive(machine.addDrive(config, image)),
+          driver(drive), process(machine, 1),
           kernel(driver.createQueue(std::nullopt)),
           user(driver.createQueue(process.pasid)),
-          userBuffer(machine.ram, BufferVa,
+          userBuffer(machine.ram, onBus(BufferVa),
                      process.mapMemory(BufferVa, BufferBytes + PageSize),
                      BufferBytes),
           kernelBuffer(physicalBuffer())
@@ -80,19 +113,19 @@ struct Rig
     bench::DmaBuffer physicalBuffer()
     {
         const PhysAddr address = machine.ram.allocate(BufferBytes + PageSize);
-        return {machine.ram, address, address, BufferBytes};
+        return {machine.ram, onBus(address), address, BufferBytes};
     }
 
     vba_nvme_command onLbas(std::uint8_t opcode, std::uint64_t offset,
                             std::uint64_t bytes = PageSize) const
     {
         return kernelBuffer.describe(
-            driver.transfer(opcode, offset / machine.config.ssd.blockSize,
+            driver.transfer(opcode, Lba(offset / drive.config.ssd.blockSize),
                             bytes),
             bytes);
     }
 
-    vba_nvme_command onVbas(std::uint8_t opcode, VirtAddr vba,
+    vba_nvme_command onVbas(std::uint8_t opcode, Vba vba,
                             std::uint64_t bytes = PageSize) const
     {
         return userBuffer.describe(driver.transfer(opcode, vba, bytes), bytes);
@@ -138,10 +171,11 @@ struct Rig
     {
         return name.starts_with("iommu.")
                    ? machine.iommu.statistics().value(name)
-                   : machine.ssd->statistics().value(name);
+                   : drive.ssd->statistics().value(name);
     }
 
     bench::Machine machine;
+    bench::Drive &drive;
     bench::NvmeDriver driver;
     bench::Process process;
     bench::QueuePair kernel;

@@ -8,9 +8,7 @@
 
 #include "ssd_channels/media/block_store.hh"
 
-namespace vbasim::test
-{
-namespace
+namespace vbasim::test::state_test
 {
 
 class Storage : public testing::Test
@@ -45,7 +43,7 @@ TEST_F(Storage, ChangesLieOverAnImageThatStaysAsItWas)
     model.resize(16 * PageSize);
     std::mt19937 random(1);
     for (int step = 0; step < 300; ++step) {
-        const std::uint64_t offset = random() % (13 * PageSize);
+        const DriveAddr offset(random() % (13 * PageSize));
         const Data data = step % 3 == 0
                               ? Data(random() % (3 * PageSize))
                               : randomData(random() % PageSize, step);
@@ -53,9 +51,9 @@ TEST_F(Storage, ChangesLieOverAnImageThatStaysAsItWas)
             store.zero(offset, data.size());
         else
             store.write(offset, std::as_bytes(std::span(data)));
-        std::copy(data.begin(), data.end(), &model[offset]);
+        std::copy(data.begin(), data.end(), &model[offset.raw()]);
         Data read(model.size(), 1);
-        store.read(0, std::as_writable_bytes(std::span(read)));
+        store.read({}, std::as_writable_bytes(std::span(read)));
         ASSERT_EQ(read, model) << "step " << step;
     }
 
@@ -72,10 +70,10 @@ TEST_F(Storage, ZerosTakeNoMemory)
     BlockStore store(image, 1UL << 44);
     const Data ones(PageSize, 1);
     const Data zeros(8 * PageSize);
-    store.write(1UL << 43, std::as_bytes(std::span(ones)));
-    store.write(0, std::as_bytes(std::span(zeros)));
+    store.write(DriveAddr(1UL << 43), std::as_bytes(std::span(ones)));
+    store.write({}, std::as_bytes(std::span(zeros)));
     EXPECT_EQ(store.pagesInMemory(), 1U);
-    store.zero(0, 1UL << 44);
+    store.zero({}, 1UL << 44);
     EXPECT_EQ(store.pagesInMemory(), 0U);
 }
 
@@ -85,15 +83,6 @@ TEST_F(Storage, RefusesAnUnusableImage)
     EXPECT_THROW(BlockStore(directory / "absent", 1 << 20),
                  std::runtime_error);
     EXPECT_THROW(BlockStore(directory, -1), std::runtime_error);
-}
-
-template <class Stream>
-void
-transfer(bench::Machine &machine, Stream &stream)
-{
-    Archive archive(stream);
-    machine.iommu.checkpoint(archive);
-    machine.ssd->checkpoint(archive);
 }
 
 TEST_F(Storage, ACheckpointKeepsQueuesAndDataUnderOtherTimings)
@@ -106,7 +95,7 @@ TEST_F(Storage, ACheckpointKeepsQueuesAndDataUnderOtherTimings)
         rig.latency(rig.user, rig.onVbas(VBA_NVME_READ, Rig::File));
     rig.machine.clock.runUntilIdle();
     std::ostringstream saved;
-    transfer(rig.machine, saved);
+    transfer(rig.drive, saved);
 
     // The drive is replaced by one that has never been enabled.
     const Config slower = configWith({{"media.read_latency", 2644 * ns}});
@@ -115,12 +104,13 @@ TEST_F(Storage, ACheckpointKeepsQueuesAndDataUnderOtherTimings)
         void deliver(std::uint64_t, std::uint32_t) override {}
     } nowhere;
     bench::Machine &machine = rig.machine;
-    machine.ssd = Ssd::make({machine.clock.engine, machine.ram, nowhere,
-                             machine.iommu, bench::Machine::RequesterId},
-                            slower, image);
+    rig.drive.ssd =
+        Ssd::make({machine.clock.engine, machine.ram, nowhere, machine.iommu,
+                   bench::Machine::FirstRequesterId},
+                  slower, image);
     machine.iommu.write(VBA_IOMMU_PASID_TABLE, 8, 0);
     std::istringstream restored(saved.str());
-    transfer(machine, restored);
+    transfer(rig.drive, restored);
 
     rig.fill(rig.userBuffer.data, Data(PageSize));
     EXPECT_EQ(rig.latency(rig.user, rig.onVbas(VBA_NVME_READ, Rig::File)),
@@ -130,17 +120,18 @@ TEST_F(Storage, ACheckpointKeepsQueuesAndDataUnderOtherTimings)
     EXPECT_EQ(rig.readDrive(PageSize),
               Data(&original[PageSize], &original[2 * PageSize]));
 
-    bench::Machine otherShape(configWith({{"ssd.block_size", 4096}}));
+    bench::Drive &otherShape =
+        machine.addDrive(configWith({{"ssd.block_size", 4096}}));
     std::istringstream whole(saved.str());
     EXPECT_THROW(transfer(otherShape, whole), std::runtime_error);
     std::istringstream cut(saved.str().substr(0, 100));
-    EXPECT_THROW(transfer(machine, cut), std::runtime_error);
+    EXPECT_THROW(transfer(rig.drive, cut), std::runtime_error);
 }
 
 TEST_F(Storage, ACheckpointsChangesAreRefusedOverAnotherImage)
 {
     BlockStore store(image, 1 << 20);
-    store.zero(0, PageSize);
+    store.zero({}, PageSize);
     std::ostringstream saved;
     Archive saving(saved);
     store.transferState(saving);
@@ -158,9 +149,9 @@ class Loaded : public Storage
   protected:
     Loaded()
     {
-        const auto self = std::filesystem::read_symlink("/proc/self/exe");
-        config.mediaFiles = {self.parent_path() / "libqueue.so",
-                             directory / "config", directory / "occupied"};
+
+        config.mediaFiles = {exampleLibrary("queue"), directory / "config",
+                             directory / "occupied"};
         std::ofstream(config.mediaFiles.config) << 7000;
         std::ofstream(config.mediaFiles.occupied) << "4096 512\n";
     }
@@ -195,10 +186,10 @@ TEST_F(Loaded, NoCheckpointIsTakenOnceTheyAreWritten)
     std::ostringstream saved;
     rig.readDrive(0);
     rig.machine.clock.runUntilIdle();
-    EXPECT_NO_THROW(transfer(rig.machine, saved));
+    EXPECT_NO_THROW(transfer(rig.drive, saved));
     rig.writeDrive(0, Data(PageSize, 1));
     rig.machine.clock.runUntilIdle();
-    EXPECT_THROW(transfer(rig.machine, saved), std::runtime_error);
+    EXPECT_THROW(transfer(rig.drive, saved), std::runtime_error);
 }
 
 TEST_F(Loaded, ACheckpointsChangesCountAsWritten)
@@ -209,12 +200,12 @@ TEST_F(Loaded, ACheckpointsChangesCountAsWritten)
     rig.writeDrive(1 << 20, Data(3 * PageSize, 1));
     rig.machine.clock.runUntilIdle();
     std::ostringstream saved;
-    transfer(rig.machine, saved);
+    transfer(rig.drive, saved);
 
     Rig loaded(config, image);
     loaded.machine.clock.runUntilIdle();
     std::istringstream restored(saved.str());
-    transfer(loaded.machine, restored);
+    transfer(loaded.drive, restored);
     EXPECT_EQ(loaded.count("queue.occupied_bytes"), 512 + 3 * PageSize);
 }
 
@@ -222,7 +213,7 @@ TEST_F(Loaded, AListOfOccupiedBytesMustLieWithinTheDrive)
 {
     for (const char *list : {"0", "0 x", "8589934592 1", "1 -1"}) {
         std::ofstream(config.mediaFiles.occupied) << list;
-        EXPECT_THROW(bench::Machine{config}, std::runtime_error) << list;
+        EXPECT_THROW(Rig(config, image), std::runtime_error) << list;
     }
 }
 
@@ -235,8 +226,9 @@ TEST(Config, RefusesUnknownKeysAndValuesOutOfRange)
     EXPECT_THROW(config.set("ssd.block_size", 1024), std::invalid_argument);
     EXPECT_THROW(config.set("pcie.round_trip", Modelled),
                  std::invalid_argument);
+    for (const char *text : {"", "two", "2 ", "-2", "18446744073709551618"})
+        EXPECT_THROW(config.set("pcie.lanes", text), std::invalid_argument);
     EXPECT_EQ(config.pcie.lanes, 4U);
 }
 
-} // namespace
-} // namespace vbasim::test
+} // namespace vbasim::test::state_test

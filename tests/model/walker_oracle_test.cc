@@ -4,9 +4,7 @@
 
 #include "tests/model/walker_rig.hh"
 
-namespace vbasim::test
-{
-namespace
+namespace vbasim::test::walker_oracle_test
 {
 
 using u64 = std::uint64_t;
@@ -29,7 +27,7 @@ judge(const TranslationRequest &request, bool isBlock, u64 device,
 {
     if (isBlock != (request.space == Space::Blocks))
         return {VBA_FAULT_WRONG_KIND};
-    if (isBlock && device != request.device)
+    if (isBlock && device != request.domain.device)
         return {VBA_FAULT_WRONG_DEVICE};
     if (request.write && !writable)
         return {VBA_FAULT_READ_ONLY};
@@ -46,8 +44,8 @@ resolveByte(bench::Ram &ram, u64 table, const TranslationRequest &request,
     for (int shift = 39;; shift -= 9) {
         if (table >= bench::Ram::Size)
             return {VBA_FAULT_NOT_MEMORY};
-        const auto entry =
-            ram.load<u64>(table + 8 * field(address, shift + 8, shift));
+        const auto entry = ram.load<u64>(
+            PhysAddr(table + 8 * field(address, shift + 8, shift)));
         writable = writable && field(entry, 1, 1) == 1;
         if (shift == 12 && field(entry, 63, 59) == 31 &&
             field(entry, 10, 8) == 2 && (entry & 0x11) == 0x10)
@@ -65,21 +63,30 @@ resolveByte(bench::Ram &ram, u64 table, const TranslationRequest &request,
     }
 }
 
+template <class At>
+void
+extend(Extents<At> &extents, u64 target)
+{
+    if (extents.empty() ||
+        extents.back().start.raw() + extents.back().length != target)
+        extents.push_back({At(target), 0});
+    extents.back().length += 512;
+}
+
 /// Goes through the range in steps of 512 bytes, from the root each time.
 Translation
 expected(bench::Ram &ram, u64 root, const TranslationRequest &request)
 {
     Translation whole;
-    for (u64 at = request.address; at < request.address + request.length;
-         at += 512) {
+    const u64 first = request.range.start.raw();
+    for (u64 at = first; at < first + request.range.length; at += 512) {
         const Resolved step = resolveByte(ram, root, request, at);
         if (step.fault != VBA_FAULT_NONE)
-            return {step.fault, at, {}};
-        if (whole.extents.empty() ||
-            whole.extents.back().start + whole.extents.back().length !=
-                step.target)
-            whole.extents.push_back({step.target, 0});
-        whole.extents.back().length += 512;
+            return {step.fault, VirtAddr(at)};
+        if (request.space == Space::Blocks)
+            extend(whole.blocks, step.target);
+        else
+            extend(whole.memory, step.target);
     }
     return whole;
 }
@@ -104,11 +111,11 @@ class RandomTables
             } else if (oneIn(30)) {
                 entry |= bench::Ram::Size;
             } else {
-                const u64 child = ram.allocate(4096);
+                const u64 child = ram.allocate(4096).raw();
                 fill(child, level - 1);
                 entry |= child;
             }
-            ram.store(table + 8 * index, entry);
+            ram.store(PhysAddr(table + 8 * index), entry);
         }
     }
 
@@ -119,7 +126,7 @@ class RandomTables
             address |= std::array<u64, 3>{0, 1, 511}[below(3)] << shift;
         address += (oneIn(2) ? 4096 - below(200) : below(4096)) * 512;
         return WalkerRig::request(
-            address, 512 * (1 + below(oneIn(4) ? 600 : 16)),
+            VirtAddr(address), 512 * (1 + below(oneIn(4) ? 600 : 16)),
             oneIn(2) ? Space::Blocks : Space::Memory, oneIn(2));
     }
 
@@ -143,13 +150,13 @@ class RandomTables
                         ? below(blocks ? 0xFFFFF000 : 1 << 27)
                         : frame + 1;
             const u64 device =
-                oneIn(60) ? below(1 << 16) : bench::Machine::RequesterId;
+                oneIn(60) ? below(1 << 16) : bench::Machine::FirstRequesterId;
             u64 entry = blocks ? u64{31} << 59 | device << 43 | frame << 11 |
                                      0x210 | (oneIn(30) ? 0 : 2)
                                : frame << 12 | (oneIn(5) ? rights() : 0x47);
             if (oneIn(60))
                 entry = oneIn(2) ? random() : entry ^ u64 { 1 } << below(64);
-            ram.store(table + 8 * index, entry);
+            ram.store(PhysAddr(table + 8 * index), entry);
         }
     }
 
@@ -159,16 +166,20 @@ class RandomTables
 
 TEST(WalkerOracle, AgreesOnRandomTablesWithAnyCaches)
 {
+    const std::array<PartChoice, 3> policies{"lru", "fifo",
+                                             exampleLibrary("keep_oldest")};
     std::map<vba_fault, unsigned> outcomes;
     for (unsigned seed = 0; seed < 24; ++seed) {
         WalkerRig rig({{"iommu.cache_ftes", seed % 2},
                        {"iommu.iotlb_entries", seed % 3 * 40},
                        {"iommu.walk_cache_entries", seed % 4 * 2},
                        {"iommu.parallel_leaf_reads", 1 + seed % 5},
-                       {"iommu.walkers", 1 + seed % 3}});
+                       {"iommu.walkers", 1 + seed % 3},
+                       {"iommu.iotlb_policy", policies[seed / 3 % 3]},
+                       {"iommu.walk_cache_policy", policies[seed / 8]}});
         RandomTables tables(rig.machine.ram, seed);
         for (int round = 0; round < 2; ++round) {
-            tables.fill(rig.process.root, 3);
+            tables.fill(rig.process.root.raw(), 3);
             rig.process.invalidate();
 
             // All at once, so that the walks interleave.
@@ -186,13 +197,14 @@ TEST(WalkerOracle, AgreesOnRandomTablesWithAnyCaches)
             for (std::size_t i = 0; i < requests.size(); ++i) {
                 SCOPED_TRACE("seed " + std::to_string(seed) + ", request " +
                              std::to_string(i));
-                const Translation want =
-                    expected(rig.machine.ram, rig.process.root, requests[i]);
+                const Translation want = expected(
+                    rig.machine.ram, rig.process.root.raw(), requests[i]);
                 ASSERT_NE(answers[i].when, Never);
                 ASSERT_EQ(answers[i].translation.fault, want.fault);
                 ASSERT_EQ(answers[i].translation.faultAddress,
                           want.faultAddress);
-                ASSERT_TRUE(answers[i].translation.extents == want.extents);
+                ASSERT_TRUE(answers[i].translation.memory == want.memory);
+                ASSERT_TRUE(answers[i].translation.blocks == want.blocks);
                 ++outcomes[want.fault];
             }
         }
@@ -204,5 +216,4 @@ TEST(WalkerOracle, AgreesOnRandomTablesWithAnyCaches)
         EXPECT_GT(outcomes[fault], 20U) << "fault " << fault;
 }
 
-} // namespace
-} // namespace vbasim::test
+} // namespace vbasim::test::walker_oracle_test

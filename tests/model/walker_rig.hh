@@ -10,7 +10,9 @@ namespace vbasim::test
 /// Talks to the IOMMU with no drive or link in the way.
 struct WalkerRig
 {
-    static constexpr VirtAddr File = Rig::File;
+    static constexpr Vba File = Rig::File;
+    /// The same place, for tests that map memory there.
+    static constexpr VirtAddr Pages = inPageTables(File);
 
     struct Answer
     {
@@ -18,17 +20,26 @@ struct WalkerRig
         Time when = Never;
     };
 
-    explicit WalkerRig(Settings settings = {})
+    explicit WalkerRig(const Settings &settings = {})
         : machine(configWith(settings)), process(machine, 1),
           tasks(machine.clock.engine)
     {}
 
     static TranslationRequest request(VirtAddr address,
                                       std::uint64_t length = PageSize,
-                                      Space space = Space::Blocks,
+                                      Space space = Space::Memory,
                                       bool write = false)
     {
-        return {bench::Machine::RequesterId, 1, space, address, length, write};
+        return {{bench::Machine::FirstRequesterId, {1}},
+                space,
+                {address, length},
+                write};
+    }
+
+    static TranslationRequest
+    request(Vba address, std::uint64_t length = PageSize, bool write = false)
+    {
+        return request(inPageTables(address), length, Space::Blocks, write);
     }
 
     void start(const TranslationRequest &asked, Answer &answer,

@@ -2,14 +2,13 @@
 
 #include "tests/model/walker_rig.hh"
 
-namespace vbasim::test
-{
-namespace
+namespace vbasim::test::walker_timing_test
 {
 
 constexpr Time Lookup = 14 * ns;
 constexpr Time Read = 91'500;
-constexpr VirtAddr File = WalkerRig::File;
+constexpr Vba File = WalkerRig::File;
+constexpr VirtAddr Pages = WalkerRig::Pages;
 constexpr std::uint64_t LeafSpan = 2 << 20;
 
 TEST(WalkerTiming, EachCachedLevelSavesARead)
@@ -37,9 +36,10 @@ TEST(WalkerTiming, ALineHoldsEightEntriesAndAdjacentBlocksCoalesce)
 
     const auto eight = rig.translate(rig.request(File, 8 * PageSize));
     EXPECT_EQ(eight.when, Lookup + Read);
-    const Extents extents{{100 * PageSize, 5 * PageSize},
-                          {900 * PageSize, 3 * PageSize}};
-    EXPECT_TRUE(eight.translation.extents == extents);
+    const Extents<DriveAddr> extents{
+        {DriveAddr(100 * PageSize), 5 * PageSize},
+        {DriveAddr(900 * PageSize), 3 * PageSize}};
+    EXPECT_TRUE(eight.translation.blocks == extents);
     EXPECT_EQ(rig.translate(rig.request(File, 9 * PageSize)).when,
               Lookup + 2 * Read);
     EXPECT_EQ(
@@ -72,11 +72,9 @@ TEST(WalkerTiming, FtesAreCachedOnlyOnRequest)
 TEST(WalkerTiming, TheIotlbEvictsTheLeastRecentlyUsed)
 {
     WalkerRig rig({{"iommu.iotlb_entries", 2}});
-    rig.process.mapMemory(File, 3 * PageSize);
+    rig.process.mapMemory(Pages, 3 * PageSize);
     const auto touch = [&](std::uint64_t page) {
-        return rig
-            .translate(rig.request(File + page * PageSize, 8, Space::Memory))
-            .when;
+        return rig.translate(rig.request(Pages + page * PageSize, 8)).when;
     };
     for (const std::uint64_t page : {0, 1, 0, 2})
         touch(page);
@@ -88,16 +86,16 @@ TEST(WalkerTiming, TheIotlbEvictsTheLeastRecentlyUsed)
 TEST(WalkerTiming, AHugePageTakesOneIotlbEntry)
 {
     WalkerRig rig({{"iommu.iotlb_entries", 1}});
-    rig.machine.ram.store(rig.process.entryAddress(File, 1),
+    rig.machine.ram.store(rig.process.entryAddress(Pages, 1),
                           8 * LeafSpan | bench::pte::Everything |
                               bench::pte::Huge);
-    EXPECT_EQ(rig.translate(rig.request(File, 8, Space::Memory)).when,
-              Lookup + 4 * Read);
-    const auto far = rig.translate(
-        rig.request(File + LeafSpan / 2, 9 * PageSize, Space::Memory));
+    EXPECT_EQ(rig.translate(rig.request(Pages, 8)).when, Lookup + 4 * Read);
+    const auto far =
+        rig.translate(rig.request(Pages + LeafSpan / 2, 9 * PageSize));
     EXPECT_EQ(far.when, Lookup);
-    EXPECT_TRUE(far.translation.extents ==
-                Extents(1, {8 * LeafSpan + LeafSpan / 2, 9 * PageSize}));
+    EXPECT_TRUE(far.translation.memory ==
+                Extents<PhysAddr>(
+                    1, {PhysAddr(8 * LeafSpan + LeafSpan / 2), 9 * PageSize}));
 }
 
 TEST(WalkerTiming, RequestsQueueForWalkers)
@@ -124,5 +122,4 @@ TEST(WalkerTiming, AnUntimedWalkLeavesNoTrace)
     EXPECT_EQ(rig.translate(rig.request(File)).when, Lookup + 5 * Read);
 }
 
-} // namespace
-} // namespace vbasim::test
+} // namespace vbasim::test::walker_timing_test

@@ -20,16 +20,16 @@ registerOf(std::uint32_t channel, vba_moneta_channel_register which)
 PhysAddr
 statusAddress(const ChannelDriver::Channel &channel, std::uint32_t tag)
 {
-    return channel.memory.statuses + tag * VBA_MONETA_STATUS_STRIDE;
+    return PhysAddr(channel.memory.statuses) + tag * VBA_MONETA_STATUS_STRIDE;
 }
 
 } // namespace
 
 vba_moneta_widths
-ChannelDriver::widthsOf(Machine &machine)
+ChannelDriver::widthsOf(Drive &drive)
 {
     const auto read = [&](vba_moneta_register which) -> std::uint32_t {
-        return machine.ssd->read(VBA_MONETA_CONTROL + which, Register);
+        return drive.ssd->read(VBA_MONETA_CONTROL + which, Register);
     };
     if (read(VBA_MONETA_CHANNELS) == 0)
         throw std::runtime_error(
@@ -39,8 +39,8 @@ ChannelDriver::widthsOf(Machine &machine)
         read(VBA_MONETA_LENGTH_BITS)};
 }
 
-ChannelDriver::ChannelDriver(Machine &machine)
-    : widths(widthsOf(machine)), machine(machine),
+ChannelDriver::ChannelDriver(Drive &drive)
+    : widths(widthsOf(drive)), drive(drive), machine(drive.machine),
       all(readControl(VBA_MONETA_TABLE_ENTRIES) + 1),
       roots(readControl(VBA_MONETA_CHANNELS)),
       changes(VBA_MONETA_MOST_CHANGES),
@@ -56,31 +56,31 @@ ChannelDriver::ChannelDriver(Machine &machine)
         static_cast<Table *>(records)->batches.emplace_back(
             records->changes, records->changes + count);
     };
-    machine.ssd->write(VBA_MONETA_CONTROL + VBA_MONETA_UPDATE_ADDRESS,
-                       Register, changeList);
+    drive.ssd->write(VBA_MONETA_CONTROL + VBA_MONETA_UPDATE_ADDRESS, Register,
+                     changeList.raw());
 
     // Enable MSI-X, and unmask our vector (PCI 3.0, 6.8.2).
     const unsigned capability = PciFunction::FirstCapability;
-    machine.ssd->writeCapability(capability + 3, 1, 0x80);
-    machine.ssd->write(machine.ssd->readCapability(capability + 4, 4) +
-                           readControl(VBA_MONETA_VECTOR) * 16 + 12,
-                       4, 0);
-    machine.interruptHandler = [this] { tasks.spawn(handleInterrupt()); };
+    drive.ssd->writeCapability(capability + 3, 1, 0x80);
+    drive.ssd->write(drive.ssd->readCapability(capability + 4, 4) +
+                         readControl(VBA_MONETA_VECTOR) * 16 + 12,
+                     4, 0);
+    drive.interruptHandler = [this] { tasks.spawn(handleInterrupt()); };
 }
 
 std::uint64_t
 ChannelDriver::readControl(vba_moneta_register which)
 {
-    return machine.ssd->read(VBA_MONETA_CONTROL + which, Register);
+    return drive.ssd->read(VBA_MONETA_CONTROL + which, Register);
 }
 
 Task<std::uint64_t>
 ChannelDriver::timedRead(std::uint64_t offset)
 {
-    const std::uint64_t value = machine.ssd->read(offset, Register);
+    const std::uint64_t value = drive.ssd->read(offset, Register);
     // Even on a link with no latency, a loop of reads must let time pass.
     co_await delay(machine.clock.engine,
-                   std::max(machine.ssd->readLatency(), Nanosecond));
+                   std::max(drive.ssd->readLatency(), Nanosecond));
     co_return value;
 }
 
@@ -103,7 +103,7 @@ ChannelDriver::commitAndUnlock()
         const std::vector<vba_moneta_change> &batch = table.batches.front();
         machine.ram.poke(changeList, batch.data(),
                          batch.size() * sizeof batch[0]);
-        machine.ssd->write(update, Register, batch.size());
+        drive.ssd->write(update, Register, batch.size());
         for (std::uint64_t unfinished = 1; unfinished != 0;)
             unfinished = co_await timedRead(update);
     }
@@ -117,8 +117,8 @@ ChannelDriver::open()
         throw std::runtime_error("the drive has no channel left");
     const Channel channel{
         static_cast<std::uint32_t>(channels.size()),
-        {machine.ram.allocate(readControl(VBA_MONETA_BUFFER_SIZE)),
-         machine.ram.allocate(VBA_MONETA_PAGE)}};
+        {machine.ram.allocate(readControl(VBA_MONETA_BUFFER_SIZE)).raw(),
+         machine.ram.allocate(VBA_MONETA_PAGE).raw()}};
     channels.push_back(channel);
     machine.clock.finish(announce(channel.id));
     return channel;
@@ -174,8 +174,8 @@ ChannelDriver::issue(const Channel &channel, const vba_moneta_command &command,
 {
     machine.ram.store<std::uint32_t>(statusAddress(channel, command.tag),
                                      VBA_MONETA_PENDING);
-    machine.ssd->write(registerOf(channel.id, which), Register,
-                       vba_moneta_encode(widths, command));
+    drive.ssd->write(registerOf(channel.id, which), Register,
+                     vba_moneta_encode(widths, command));
 }
 
 vba_moneta_status
@@ -189,7 +189,7 @@ Task<vba_moneta_status>
 ChannelDriver::wait(Channel channel, std::uint32_t tag)
 {
     while (status(channel, tag) == VBA_MONETA_PENDING)
-        co_await machine.ram.written(channel.memory.statuses);
+        co_await machine.ram.written(statusAddress(channel, tag));
     co_return status(channel, tag);
 }
 

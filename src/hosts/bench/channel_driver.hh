@@ -24,8 +24,8 @@ class ChannelDriver
     };
 
     /// Throws if the drive has no channels.
-    explicit ChannelDriver(Machine &machine);
-    ~ChannelDriver() { machine.interruptHandler = nullptr; }
+    explicit ChannelDriver(Drive &drive);
+    ~ChannelDriver() { drive.interruptHandler = nullptr; }
     ChannelDriver(const ChannelDriver &) = delete;
     ChannelDriver &operator=(const ChannelDriver &) = delete;
 
@@ -55,7 +55,7 @@ class ChannelDriver
         std::deque<std::vector<vba_moneta_change>> batches;
     };
 
-    static vba_moneta_widths widthsOf(Machine &machine);
+    static vba_moneta_widths widthsOf(Drive &drive);
     void note(vba_moneta_change_kind kind, std::uint32_t channel);
     Task<> announce(std::uint32_t channel);
     Task<> commitAndUnlock();
@@ -64,6 +64,7 @@ class ChannelDriver
     void endTag(std::uint32_t channel, std::uint32_t tag,
                 std::uint32_t status);
 
+    Drive &drive;
     Machine &machine;
     std::vector<vba_record> all;
     std::vector<std::uint32_t> roots;

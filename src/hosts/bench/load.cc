@@ -15,13 +15,13 @@ constexpr Time LongestNap = 10'000 * Nanosecond;
 
 } // namespace
 
-Load::Load(Machine &machine, const workload &spec, Software software)
-    : machine(machine), spec(spec), software(software)
+Load::Load(Drive &drive, const workload &spec, Software software)
+    : machine(drive.machine), spec(spec), software(software)
 {
     if (software.channels)
-        channels.emplace(machine);
+        channels.emplace(drive);
     else
-        queues.emplace(machine);
+        queues.emplace(drive);
     for (std::uint64_t i = 0; i < spec.jobs; ++i) {
         if (spec.processes || i == 0)
             addClient(spec.processes ? 1 : spec.jobs);
@@ -39,9 +39,8 @@ Load::addClient(std::uint64_t threads)
         clients.push_back(std::make_unique<ChannelClient>(
             machine, *channels, spec, software.interrupts, software.merges));
     else
-        clients.push_back(
-            std::make_unique<QueueClient>(machine, *queues, clients.size() + 1,
-                                          spec, threads, software.raw));
+        clients.push_back(std::make_unique<QueueClient>(*queues, spec, threads,
+                                                        software.raw));
     return *clients.back();
 }
 

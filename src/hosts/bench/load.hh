@@ -33,7 +33,7 @@ class Load
         std::uint64_t changes = 0;
     };
 
-    Load(Machine &machine, const workload &spec, Software software);
+    Load(Drive &drive, const workload &spec, Software software);
 
     // These throw if a request fails.
 

@@ -26,11 +26,34 @@ Clock::runUntil(Time when)
     time = std::max(time, when);
 }
 
-Machine::Machine(const Config &config, const std::string &image)
-    : config(config), ram(clock.engine, config.memory),
-      iommu(clock.engine, ram, config.iommu),
-      ssd(Ssd::make({clock.engine, ram, *this, iommu, RequesterId}, config,
-                    image))
+Drive::Drive(Machine &machine, std::uint16_t requesterId, const Config &config,
+             const std::string &image)
+    : machine(machine), requesterId(requesterId), config(config),
+      ssd(Ssd::make({machine.clock.engine, machine.ram, *this, machine.iommu,
+                     requesterId},
+                    config, image))
 {}
+
+void
+Drive::deliver(std::uint64_t address, std::uint32_t data)
+{
+    if (interruptHandler)
+        interruptHandler();
+    else
+        interrupts.push_back({address, data, machine.clock.engine.now()});
+}
+
+Machine::Machine(const Config &config)
+    : ram(clock.engine, config.memory), iommu(clock.engine, ram, config.iommu)
+{}
+
+Drive &
+Machine::addDrive(const Config &config, const std::string &image)
+{
+    constexpr unsigned FunctionsPerSlot = 8;
+    return drives.emplace_back(
+        *this, FirstRequesterId + drives.size() * FunctionsPerSlot, config,
+        image);
+}
 
 } // namespace vbasim::bench

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <stdexcept>
 #include <vector>
@@ -60,31 +61,50 @@ struct Interrupt
     Time when;
 };
 
-/// An IOMMU and a drive, with no CPU.
-class Machine final : private InterruptPort
+class Machine;
+
+/// A drive of a machine, with the interrupts that it has raised.
+class Drive final : private InterruptPort
 {
   public:
-    static constexpr std::uint16_t RequesterId = 0x30;
+    Drive(Machine &machine, std::uint16_t requesterId, const Config &config,
+          const std::string &image);
 
-    explicit Machine(const Config &config, const std::string &image = "");
-
+    Machine &machine;
+    const std::uint16_t requesterId;
     const Config config;
-    Clock clock;
-    Ram ram;
-    Iommu iommu;
     std::unique_ptr<Ssd> ssd;
     std::vector<Interrupt> interrupts;
-    /// If set, it gets them in place of the list.
+    /// If it is set, it is called for each interrupt, and the list stays
+    /// empty.
     std::function<void()> interruptHandler;
 
   private:
-    void deliver(std::uint64_t address, std::uint32_t data) override
-    {
-        if (interruptHandler)
-            interruptHandler();
-        else
-            interrupts.push_back({address, data, clock.engine.now()});
-    }
+    void deliver(std::uint64_t address, std::uint32_t data) override;
+};
+
+/// Memory, an IOMMU and the drives behind it, with no CPU.
+class Machine
+{
+  public:
+    static constexpr std::uint16_t FirstRequesterId = 0x30;
+
+    /// It starts with no drive.
+    explicit Machine(const Config &config);
+
+    /// Puts a drive in the next PCI slot.
+    Drive &addDrive(const Config &config, const std::string &image = "");
+
+    /// Hands out PASIDs from 1, as the kernel does.
+    Pasid newPasid() { return ++lastPasid; }
+
+    Clock clock;
+    Ram ram;
+    Iommu iommu;
+
+  private:
+    std::deque<Drive> drives;
+    Pasid lastPasid = 0;
 };
 
 } // namespace vbasim::bench

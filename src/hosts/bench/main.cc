@@ -36,15 +36,14 @@ apply(const std::string &setting, Config &config, bench::Software &software)
     else if (key == "merges")
         software.merges = value != "0";
     else
-        config.set(key, std::stoull(value));
+        config.set(key, value);
 }
 
 /// Writes the capacity, block size and write cache of loaded media on a line,
 /// and then their notes.
 void
-describe(const MediaFiles &files, const char *path)
+describe(const MediaLibrary &library, const char *path)
 {
-    const MediaLibrary library(files);
     Config config;
     library.applyTo(config);
     std::ofstream file(path);
@@ -60,9 +59,10 @@ describe(const MediaFiles &files, const char *path)
 void
 listStatistics()
 {
-    const bench::Machine machine(Config{});
+    bench::Machine machine(Config{});
+    const bench::Drive &drive = machine.addDrive(Config{});
     for (const Statistics *device :
-         {&machine.iommu.statistics(), &machine.ssd->statistics()}) {
+         {&machine.iommu.statistics(), &drive.ssd->statistics()}) {
         for (const Statistic &each : device->all())
             std::cout << each.name << '\t' << each.description << '\n';
     }
@@ -85,12 +85,13 @@ run(std::span<char *> arguments)
         apply(setting, config, software);
 
     bench::Machine machine(config);
+    bench::Drive &drive = machine.addDrive(config);
     Recorder recorder(machine.clock.engine, arguments[out]);
     recorder.watch(machine.iommu);
-    recorder.watch(*machine.ssd);
+    recorder.watch(*drive.ssd);
     // With no guest to hang, nothing listens for a heartbeat.
-    machine.ssd->observeWrites(nullptr);
-    bench::Load load(machine, spec, software);
+    drive.ssd->observeWrites(nullptr);
+    bench::Load load(drive, spec, software);
     bench::SampleFile samples(arguments[out] + std::string("/samples"),
                               spec.jobs, spec.ios);
 
@@ -103,7 +104,7 @@ run(std::span<char *> arguments)
     const Time end = machine.clock.now();
     recorder.mark(VBA_MARK_END, 0, end);
     if (spec.change_ns != 0)
-        recorder.append(VBA_STREAM_COUNTERS,
+        recorder.append(0, VBA_STREAM_COUNTERS,
                         "workload.changes 0\nworkload.changes " +
                             std::to_string(outcome.changes) + "\n");
 
@@ -118,7 +119,7 @@ main(int argc, char **argv)
 {
     try {
         if (argc == 5 && argv[1] == std::string("describe"))
-            describe({argv[2], argv[3], ""}, argv[4]);
+            describe(MediaLibrary(argv[2], argv[3]), argv[4]);
         else if (argc == 2 && argv[1] == std::string("statistics"))
             listStatistics();
         else

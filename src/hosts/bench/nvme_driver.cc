@@ -13,19 +13,19 @@ constexpr std::uint32_t AdminEntries = 32;
 
 } // namespace
 
-QueuePair::QueuePair(Machine &machine, std::uint16_t id, std::uint32_t entries)
+QueuePair::QueuePair(Drive &drive, std::uint16_t id, std::uint32_t entries)
     : id(id), entries(entries),
-      sq(machine.ram.allocate(entries * sizeof(vba_nvme_command))),
-      cq(machine.ram.allocate(entries * sizeof(vba_nvme_completion))),
-      machine(machine)
+      sq(drive.machine.ram.allocate(entries * sizeof(vba_nvme_command))),
+      cq(drive.machine.ram.allocate(entries * sizeof(vba_nvme_completion))),
+      drive(drive), machine(drive.machine)
 {}
 
 void
 QueuePair::ring(unsigned which, std::uint64_t count)
 {
-    machine.ssd->write(VBA_NVME_DOORBELLS +
-                           (2UL * id + which) * VBA_NVME_DOORBELL_STRIDE,
-                       4, count % entries);
+    drive.ssd->write(VBA_NVME_DOORBELLS +
+                         (2UL * id + which) * VBA_NVME_DOORBELL_STRIDE,
+                     4, count % entries);
 }
 
 void
@@ -64,29 +64,29 @@ QueuePair::execute(const vba_nvme_command &command)
     return vba_nvme_status_of(wait().status);
 }
 
-NvmeDriver::NvmeDriver(Machine &machine)
-    : admin(machine, 0, AdminEntries), machine(machine)
+NvmeDriver::NvmeDriver(Drive &drive)
+    : drive(drive), admin(drive, 0, AdminEntries)
 {
-    machine.ssd->write(VBA_NVME_AQA, 4,
-                       (AdminEntries - 1) << 16 | (AdminEntries - 1));
-    machine.ssd->write(VBA_NVME_ASQ, 8, admin.sq);
-    machine.ssd->write(VBA_NVME_ACQ, 8, admin.cq);
-    machine.ssd->write(VBA_NVME_CC, 4, 1);
+    drive.ssd->write(VBA_NVME_AQA, 4,
+                     (AdminEntries - 1) << 16 | (AdminEntries - 1));
+    drive.ssd->write(VBA_NVME_ASQ, 8, admin.sq.raw());
+    drive.ssd->write(VBA_NVME_ACQ, 8, admin.cq.raw());
+    drive.ssd->write(VBA_NVME_CC, 4, 1);
 }
 
 QueuePair
 NvmeDriver::createQueue(std::optional<Pasid> pasid, std::uint32_t entries,
                         std::optional<std::uint16_t> vector, bool takesLbas)
 {
-    QueuePair queue(machine, ++lastQueue, entries);
+    QueuePair queue(drive, ++lastQueue, entries);
     vba_nvme_command cq{};
     cq.opcode = VBA_NVME_CREATE_CQ;
-    cq.prp1 = queue.cq;
+    cq.prp1 = queue.cq.raw();
     cq.dw10 = (entries - 1) << 16 | queue.id;
     cq.dw11 = vector ? *vector << 16 | 3 : 1;
     vba_nvme_command sq = cq;
     sq.opcode = pasid ? VBA_NVME_CREATE_BOUND_SQ : VBA_NVME_CREATE_SQ;
-    sq.prp1 = queue.sq;
+    sq.prp1 = queue.sq.raw();
     sq.dw11 = queue.id << 16 | 1;
     sq.dw12 = takesLbas ? VBA_NVME_TAKES_LBAS : 0;
     sq.dw13 = pasid.value_or(0);
@@ -97,19 +97,19 @@ NvmeDriver::createQueue(std::optional<Pasid> pasid, std::uint32_t entries,
 }
 
 vba_nvme_command
-NvmeDriver::transfer(std::uint8_t opcode, std::uint64_t address,
-                     std::uint64_t bytes) const
+NvmeDriver::transferAt(std::uint8_t opcode, std::uint64_t address,
+                       std::uint64_t bytes, std::uint32_t nsid) const
 {
     vba_nvme_command command{};
     command.opcode = opcode;
-    command.nsid = VBA_NVME_NAMESPACE;
+    command.nsid = nsid;
     command.dw10 = address;
     command.dw11 = address >> 32;
-    command.dw12 = bytes / machine.config.ssd.blockSize - 1;
+    command.dw12 = bytes / drive.config.ssd.blockSize - 1;
     return command;
 }
 
-DmaBuffer::DmaBuffer(Ram &ram, std::uint64_t address, PhysAddr physical,
+DmaBuffer::DmaBuffer(Ram &ram, BusAddr address, PhysAddr physical,
                      std::uint64_t bytes)
     : list(address), data(physical + PageSize)
 {
@@ -121,8 +121,8 @@ DmaBuffer::DmaBuffer(Ram &ram, std::uint64_t address, PhysAddr physical,
 vba_nvme_command
 DmaBuffer::describe(vba_nvme_command command, std::uint64_t bytes) const
 {
-    command.prp1 = list + PageSize;
-    command.prp2 = bytes > 2 * PageSize ? list : list + 2 * PageSize;
+    command.prp1 = (list + PageSize).raw();
+    command.prp2 = (bytes > 2 * PageSize ? list : list + 2 * PageSize).raw();
     return command;
 }
 

@@ -13,7 +13,7 @@ namespace vbasim::bench
 class QueuePair
 {
   public:
-    QueuePair(Machine &machine, std::uint16_t id, std::uint32_t entries);
+    QueuePair(Drive &drive, std::uint16_t id, std::uint32_t entries);
 
     /// Writes the entry and rings the doorbell.
     void submit(const vba_nvme_command &command);
@@ -35,6 +35,7 @@ class QueuePair
   private:
     void ring(unsigned which, std::uint64_t count);
 
+    Drive &drive;
     Machine &machine;
     std::uint64_t submitted = 0;
     std::uint64_t consumed = 0;
@@ -44,7 +45,7 @@ class QueuePair
 class NvmeDriver
 {
   public:
-    explicit NvmeDriver(Machine &machine);
+    explicit NvmeDriver(Drive &drive);
 
     /// The queue is polled unless it has a vector. Throws if it is refused.
     QueuePair createQueue(std::optional<Pasid> pasid,
@@ -52,14 +53,23 @@ class NvmeDriver
                           std::optional<std::uint16_t> vector = std::nullopt,
                           bool takesLbas = false);
 
-    /// A read or write, to be given its PRPs.
-    vba_nvme_command transfer(std::uint8_t opcode, std::uint64_t address,
-                              std::uint64_t bytes) const;
+    /// A read or write, to be given its PRPs. `start` is an Lba or a Vba.
+    template <class At>
+    vba_nvme_command transfer(std::uint8_t opcode, At start,
+                              std::uint64_t bytes,
+                              std::uint32_t nsid = VBA_NVME_NAMESPACE) const
+    {
+        static_assert(std::is_same_v<At, Lba> || std::is_same_v<At, Vba>);
+        return transferAt(opcode, start.raw(), bytes, nsid);
+    }
 
+    Drive &drive;
     QueuePair admin;
 
   private:
-    Machine &machine;
+    vba_nvme_command transferAt(std::uint8_t opcode, std::uint64_t address,
+                                std::uint64_t bytes, std::uint32_t nsid) const;
+
     std::uint16_t lastQueue = 0;
 };
 
@@ -68,14 +78,14 @@ struct DmaBuffer
 {
     /// `address` is how the drive names the list's page, and `physical` where
     /// that page is.
-    DmaBuffer(Ram &ram, std::uint64_t address, PhysAddr physical,
+    DmaBuffer(Ram &ram, BusAddr address, PhysAddr physical,
               std::uint64_t bytes);
 
     /// Gives a command of `bytes` its PRPs.
     vba_nvme_command describe(vba_nvme_command command,
                               std::uint64_t bytes) const;
 
-    std::uint64_t list;
+    BusAddr list;
     PhysAddr data;
 };
 

@@ -18,14 +18,14 @@ constexpr unsigned TopLevel = 3;
 Process::Process(Machine &machine, Pasid pasid)
     : pasid(pasid), root(machine.ram.allocate(PageSize)), machine(machine)
 {
-    PhysAddr table = machine.iommu.read(VBA_IOMMU_PASID_TABLE, EntrySize);
-    if (table == 0) {
+    PhysAddr table(machine.iommu.read(VBA_IOMMU_PASID_TABLE, EntrySize));
+    if (table == PhysAddr()) {
         table = machine.ram.allocate(
             machine.iommu.read(VBA_IOMMU_PASIDS, EntrySize) * EntrySize);
-        machine.iommu.write(VBA_IOMMU_PASID_TABLE, EntrySize, table);
+        machine.iommu.write(VBA_IOMMU_PASID_TABLE, EntrySize, table.raw());
     }
-    machine.ram.store(table + PhysAddr{pasid} * EntrySize,
-                      root | VBA_PASID_VALID);
+    machine.ram.store(table + std::uint64_t{pasid} * EntrySize,
+                      root.raw() | VBA_PASID_VALID);
 }
 
 PhysAddr
@@ -34,13 +34,13 @@ Process::entryAddress(VirtAddr address, unsigned level)
     PhysAddr table = root;
     for (unsigned at = TopLevel;; --at) {
         const PhysAddr slot =
-            table + (address >> (12 + 9 * at) & 511) * EntrySize;
+            table + (address.raw() >> (12 + 9 * at) & 511) * EntrySize;
         if (at == level)
             return slot;
         if (machine.ram.load<std::uint64_t>(slot) == 0)
-            machine.ram.store(slot, machine.ram.allocate(PageSize) |
+            machine.ram.store(slot, machine.ram.allocate(PageSize).raw() |
                                         pte::Everything);
-        table = machine.ram.load<std::uint64_t>(slot) & ~(PageSize - 1);
+        table = machine.ram.load<PhysAddr>(slot).alignedDown(PageSize);
     }
 }
 
@@ -50,24 +50,24 @@ Process::mapMemory(VirtAddr address, std::uint64_t bytes, std::uint64_t flags)
     const PhysAddr memory = machine.ram.allocate(bytes);
     for (std::uint64_t offset = 0; offset < bytes; offset += PageSize)
         machine.ram.store(entryAddress(address + offset),
-                          (memory + offset) | flags);
+                          (memory + offset).raw() | flags);
     return memory;
 }
 
 void
-Process::mapBlocks(VirtAddr address, std::uint32_t block, std::uint64_t count,
+Process::mapBlocks(Vba address, std::uint32_t block, std::uint64_t count,
                    bool writable, std::uint16_t device)
 {
     for (std::uint64_t i = 0; i < count; ++i)
-        machine.ram.store(entryAddress(address + i * PageSize),
+        machine.ram.store(entryAddress(inPageTables(address + i * PageSize)),
                           vba_fte_make(device, block + i, writable));
 }
 
 void
 Process::invalidate(VirtAddr first, VirtAddr last)
 {
-    machine.iommu.write(VBA_IOMMU_INVALIDATE_FIRST, EntrySize, first);
-    machine.iommu.write(VBA_IOMMU_INVALIDATE_LAST, EntrySize, last);
+    machine.iommu.write(VBA_IOMMU_INVALIDATE_FIRST, EntrySize, first.raw());
+    machine.iommu.write(VBA_IOMMU_INVALIDATE_LAST, EntrySize, last.raw());
     machine.iommu.write(VBA_IOMMU_INVALIDATE, EntrySize, pasid);
 }
 

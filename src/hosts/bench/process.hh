@@ -32,13 +32,13 @@ class Process
     PhysAddr mapMemory(VirtAddr address, std::uint64_t bytes,
                        std::uint64_t flags = pte::Everything);
 
-    /// Maps adjacent 4 KiB blocks of a drive.
-    void mapBlocks(VirtAddr address, std::uint32_t block, std::uint64_t count,
+    /// Maps adjacent 4 KiB blocks of the drive with the requester ID `device`.
+    void mapBlocks(Vba address, std::uint32_t block, std::uint64_t count,
                    bool writable = true,
-                   std::uint16_t device = Machine::RequesterId);
+                   std::uint16_t device = Machine::FirstRequesterId);
 
     /// Starts an invalidation.
-    void invalidate(VirtAddr first = 0, VirtAddr last = ~VirtAddr{0});
+    void invalidate(VirtAddr first = {}, VirtAddr last = VirtAddr(UINT64_MAX));
 
     const Pasid pasid;
     const PhysAddr root;

@@ -9,23 +9,22 @@ namespace vbasim::bench
 namespace
 {
 
-constexpr VirtAddr FileVba = VirtAddr{1} << 46;
-constexpr VirtAddr Buffers = VirtAddr{1} << 45;
+constexpr Vba FileVba{std::uint64_t{1} << 46};
+constexpr VirtAddr Buffers{std::uint64_t{1} << 45};
 constexpr std::uint32_t QueueEntries = 64;
 constexpr Time InvalidationPoll = 10 * Nanosecond;
 
 } // namespace
 
-QueueClient::QueueClient(Machine &machine, NvmeDriver &driver, Pasid pasid,
-                         const workload &spec, std::uint64_t threadCount,
-                         bool raw)
-    : machine(machine), driver(driver), process(machine, pasid),
-      fileSize(spec.file_size), raw(raw)
+QueueClient::QueueClient(NvmeDriver &driver, const workload &spec,
+                         std::uint64_t threadCount, bool raw)
+    : machine(driver.drive.machine), driver(driver),
+      process(machine, machine.newPasid()), fileSize(spec.file_size), raw(raw)
 {
     for (std::uint64_t i = 0; !raw && i < spec.extents; ++i) {
         const file_extent extent = pattern_extent(&spec, i);
         process.mapBlocks(FileVba + extent.logical * PageSize, extent.physical,
-                          extent.length);
+                          extent.length, true, driver.drive.requesterId);
     }
     const std::uint64_t room = (divideUp(spec.bs, PageSize) + 1) * PageSize;
     for (std::uint64_t i = 0; i < threadCount; ++i) {
@@ -33,8 +32,8 @@ QueueClient::QueueClient(Machine &machine, NvmeDriver &driver, Pasid pasid,
         threads.push_back(
             {driver.createQueue(process.pasid, QueueEntries, std::nullopt,
                                 raw),
-             DmaBuffer(machine.ram, address, process.mapMemory(address, room),
-                       spec.bs)});
+             DmaBuffer(machine.ram, onBus(address),
+                       process.mapMemory(address, room), spec.bs)});
     }
 }
 
@@ -44,11 +43,11 @@ QueueClient::transfer(std::uint64_t thread, struct access access,
 {
     auto &[queue, buffer] = threads[thread];
     const std::uint8_t opcode = access.write ? VBA_NVME_WRITE : VBA_NVME_READ;
-    const std::uint64_t address =
-        raw ? access.offset / machine.config.ssd.blockSize
-            : FileVba + access.offset;
-    queue.submit(
-        buffer.describe(driver.transfer(opcode, address, bytes), bytes));
+    const Lba lba(access.offset / driver.drive.config.ssd.blockSize);
+    queue.submit(buffer.describe(
+        raw ? driver.transfer(opcode, lba, bytes)
+            : driver.transfer(opcode, FileVba + access.offset, bytes),
+        bytes));
     for (;;) {
         if (const auto completion = queue.poll())
             co_return vba_nvme_status_of(completion->status) == VBA_NVME_OK;
@@ -59,7 +58,8 @@ QueueClient::transfer(std::uint64_t thread, struct access access,
 Task<>
 QueueClient::close()
 {
-    process.invalidate(FileVba, FileVba + fileSize - 1);
+    process.invalidate(inPageTables(FileVba),
+                       inPageTables(FileVba + fileSize - 1));
     while (machine.iommu.read(VBA_IOMMU_INVALIDATE, 8) != 0)
         co_await delay(machine.clock.engine, InvalidationPoll);
 }

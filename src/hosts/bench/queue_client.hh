@@ -12,8 +12,8 @@ namespace vbasim::bench
 class QueueClient final : public Client
 {
   public:
-    QueueClient(Machine &machine, NvmeDriver &driver, Pasid pasid,
-                const workload &spec, std::uint64_t threads, bool raw);
+    QueueClient(NvmeDriver &driver, const workload &spec,
+                std::uint64_t threads, bool raw);
 
     Task<bool> transfer(std::uint64_t thread, struct access access,
                         std::uint64_t bytes) override;

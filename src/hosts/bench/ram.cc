@@ -13,10 +13,11 @@ Ram::Page &
 Ram::makePage(PhysAddr address)
 {
     std::unique_ptr<Table> &table =
-        tables.at(address / PageSize / PagesPerTable);
+        tables.at(address.raw() / PageSize / PagesPerTable);
     if (!table)
         table = std::make_unique<Table>();
-    std::unique_ptr<Page> &page = (*table)[address / PageSize % PagesPerTable];
+    std::unique_ptr<Page> &page =
+        (*table)[address.raw() / PageSize % PagesPerTable];
     page = std::make_unique<Page>(engine);
     return *page;
 }

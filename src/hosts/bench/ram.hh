@@ -15,7 +15,7 @@ namespace vbasim::bench
 class Ram final : public FlatMemory
 {
   public:
-    static constexpr PhysAddr Size = PhysAddr{1} << 40;
+    static constexpr std::uint64_t Size = std::uint64_t{1} << 40;
 
     Ram(Engine &engine, const MemoryConfig &config)
         : FlatMemory(engine, config), engine(engine),
@@ -24,7 +24,7 @@ class Ram final : public FlatMemory
 
     bool isRam(PhysAddr address, std::size_t size) const override
     {
-        return address + size <= Size;
+        return address.raw() + size <= Size;
     }
 
     void peek(PhysAddr address, void *data, std::size_t size) override;
@@ -67,7 +67,7 @@ class Ram final : public FlatMemory
 
     Page &pageAt(PhysAddr address)
     {
-        const std::uint64_t number = address / PageSize;
+        const std::uint64_t number = address.raw() / PageSize;
         const std::unique_ptr<Table> &table =
             tables.at(number / PagesPerTable);
         Page *page = table ? (*table)[number % PagesPerTable].get() : nullptr;
@@ -78,7 +78,7 @@ class Ram final : public FlatMemory
 
     Engine &engine;
     std::vector<std::unique_ptr<Table>> tables;
-    PhysAddr nextFree = PageSize;
+    PhysAddr nextFree{PageSize};
 };
 
 } // namespace vbasim::bench

@@ -12,14 +12,15 @@ namespace vbasim
 namespace
 {
 
-constexpr PciIdentity Identity{VBA_PCI_CONTROL, 0x088000, PageSize, false};
+constexpr PciIdentity ControlIdentity{VBA_PCI_CONTROL, 0x088000, PageSize,
+                                      false};
 constexpr std::uint64_t Word = 8;
 
 } // namespace
 
 ControlPort::ControlPort(Engine &engine, Recorder &recorder,
                          const std::string &jobPath, MarkHandler onMark)
-    : PciFunction(engine, Identity), recorder(recorder),
+    : PciFunction(engine, ControlIdentity), recorder(recorder),
       job(jobPath, std::ios::binary), onMark(std::move(onMark))
 {
     if (!job && !jobPath.empty())
@@ -50,9 +51,13 @@ ControlPort::writeRegister(std::uint64_t offset, unsigned size,
         const auto mark = static_cast<vba_mark>(value & 0xFF);
         recorder.mark(mark, value >> 8, engine.now());
         onMark(mark, value >> 8);
-    } else if (stream < VBA_STREAM_COUNT) {
+    } else if (offset == VBA_CONTROL_OWNER) {
+        engine.accounts.setOwner(value & 0xFF, value >> 8 & 0xFFFFFF,
+                                 value >> 32);
+    } else if (stream / VBA_STREAM_COUNT < VBA_MAX_TENANTS) {
         const std::uint64_t count = std::min(value >> 56, Word - 1);
-        recorder.append(static_cast<vba_stream>(stream),
+        recorder.append(stream / VBA_STREAM_COUNT,
+                        static_cast<vba_stream>(stream % VBA_STREAM_COUNT),
                         {reinterpret_cast<const char *>(&value), count});
         if (count < Word - 1)
             recorder.flush();
@@ -63,6 +68,7 @@ void
 ControlPort::transferState(Archive &archive)
 {
     archive(jobOffset);
+    engine.accounts.transferState(archive);
     if (archive.restoring())
         job.seekg(static_cast<std::streamoff>(jobOffset));
 }

@@ -2,10 +2,12 @@
 
 #include "hosts/common/recorder.hh"
 
+#include <array>
 #include <ctime>
 #include <filesystem>
-#include <map>
+
 #include <stdexcept>
+#include <utility>
 
 namespace vbasim
 {
@@ -14,24 +16,48 @@ namespace
 
 constexpr std::array<const char *, VBA_MARK_COUNT> MarkNames{
     "booted", "timed", "begin", "end", "exit", "failed"};
+constexpr std::array<const char *, VBA_STREAM_COUNT> StreamNames{
+    "stdout", "stderr", "samples", "counters"};
 constexpr std::chrono::milliseconds PulsePeriod{200};
+
+/// Counts by the name of their statistic.
+using Counts = std::map<std::string, Counter>;
+
+void
+writeJson(std::ostream &out, Counter count)
+{
+    out << count;
+}
+
+/// No key has a character that JSON would have to escape.
+template <class Key, class Value>
+void
+writeJson(std::ostream &out, const std::map<Key, Value> &object)
+{
+    const char *separator = "";
+    out << '{';
+    for (const auto &[key, value] : object) {
+        out << std::exchange(separator, ", ") << '"' << key << "\": ";
+        writeJson(out, value);
+    }
+    out << '}';
+}
 
 } // namespace
 
 Recorder::Recorder(Engine &engine, std::string directory)
-    : engine(engine),
-      directory(std::move(directory)), streams{open("stdout"), open("stderr"),
-                                               open("samples"),
-                                               open("counters")},
+    : engine(engine), directory(std::move(directory)),
       marks(open("marks.jsonl")), parameters(open("parameters")),
       heartbeat(open("heartbeat"))
 {
+    for (unsigned stream = 0; stream < VBA_STREAM_COUNT; ++stream)
+        fileOf(0, static_cast<vba_stream>(stream));
     if (std::filesystem::exists(this->directory + "/spans"))
         spans = open("spans");
 }
 
 std::ofstream
-Recorder::open(const char *name) const
+Recorder::open(const std::string &name) const
 {
     std::ofstream file(directory + "/" + name, std::ios::binary);
     if (!file)
@@ -49,29 +75,60 @@ Recorder::watch(PciFunction &device)
 }
 
 void
-Recorder::append(vba_stream stream, std::string_view bytes)
+Recorder::append(unsigned tenant, vba_stream stream, std::string_view bytes)
 {
-    streams.at(stream) << bytes;
+    fileOf(tenant, stream) << bytes;
+}
+
+std::ofstream &
+Recorder::fileOf(unsigned tenant, vba_stream stream)
+{
+    std::ofstream &file = streams[{tenant, stream}];
+    if (!file.is_open())
+        file = open(StreamNames.at(stream) +
+                    (tenant == 0 ? "" : "." + std::to_string(tenant)));
+    return file;
+}
+
+/// Spans are written while any tenant's measured region is open.
+void
+Recorder::trackRegions(vba_mark mark, std::uint64_t argument)
+{
+    if (mark == VBA_MARK_EXIT || mark == VBA_MARK_FAILED)
+        openRegions.reset();
+    else if ((mark == VBA_MARK_BEGIN || mark == VBA_MARK_END) &&
+             argument < openRegions.size())
+        openRegions[argument] = mark == VBA_MARK_BEGIN;
+    engine.spans.writeTo(openRegions.any() && spans.is_open() ? &spans
+                                                              : nullptr);
 }
 
 void
 Recorder::mark(vba_mark mark, std::uint64_t argument, Time now)
 {
-    engine.spans.writeTo(mark == VBA_MARK_BEGIN && spans.is_open() ? &spans
-                                                                   : nullptr);
-    std::map<std::string, Counter> totals;
+    trackRegions(mark, argument);
+
+    Counts totals;
+    std::map<std::string, std::map<std::uint32_t, Counts>> labelled;
     for (const PciFunction *device : devices) {
-        for (const Statistic &statistic : device->statistics().all())
-            totals[statistic.name] += statistic.value;
+        const Statistics &stats = device->statistics();
+        for (const Statistic &statistic : stats.all()) {
+            totals[statistic.name] += statistic.total();
+            for (const auto &[label, name] : LabelNames) {
+                std::map<std::uint32_t, Counts> &byValue = labelled[name];
+                for (const auto &[value, count] :
+                     stats.split(statistic, label))
+                    byValue[value][statistic.name] += count;
+            }
+        }
     }
+
     marks << R"({"mark": ")" << MarkNames.at(mark) << R"(", "argument": )"
-          << argument << R"(, "time_ps": )" << now << R"(, "stats": {)";
-    const char *separator = "";
-    for (const auto &[name, value] : totals) {
-        marks << separator << '"' << name << "\": " << value;
-        separator = ", ";
-    }
-    marks << "}}\n";
+          << argument << R"(, "time_ps": )" << now << R"(, "stats": )";
+    writeJson(marks, totals);
+    marks << R"(, "labelled": )";
+    writeJson(marks, labelled);
+    marks << "}\n";
     flush();
 }
 
@@ -95,8 +152,8 @@ Recorder::flush()
 {
     // The marks go last: a run that shows its exit has lost nothing.
     bool written = parameters.flush() && (!spans.is_open() || spans.flush());
-    for (std::ofstream &stream : streams)
-        written = written && stream.flush();
+    for (auto &[owner, file] : streams)
+        written = written && file.flush();
     if (!written || !marks.flush())
         throw std::runtime_error("cannot write to " + directory);
 }

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include <array>
+#include <bitset>
 #include <chrono>
 #include <fstream>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,10 +17,12 @@ namespace vbasim
 
 /// Writes what a run produces into a directory, the same way on every host:
 ///
-///   stdout, stderr, samples, counters   the guest's streams
-///   marks.jsonl                         each mark's time and statistics
+///   stdout, stderr, samples, counters   tenant 0's streams
+///   stdout.N, stderr.N, ...             tenant N's, each made at its first
+///   use marks.jsonl                         each mark's time and statistics,
+///                                       as totals and by label
 ///   parameters                          a line "KEY VALUE" for each device's
-///   spans                               if it exists, the measured region's
+///   spans                               if it exists, the measured regions'
 ///   heartbeat                           grows while the guest makes progress
 ///
 /// Failures throw std::runtime_error.
@@ -35,21 +38,25 @@ class Recorder
     /// Devices of one kind have their statistics added up.
     void watch(PciFunction &device);
 
-    void append(vba_stream stream, std::string_view bytes);
+    void append(unsigned tenant, vba_stream stream, std::string_view bytes);
+    /// The argument is the guest's, and may have any value.
     void mark(vba_mark mark, std::uint64_t argument, Time now);
     void pulse();
     void flush();
 
   private:
-    std::ofstream open(const char *name) const;
+    std::ofstream open(const std::string &name) const;
+    std::ofstream &fileOf(unsigned tenant, vba_stream stream);
+    void trackRegions(vba_mark mark, std::uint64_t argument);
 
     Engine &engine;
     std::string directory;
-    std::array<std::ofstream, VBA_STREAM_COUNT> streams;
+    std::map<std::pair<unsigned, vba_stream>, std::ofstream> streams;
     std::ofstream marks;
     std::ofstream parameters;
     std::ofstream heartbeat;
     std::ofstream spans;
+    std::bitset<VBA_MAX_TENANTS> openRegions;
     std::vector<const PciFunction *> devices;
     std::chrono::nanoseconds nextPulse{};
 };

@@ -6,10 +6,11 @@ from __future__ import annotations
 from typing import Any
 
 from m5.objects.PciDevice import PciDevice, PciMemBar
-from m5.params import Param, RequestPort, UInt64, VectorParam
+from m5.params import Param, RequestPort, String, UInt64, VectorParam
 from m5.SimObject import PyBindMethod
 
-from vbasim_parameters.hardware import PARAMETERS, as_number, gem5_param
+from vbasim_parameters.hardware import PARAMETERS, for_model, gem5_param
+from vbasim_parameters.kinds import Part
 from vbasim_parameters.parameter import Parameter
 
 
@@ -33,15 +34,22 @@ class VbaPciDevice(PciDevice):
 def _param(parameter: Parameter) -> Any:
     """Return a Param that takes what the key takes on vbasim's command line."""
 
-    def initialise(self: Any, value: object) -> None:
-        if not isinstance(value, type(self)):
-            value = as_number(parameter.parse(value))
-        UInt64.__init__(self, value)
+    def converted(cls: type, value: object) -> object:
+        return value if isinstance(value, cls) else for_model(parameter, parameter.parse(value))
+
+    def new_part(cls: type, value: object) -> Any:
+        return String.__new__(cls, converted(cls, value))
+
+    def initialise_number(self: Any, value: object) -> None:
+        UInt64.__init__(self, converted(type(self), value))
 
     # Creating the class registers it with gem5 under this name.
     name = "Vba_" + parameter.key.replace(".", "_")
-    members = {"__init__": initialise, "cxx_type": "uint64_t", "size": 64, "unsigned": True}
-    type(UInt64)(name, (UInt64,), members)
+    if isinstance(parameter.kind, Part):
+        type(String)(name, (String,), {"__new__": new_part})
+    else:
+        layout = {"cxx_type": "uint64_t", "size": 64, "unsigned": True}
+        type(UInt64)(name, (UInt64,), {"__init__": initialise_number, **layout})
     return getattr(Param, name)(parameter.default, parameter.description)
 
 

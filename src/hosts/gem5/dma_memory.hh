@@ -14,37 +14,37 @@ class VbaDmaMemory final : public vbasim::MemoryPort
   public:
     explicit VbaDmaMemory(DmaPort &port) : port(port) {}
 
-    bool isRam(Addr address, std::size_t size) const override
+    bool isRam(vbasim::PhysAddr address, std::size_t size) const override
     {
-        return port.sys->isMemAddr(address) &&
-               port.sys->isMemAddr(address + size - 1);
+        return port.sys->isMemAddr(address.raw()) &&
+               port.sys->isMemAddr(address.raw() + size - 1);
     }
 
-    void read(Addr address, void *data, std::size_t size,
+    void read(vbasim::PhysAddr address, void *data, std::size_t size,
               Completion &done) override
     {
         start(MemCmd::ReadReq, address, data, size, done);
     }
 
-    void write(Addr address, const void *data, std::size_t size,
+    void write(vbasim::PhysAddr address, const void *data, std::size_t size,
                Completion &done) override
     {
         start(MemCmd::WriteReq, address, const_cast<void *>(data), size, done);
     }
 
-    void peek(Addr address, void *data, std::size_t size) override
+    void peek(vbasim::PhysAddr address, void *data, std::size_t size) override
     {
         PortProxy(port, port.sys->cacheLineSize())
-            .readBlob(address, data, size);
+            .readBlob(address.raw(), data, size);
     }
 
   private:
-    void start(MemCmd::Command command, Addr address, void *data,
+    void start(MemCmd::Command command, vbasim::PhysAddr address, void *data,
                std::size_t size, Completion &done)
     {
         auto *const event = new EventFunctionWrapper(
             [&done] { done.finish(); }, "vbasim.dma", true);
-        port.dmaAction(command, address, static_cast<int>(size), event,
+        port.dmaAction(command, address.raw(), static_cast<int>(size), event,
                        static_cast<std::uint8_t *>(data), 0);
     }
 

@@ -44,16 +44,6 @@ answer(PacketPtr packet, std::uint64_t value)
     packet->makeAtomicResponse();
 }
 
-const statistics::units::Base *
-unitOf(vbasim::Unit unit)
-{
-    if (unit == vbasim::Unit::Bytes)
-        return statistics::units::Byte::get();
-    if (unit == vbasim::Unit::Picoseconds)
-        return statistics::units::Tick::get();
-    return statistics::units::Count::get();
-}
-
 } // namespace
 
 VbaPciDevice::VbaPciDevice(const VbaPciDeviceParams &params)
@@ -78,7 +68,6 @@ VbaPciDevice::adopt(vbasim::PciFunction &function)
         config.capabilityPtr = vbasim::PciFunction::FirstCapability;
     }
     BARs[0]->size(identity.barSize);
-    exportStatistics();
 }
 
 std::uint16_t
@@ -138,25 +127,14 @@ VbaPciDevice::writeConfig(PacketPtr packet)
     return configDelay;
 }
 
-/// "iommu.walk_reads" becomes this object's "walk_reads", and in the drive,
-/// "pcie.to_host.bytes" becomes "pcie_to_host_bytes".
+// gem5 calls this once it has constructed every object, so the number of
+// drives is known.
 void
-VbaPciDevice::exportStatistics()
+VbaPciDevice::regStats()
 {
-    for (const vbasim::Statistic &statistic : model->statistics().all()) {
-        std::string label = statistic.name;
-        for (const std::string own : {"iommu.", "ssd."}) {
-            if (label.compare(0, own.size(), own) == 0)
-                label.erase(0, own.size());
-        }
-        std::replace(label.begin(), label.end(), '.', '_');
-        Exported &entry = exported.emplace_back(Exported{statistic});
-        entry.value = std::make_unique<statistics::Value>(
-            this, label.c_str(), unitOf(statistic.unit),
-            statistic.description.c_str());
-        entry.value->functor(
-            [&entry] { return entry.source.value - entry.atReset; });
-    }
+    PciDevice::regStats();
+    for (const vbasim::Statistic &statistic : model->statistics().all())
+        exported.emplace_back(*this, model->statistics(), statistic);
 }
 
 void
@@ -164,6 +142,8 @@ VbaPciDevice::preDumpStats()
 {
     PciDevice::preDumpStats();
     model->statistics().refresh();
+    for (VbaExportedStatistic &statistic : exported)
+        statistic.update();
 }
 
 void
@@ -171,8 +151,8 @@ VbaPciDevice::resetStats()
 {
     PciDevice::resetStats();
     model->statistics().refresh();
-    for (Exported &entry : exported)
-        entry.atReset = entry.source.value;
+    for (VbaExportedStatistic &statistic : exported)
+        statistic.reset();
 }
 
 std::string

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <deque>
-#include <memory>
 
 #include "dev/pci/device.hh"
+#include "hosts/gem5/exported_statistic.hh"
 #include "model/pci_function.hh"
 #include "params/VbaPciDevice.hh"
 
@@ -26,6 +26,7 @@ class VbaPciDevice : public PciDevice
     Tick readConfig(PacketPtr packet) override;
     Tick writeConfig(PacketPtr packet) override;
 
+    void regStats() override;
     void preDumpStats() override;
     void resetStats() override;
     void serialize(CheckpointOut &checkpoint) const override;
@@ -38,18 +39,10 @@ class VbaPciDevice : public PciDevice
     std::uint16_t requesterId() const;
 
   private:
-    struct Exported
-    {
-        const vbasim::Statistic &source;
-        vbasim::Counter atReset = 0;
-        std::unique_ptr<statistics::Value> value{};
-    };
-
-    void exportStatistics();
     std::string stateFile() const;
 
     vbasim::PciFunction *model = nullptr;
-    std::deque<Exported> exported;
+    std::deque<VbaExportedStatistic> exported;
 };
 
 } // namespace gem5

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// "-device vbasim" adds the drive, and beside it the IOMMU and the control
-// port.
+// "-device vbasim" adds a drive. The first one also adds the IOMMU and the
+// control port, which all drives share, and takes their properties.
 
 #include "qemu/osdep.h"
 
@@ -37,11 +37,10 @@ typedef struct
 {
     PCIDevice pci;
     MemoryRegion bar;
-    struct vbasim_machine *machine;
-    enum vbasim_function function;
+    struct vbasim_function *function;
 } Function;
 
-#define MEMBER(group, field, ...) uint64_t group##_##field;
+#define MEMBER(group, field, ...) char *group##_##field;
 typedef struct
 {
     Function function;
@@ -56,6 +55,9 @@ typedef struct
     char *out;
     VBASIM_PARAMETERS(MEMBER)
 } Drive;
+
+// One QEMU runs one machine. The first drive creates it.
+static struct vbasim_machine *models;
 
 static int64_t
 host_now(void)
@@ -151,7 +153,7 @@ bar_read(void *opaque, hwaddr offset, unsigned size)
 {
     Function *self = opaque;
 
-    return vbasim_read(self->machine, self->function, offset, size);
+    return vbasim_read(self->function, offset, size);
 }
 
 static void
@@ -159,7 +161,7 @@ bar_write(void *opaque, hwaddr offset, uint64_t value, unsigned size)
 {
     Function *self = opaque;
 
-    vbasim_write(self->machine, self->function, offset, size, value);
+    vbasim_write(self->function, offset, size, value);
 }
 
 static const MemoryRegionOps bar_ops = {
@@ -177,7 +179,7 @@ config_read(PCIDevice *pci, uint32_t offset, int size)
 
     if (offset < PCI_CONFIG_HEADER_SIZE)
         return pci_default_read_config(pci, offset, size);
-    return vbasim_read_capability(self->machine, self->function, offset, size);
+    return vbasim_read_capability(self->function, offset, size);
 }
 
 static void
@@ -188,16 +190,14 @@ config_write(PCIDevice *pci, uint32_t offset, uint32_t value, int size)
     if (offset < PCI_CONFIG_HEADER_SIZE)
         pci_default_write_config(pci, offset, value, size);
     else
-        vbasim_write_capability(self->machine, self->function, offset, size,
-                                value);
+        vbasim_write_capability(self->function, offset, size, value);
 }
 
 static void
 function_realize(PCIDevice *pci, Error **errp)
 {
     Function *self = (Function *)pci;
-    const struct vbasim_identity identity =
-        vbasim_identify(self->machine, self->function);
+    const struct vbasim_identity identity = vbasim_identify(self->function);
 
     pci_config_set_vendor_id(pci->config, identity.vendor);
     pci_config_set_device_id(pci->config, identity.device);
@@ -213,11 +213,10 @@ function_realize(PCIDevice *pci, Error **errp)
 }
 
 static void
-add_function(Function *drive, enum vbasim_function function)
+add_function(Function *drive, struct vbasim_function *function)
 {
     Function *self = (Function *)pci_new(-1, TYPE_FUNCTION);
 
-    self->machine = drive->machine;
     self->function = function;
     pci_realize_and_unref(&self->pci, pci_get_bus(&drive->pci), &error_fatal);
 }
@@ -252,23 +251,29 @@ drive_realize(PCIDevice *pci, Error **errp)
         .out = self->out,
     };
 
-    if (!self->out || !self->instruction_rate) {
-        error_setg(errp,
-                   "the properties out and instruction-rate are required");
-        return;
+    const bool is_first = !models;
+
+    if (is_first) {
+        if (!self->out || !self->instruction_rate) {
+            error_setg(errp,
+                       "the properties out and instruction-rate are required");
+            return;
+        }
+        models = vbasim_create(&host, &options);
+        timer_init_ns(&self->timer, QEMU_CLOCK_VIRTUAL, timer_fired, models);
+        mute_deadlines();
     }
-    self->function.machine = vbasim_create(&host, &options);
-    self->function.function = VBASIM_SSD;
-    timer_init_ns(&self->timer, QEMU_CLOCK_VIRTUAL, timer_fired,
-                  self->function.machine);
-    mute_deadlines();
+    self->function.function = vbasim_add_drive(models, &options);
     function_realize(pci, errp);
-    add_function(&self->function, VBASIM_IOMMU);
-    add_function(&self->function, VBASIM_CONTROL);
+    if (is_first) {
+        add_function(&self->function, vbasim_iommu(models));
+        add_function(&self->function, vbasim_control(models));
+    }
 }
 
-#define PROPERTY(group, field, key, param, initial, ...)                      \
-    DEFINE_PROP_UINT64(key, Drive, group##_##field, initial),
+// Each parameter is text, which the models parse and check.
+#define PROPERTY(group, field, key, ...)                                      \
+    DEFINE_PROP_STRING(key, Drive, group##_##field),
 static Property drive_properties[] = {
     DEFINE_PROP_UINT64("instruction-rate", Drive, instruction_rate, 0),
     DEFINE_PROP_STRING("image", Drive, image),

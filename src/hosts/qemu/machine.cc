@@ -3,7 +3,9 @@
 #include "hosts/qemu/machine.h"
 
 #include <cstdlib>
+#include <deque>
 #include <iostream>
+#include <span>
 
 #include "guest/abi/pci.h"
 #include "hosts/common/control_port.hh"
@@ -63,17 +65,17 @@ class QemuMemory final : public FlatMemory
 
     bool isRam(PhysAddr address, std::size_t size) const override
     {
-        return calls.is_ram(address, size);
+        return calls.is_ram(address.raw(), size);
     }
 
     void peek(PhysAddr address, void *data, std::size_t size) override
     {
-        calls.access(address, data, size, false);
+        calls.access(address.raw(), data, size, false);
     }
 
     void poke(PhysAddr address, const void *data, std::size_t size) override
     {
-        calls.access(address, const_cast<void *>(data), size, true);
+        calls.access(address.raw(), const_cast<void *>(data), size, true);
     }
 
   private:
@@ -84,6 +86,21 @@ std::string
 orEmpty(const char *text)
 {
     return text != nullptr ? text : "";
+}
+
+Config
+configOf(const vbasim_options &options)
+{
+    Config config;
+    for (const auto &[key, value] :
+         std::span(options.settings, options.setting_count)) {
+        if (value != nullptr)
+            config.set(key, value);
+    }
+    config.mediaFiles = {orEmpty(options.media_library),
+                         orEmpty(options.media_config),
+                         orEmpty(options.occupied)};
+    return config;
 }
 
 /// No exception may unwind into QEMU.
@@ -101,63 +118,91 @@ guarded(Action action)
 
 } // namespace
 
+struct vbasim_function
+{
+    PciFunction &device;
+    const QemuHost &host;
+};
+
 struct vbasim_machine
 {
+    struct Drive
+    {
+        std::unique_ptr<Ssd> ssd;
+        std::string saveImage;
+    };
+
     vbasim_machine(const vbasim_host &calls, const vbasim_options &options,
                    const Config &config)
         : host(calls, options.instruction_rate), engine(host),
           memory(engine, config.memory, host.calls),
-          iommu(engine, memory, config.iommu),
-          ssd(Ssd::make({engine, memory, host, iommu, options.requester_id},
-                        config, orEmpty(options.image))),
-          saveImage(orEmpty(options.save_image)),
-          recorder(engine, options.out),
+          iommu(engine, memory, config.iommu), recorder(engine, options.out),
           control(engine, recorder, orEmpty(options.job),
                   [this](vba_mark mark, std::uint64_t) { marked(mark); })
     {
         recorder.watch(iommu);
-        recorder.watch(*ssd);
+    }
+
+    Ssd &addDrive(const vbasim_options &options)
+    {
+        drives.push_back(
+            {Ssd::make({engine, memory, host, iommu, options.requester_id},
+                       configOf(options), orEmpty(options.image)),
+             orEmpty(options.save_image)});
+        recorder.watch(*drives.back().ssd);
+        return *drives.back().ssd;
     }
 
     void marked(vba_mark mark) const
     {
-        if (mark == VBA_MARK_EXIT && !saveImage.empty())
-            ssd->saveImage(saveImage);
+        for (const Drive &drive : drives) {
+            if (mark == VBA_MARK_EXIT && !drive.saveImage.empty())
+                drive.ssd->saveImage(drive.saveImage);
+        }
         if (mark == VBA_MARK_EXIT || mark == VBA_MARK_FAILED)
             host.calls.finished();
     }
 
-    PciFunction &operator[](vbasim_function function)
+    vbasim_function *handleOf(PciFunction &device)
     {
-        if (function == VBASIM_SSD)
-            return *ssd;
-        if (function == VBASIM_IOMMU)
-            return iommu;
-        return control;
+        return &handles.emplace_back(vbasim_function{device, host});
     }
 
     QemuHost host;
     Engine engine;
     QemuMemory memory;
     Iommu iommu;
-    std::unique_ptr<Ssd> ssd;
-    std::string saveImage;
+    std::vector<Drive> drives;
     Recorder recorder;
     ControlPort control;
+    std::deque<vbasim_function> handles;
 };
 
 vbasim_machine *
 vbasim_create(const vbasim_host *host, const vbasim_options *options)
 {
     return guarded([&] {
-        Config config;
-        for (std::size_t i = 0; i < options->setting_count; ++i)
-            config.set(options->settings[i].key, options->settings[i].value);
-        config.mediaFiles = {orEmpty(options->media_library),
-                             orEmpty(options->media_config),
-                             orEmpty(options->occupied)};
-        return new vbasim_machine(*host, *options, config);
+        return new vbasim_machine(*host, *options, configOf(*options));
     });
+}
+
+vbasim_function *
+vbasim_iommu(vbasim_machine *machine)
+{
+    return machine->handleOf(machine->iommu);
+}
+
+vbasim_function *
+vbasim_control(vbasim_machine *machine)
+{
+    return machine->handleOf(machine->control);
+}
+
+vbasim_function *
+vbasim_add_drive(vbasim_machine *machine, const vbasim_options *options)
+{
+    return guarded(
+        [&] { return machine->handleOf(machine->addDrive(*options)); });
 }
 
 void
@@ -167,9 +212,9 @@ vbasim_expire(vbasim_machine *machine)
 }
 
 vbasim_identity
-vbasim_identify(vbasim_machine *machine, vbasim_function function)
+vbasim_identify(vbasim_function *function)
 {
-    const PciIdentity &identity = (*machine)[function].identity();
+    const PciIdentity &identity = function->device.identity();
     return {VBA_PCI_VENDOR, identity.device, identity.classCode,
             identity.barSize,
             static_cast<std::uint8_t>(
@@ -177,33 +222,32 @@ vbasim_identify(vbasim_machine *machine, vbasim_function function)
 }
 
 std::uint64_t
-vbasim_read(vbasim_machine *machine, vbasim_function function,
-            std::uint64_t offset, unsigned size)
+vbasim_read(vbasim_function *function, std::uint64_t offset, unsigned size)
 {
-    PciFunction &device = (*machine)[function];
+    PciFunction &device = function->device;
     const std::uint64_t value =
         guarded([&] { return device.read(offset, size); });
-    machine->host.stall(device.readLatency());
+    function->host.stall(device.readLatency());
     return value;
 }
 
 void
-vbasim_write(vbasim_machine *machine, vbasim_function function,
-             std::uint64_t offset, unsigned size, std::uint64_t value)
+vbasim_write(vbasim_function *function, std::uint64_t offset, unsigned size,
+             std::uint64_t value)
 {
-    guarded([&] { (*machine)[function].write(offset, size, value); });
+    guarded([&] { function->device.write(offset, size, value); });
 }
 
 std::uint32_t
-vbasim_read_capability(vbasim_machine *machine, vbasim_function function,
-                       unsigned offset, unsigned size)
+vbasim_read_capability(vbasim_function *function, unsigned offset,
+                       unsigned size)
 {
-    return (*machine)[function].readCapability(offset, size);
+    return function->device.readCapability(offset, size);
 }
 
 void
-vbasim_write_capability(vbasim_machine *machine, vbasim_function function,
-                        unsigned offset, unsigned size, std::uint32_t value)
+vbasim_write_capability(vbasim_function *function, unsigned offset,
+                        unsigned size, std::uint32_t value)
 {
-    (*machine)[function].writeCapability(offset, size, value);
+    function->device.writeCapability(offset, size, value);
 }

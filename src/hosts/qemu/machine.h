@@ -12,6 +12,8 @@ extern "C" {
 #endif
 
 struct vbasim_machine;
+/* A PCI function of a machine: its IOMMU, its control port or a drive. */
+struct vbasim_function;
 
 /*
  * Times are instruction counts: QEMU's virtual nanoseconds at -icount shift=0.
@@ -31,30 +33,27 @@ struct vbasim_host
 struct vbasim_setting
 {
     const char *key;
-    uint64_t value;
+    const char *value; /* NULL for the default */
 };
 
+/* The properties of one "-device vbasim". */
 struct vbasim_options
 {
     const struct vbasim_setting *settings;
     size_t setting_count;
-    uint64_t instruction_rate; /* per second of the guest's time */
-    uint16_t requester_id;     /* the drive's */
-    /* Paths; any but the last may be NULL. */
+
+    /* For the drive. Any of the paths may be NULL. */
+    uint16_t requester_id;
     const char *image;
     const char *save_image;
     const char *media_library;
     const char *media_config;
     const char *occupied;
-    const char *job;
-    const char *out;
-};
 
-enum vbasim_function
-{
-    VBASIM_SSD,
-    VBASIM_IOMMU,
-    VBASIM_CONTROL,
+    /* For the machine. */
+    uint64_t instruction_rate; /* per second of the guest's time */
+    const char *job;           /* may be NULL */
+    const char *out;
 };
 
 struct vbasim_identity
@@ -66,23 +65,24 @@ struct vbasim_identity
     uint8_t capabilities; /* the offset of the first, or 0 */
 };
 
+/* A new machine has no drive. */
 struct vbasim_machine *vbasim_create(const struct vbasim_host *host,
                                      const struct vbasim_options *options);
 void vbasim_expire(struct vbasim_machine *machine);
 
-struct vbasim_identity vbasim_identify(struct vbasim_machine *machine,
-                                       enum vbasim_function function);
-uint64_t vbasim_read(struct vbasim_machine *machine,
-                     enum vbasim_function function, uint64_t offset,
+struct vbasim_function *vbasim_iommu(struct vbasim_machine *machine);
+struct vbasim_function *vbasim_control(struct vbasim_machine *machine);
+struct vbasim_function *vbasim_add_drive(struct vbasim_machine *machine,
+                                         const struct vbasim_options *options);
+
+struct vbasim_identity vbasim_identify(struct vbasim_function *function);
+uint64_t vbasim_read(struct vbasim_function *function, uint64_t offset,
                      unsigned size);
-void vbasim_write(struct vbasim_machine *machine,
-                  enum vbasim_function function, uint64_t offset,
+void vbasim_write(struct vbasim_function *function, uint64_t offset,
                   unsigned size, uint64_t value);
-uint32_t vbasim_read_capability(struct vbasim_machine *machine,
-                                enum vbasim_function function, unsigned offset,
-                                unsigned size);
-void vbasim_write_capability(struct vbasim_machine *machine,
-                             enum vbasim_function function, unsigned offset,
+uint32_t vbasim_read_capability(struct vbasim_function *function,
+                                unsigned offset, unsigned size);
+void vbasim_write_capability(struct vbasim_function *function, unsigned offset,
                              unsigned size, uint32_t value);
 
 #ifdef __cplusplus

@@ -32,8 +32,9 @@ BlockStore::BlockStore(const std::string &imagePath, std::uint64_t capacity)
 }
 
 void
-BlockStore::read(std::uint64_t offset, Bytes data) const
+BlockStore::read(DriveAddr start, Bytes data) const
 {
+    std::uint64_t offset = start.raw();
     while (!data.empty()) {
         const Bytes part =
             data.first(std::min(data.size(), toBoundary(offset, PageSize)));
@@ -51,15 +52,16 @@ BlockStore::read(std::uint64_t offset, Bytes data) const
 }
 
 void
-BlockStore::write(std::uint64_t offset, ConstBytes data)
+BlockStore::write(DriveAddr start, ConstBytes data)
 {
+    std::uint64_t offset = start.raw();
     while (!data.empty()) {
         const ConstBytes part =
             data.first(std::min(data.size(), toBoundary(offset, PageSize)));
         const std::uint64_t page = offset / PageSize;
         Page contents;
         if (part.size() < PageSize)
-            read(page * PageSize, contents);
+            read(DriveAddr(page * PageSize), contents);
         std::ranges::copy(part, contents.begin() + offset % PageSize);
         if (contents == Zeros)
             zeroPages(page, page + 1);
@@ -71,14 +73,15 @@ BlockStore::write(std::uint64_t offset, ConstBytes data)
 }
 
 void
-BlockStore::zero(std::uint64_t offset, std::uint64_t length)
+BlockStore::zero(DriveAddr start, std::uint64_t length)
 {
+    const std::uint64_t offset = start.raw();
     const std::uint64_t head =
         std::min(length, toBoundary(offset, PageSize) % PageSize);
     const std::uint64_t tail = (length - head) % PageSize;
-    write(offset, std::span(Zeros).first(head));
+    write(start, std::span(Zeros).first(head));
     zeroPages((offset + head) / PageSize, (offset + length - tail) / PageSize);
-    write(offset + length - tail, std::span(Zeros).first(tail));
+    write(start + length - tail, std::span(Zeros).first(tail));
 }
 
 void
@@ -94,7 +97,7 @@ BlockStore::save(const std::string &path) const
     ImageFile copy(path, ImageFile::Mode::Create);
     const auto copyPage = [&](std::uint64_t page) {
         Page contents;
-        read(page * PageSize, contents);
+        read(DriveAddr(page * PageSize), contents);
         if (contents != Zeros)
             copy.write(page * PageSize, contents);
     };
@@ -106,15 +109,15 @@ BlockStore::save(const std::string &path) const
         copyPage(page);
 }
 
-std::vector<Extent>
+std::vector<Extent<DriveAddr>>
 BlockStore::changes() const
 {
-    std::vector<Extent> ranges;
+    std::vector<Extent<DriveAddr>> ranges;
     for (const auto &range : zeroed)
-        ranges.push_back(
-            {range.lower() * PageSize, boost::icl::length(range) * PageSize});
+        ranges.push_back({DriveAddr(range.lower() * PageSize),
+                          boost::icl::length(range) * PageSize});
     for (const auto &[page, contents] : written)
-        ranges.push_back({page * PageSize, PageSize});
+        ranges.push_back({DriveAddr(page * PageSize), PageSize});
     return ranges;
 }
 

@@ -7,8 +7,8 @@
 
 #include <boost/icl/interval_set.hpp>
 
-#include "iommu_vba/translation.hh"
 #include "model/archive.hh"
+#include "model/extent.hh"
 #include "ssd_channels/media/image_file.hh"
 
 namespace vbasim
@@ -22,16 +22,16 @@ class BlockStore
     /// An empty path gives a blank drive.
     BlockStore(const std::string &imagePath, std::uint64_t capacity);
 
-    void read(std::uint64_t offset, Bytes data) const;
-    void write(std::uint64_t offset, ConstBytes data);
-    void zero(std::uint64_t offset, std::uint64_t length);
+    void read(DriveAddr start, Bytes data) const;
+    void write(DriveAddr start, ConstBytes data);
+    void zero(DriveAddr start, std::uint64_t length);
 
     std::uint64_t pagesInMemory() const { return written.size(); }
 
     void save(const std::string &path) const;
 
     /// The bytes that differ from the image's, or may.
-    std::vector<Extent> changes() const;
+    std::vector<Extent<DriveAddr>> changes() const;
 
     /// Transfers the changes. It refuses to lay them over another image.
     void transferState(Archive &archive);

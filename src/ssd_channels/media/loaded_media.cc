@@ -2,6 +2,7 @@
 
 #include "ssd_channels/media/loaded_media.hh"
 
+#include <cstring>
 #include <fstream>
 #include <iostream>
 #include <span>
@@ -10,11 +11,33 @@
 namespace vbasim
 {
 
-LoadedMedia::LoadedMedia(Engine &engine, Config &config, Statistics &stats)
-    : engine(engine), library(config.mediaFiles), counters(stats)
+namespace
 {
+
+/// Turns a library's failure into an exception, where no task is in the way.
+void
+throwIfFailed(const char *error)
+{
+    if (error != nullptr)
+        throw std::runtime_error(error);
+}
+
+} // namespace
+
+std::unique_ptr<Media>
+Media::load(const std::string &path, const Context &context)
+{
+    return std::make_unique<LoadedMedia>(path, context);
+}
+
+LoadedMedia::LoadedMedia(const std::string &path, const Context &context)
+    : engine(context.engine), library(path, context.config.mediaFiles.config),
+      counters(context.stats)
+{
+    Config &config = context.config;
+    identity = "library " + std::to_string(library.digest());
     library.applyTo(config);
-    addStatistics(stats);
+    addStatistics(context.stats);
     if (const char *notes = library.shape().notes)
         std::cerr << notes;
     if (config.mediaFiles.occupied.empty())
@@ -54,12 +77,12 @@ LoadedMedia::occupyListed(const std::string &path, std::uint64_t capacity)
     std::ifstream list(path);
     bool whole = list.is_open();
     while (whole && !(list >> std::ws).eof()) {
-        Extent range{};
-        whole = list >> range.start >> range.length &&
-                range.start <= capacity &&
-                range.length <= capacity - range.start;
+        std::uint64_t start = 0;
+        std::uint64_t length = 0;
+        whole = list >> start >> length && start <= capacity &&
+                length <= capacity - start;
         if (whole)
-            occupy(range);
+            occupy({DriveAddr(start), length});
     }
     if (!whole)
         throw std::runtime_error(path + " is not a list of offsets and "
@@ -67,58 +90,62 @@ LoadedMedia::occupyListed(const std::string &path, std::uint64_t capacity)
 }
 
 void
-LoadedMedia::occupy(Extent range)
+LoadedMedia::occupy(Extent<DriveAddr> range)
 {
-    if (range.length == 0)
-        return;
-    if (const char *error = library->occupy(range.start, range.length))
-        throw std::runtime_error(error);
+    if (range.length != 0)
+        throwIfFailed(library->occupy(range.start.raw(), range.length));
 }
 
-Task<>
-LoadedMedia::read(Extent piece)
+Task<MediaStatus>
+LoadedMedia::read(MediaRequest request)
 {
-    ++counters.reads;
-    return serve(VBASIM_MEDIA_READ, piece);
+    ++counters.reads[request.account];
+    return serve(VBASIM_MEDIA_READ, request);
 }
 
-Task<>
-LoadedMedia::write(Extent piece)
+Task<MediaStatus>
+LoadedMedia::write(MediaRequest request)
 {
-    ++counters.writes;
+    ++counters.writes[request.account];
     changed = true;
-    return serve(VBASIM_MEDIA_WRITE, piece);
+    return serve(VBASIM_MEDIA_WRITE, request);
 }
 
-Task<>
-LoadedMedia::trim(Extent range)
+Task<MediaStatus>
+LoadedMedia::trim(MediaRequest request)
 {
     changed = true;
-    return serve(VBASIM_MEDIA_TRIM, range);
+    return serve(VBASIM_MEDIA_TRIM, request);
 }
 
-Task<>
-LoadedMedia::flush(Extent range)
+Task<MediaStatus>
+LoadedMedia::flush(MediaRequest request)
 {
-    return serve(VBASIM_MEDIA_FLUSH, range);
+    return serve(VBASIM_MEDIA_FLUSH, request);
 }
 
-Task<>
-LoadedMedia::serve(vbasim_media_operation operation, Extent range)
+Task<MediaStatus>
+LoadedMedia::serve(vbasim_media_operation operation, MediaRequest request)
 {
-    if (range.length == 0)
-        co_return;
-    const vbasim_media_request request{++lastId, operation, range.start,
-                                       range.length};
-    Signal finished(engine);
-    underWay[request.id] = &finished;
-    check(library->submit(engine.now(), &request));
+    if (request.range.length == 0)
+        co_return VBASIM_MEDIA_OK;
+    const vbasim_media_request theirs{++lastId,
+                                      operation,
+                                      request.range.start.raw(),
+                                      request.range.length,
+                                      request.nsid,
+                                      request.fua,
+                                      request.placement.has_value(),
+                                      request.placement.value_or(0)};
+    SharedResult<MediaStatus> status(engine);
+    underWay[theirs.id] = &status;
+    check(library->submit(engine.now(), &theirs));
     engine.schedule(*this, engine.now());
-    co_await finished.wait();
+    co_return co_await status.wait();
 }
 
-// The library's periodic work waits for the next request, so an idle drive
-// has no events.
+// The library is polled only while a request is under way, so an idle drive
+// has no events. It catches up with its periodic work at the next request.
 void
 LoadedMedia::fire()
 {
@@ -134,7 +161,12 @@ LoadedMedia::fire()
         const auto request = underWay.extract(progress.finished);
         if (request.empty())
             engine.fail("the media library ended a request twice");
-        request.mapped()->wakeAll();
+        // Read as a number, because the library may have stored any.
+        std::uint32_t status = 0;
+        std::memcpy(&status, &progress.status, sizeof status);
+        if (status > VBASIM_MEDIA_INVALID)
+            engine.fail("the media library gave an unknown status");
+        request.mapped()->set(progress.status);
     }
 }
 
@@ -148,11 +180,27 @@ LoadedMedia::check(const char *error) const
 void
 LoadedMedia::transferState(Archive &archive)
 {
-    if (changed && !archive.restoring())
-        throw std::runtime_error(
-            "a checkpoint cannot keep the mapping and the cache of SimpleSSD, "
-            "or of other loaded media, once they have been written to; take "
-            "it before the drive is mounted, or with the built-in media");
+    const vbasim_media_shape &shape = library.shape();
+    if (shape.save == nullptr) {
+        if (changed)
+            throw std::runtime_error(
+                "a checkpoint cannot keep the mapping and the cache of "
+                "SimpleSSD, "
+                "or of other loaded media with no save(), once they have been "
+                "written to; take "
+                "it before the drive is mounted, or with the built-in media");
+        return;
+    }
+    std::string state;
+    if (!archive.restoring()) {
+        const void *data = nullptr;
+        std::size_t size = 0;
+        throwIfFailed(shape.save(&data, &size));
+        state.assign(static_cast<const char *>(data), size);
+    }
+    archive.text(state);
+    if (archive.restoring())
+        throwIfFailed(shape.restore(state.data(), state.size()));
 }
 
 } // namespace vbasim

@@ -15,30 +15,31 @@ namespace vbasim
 class LoadedMedia final : public Media, private Event
 {
   public:
-    /// Gives `config` the media's shape.
-    LoadedMedia(Engine &engine, Config &config, Statistics &stats);
+    /// Gives the context's config the media's shape.
+    LoadedMedia(const std::string &path, const Context &context);
 
     /// The library divides a request among its channels itself.
     std::uint64_t pieceSize() const override { return Never / 2 + 1; }
 
-    Task<> read(Extent piece) override;
-    Task<> write(Extent piece) override;
-    Task<> trim(Extent range) override;
-    Task<> flush(Extent range) override;
-
-    void occupy(Extent range) override;
-    void transferState(Archive &archive) override;
+    Task<MediaStatus> read(MediaRequest request) override;
+    Task<MediaStatus> write(MediaRequest request) override;
+    Task<MediaStatus> trim(MediaRequest request) override;
+    Task<MediaStatus> flush(MediaRequest request) override;
+    bool handlesFua() const override { return library.shape().handles_fua; }
+    void occupy(Extent<DriveAddr> range) override;
 
   private:
+    void transferState(Archive &archive) override;
     void occupyListed(const std::string &path, std::uint64_t capacity);
     void addStatistics(Statistics &stats);
-    Task<> serve(vbasim_media_operation operation, Extent range);
+    Task<MediaStatus> serve(vbasim_media_operation operation,
+                            MediaRequest request);
     void fire() override;
     void check(const char *error) const;
 
     Engine &engine;
     const MediaLibrary library;
-    std::unordered_map<std::uint64_t, Signal *> underWay;
+    std::unordered_map<std::uint64_t, SharedResult<MediaStatus> *> underWay;
     std::uint64_t lastId = 0;
     bool changed = false;
     MediaCounters counters;

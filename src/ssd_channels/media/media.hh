@@ -1,46 +1,90 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include <memory>
+#include <optional>
 
-#include "iommu_vba/translation.hh"
-#include "model/archive.hh"
-#include "model/config.hh"
+#include "model/parts.hh"
 #include "model/statistics.hh"
 #include "model/task.hh"
+#include "ssd_channels/media/vbasim_media.h"
+#include "ssd_channels/namespaces.hh"
 
 namespace vbasim
 {
 
-/// The timing of a drive's storage. The bytes are in a BlockStore. Extents
-/// are in bytes, and any number of operations may be under way at once.
+using MediaStatus = vbasim_media_status;
+
+/// What a command says about all of its requests to the media.
+struct MediaOptions
+{
+    NamespaceId nsid = 0;
+    /// Force Unit Access: the data must not rest in a volatile cache.
+    bool fua = false;
+    /// Writes with the same placement belong together, as in one NVMe stream.
+    std::optional<std::uint16_t> placement{};
+};
+
+struct MediaRequest : MediaOptions
+{
+    Extent<DriveAddr> range; ///< within the namespace
+    Account account;
+};
+
+/// The timing of a drive's storage. The bytes are in a BlockStore. Each file
+/// in models/ is one kind. Any number of requests may be under way at once.
 class Media
 {
   public:
-    /// Loaded media give `config` their capacity, block size and write cache.
-    static std::unique_ptr<Media> make(Engine &engine, Config &config,
-                                       Statistics &stats);
+    struct Context
+    {
+        Engine &engine;
+        /// The constructor may set the drive's capacity, block size and write
+        /// cache here. The reference does not outlast the constructor.
+        Config &config;
+        Statistics &stats;
+    };
 
+    /// Makes the media that the config chooses.
+    static std::unique_ptr<Media> make(const Context &context);
+    static std::unique_ptr<Media> load(const std::string &path,
+                                       const Context &context);
     virtual ~Media() = default;
 
     /// No read or write crosses a multiple of this. The controller moves each
     /// piece across the link as soon as it can, while others are in the media.
     virtual std::uint64_t pieceSize() const = 0;
 
-    virtual Task<> read(Extent piece) = 0;
-    virtual Task<> write(Extent piece) = 0;
+    virtual Task<MediaStatus> read(MediaRequest request) = 0;
+    virtual Task<MediaStatus> write(MediaRequest request) = 0;
 
-    /// Marks a range, of any size, as holding zeros.
-    virtual Task<> trim(Extent range) = 0;
-
+    /// Marks a range, of any size, as holding zeros. Media that write in place
+    /// have nothing to do for this, or for flush().
+    virtual Task<MediaStatus> trim(MediaRequest) { co_return VBASIM_MEDIA_OK; }
     /// Makes the writes to a range, of any size, safe.
-    virtual Task<> flush(Extent range) = 0;
+    virtual Task<MediaStatus> flush(MediaRequest)
+    {
+        co_return VBASIM_MEDIA_OK;
+    }
+
+    /// Whether a write with FUA ends only when it is safe. If not, a drive
+    /// with a write cache follows that write with a flush.
+    virtual bool handlesFua() const { return false; }
 
     /// Has a range count as written before the run began.
-    virtual void occupy(Extent) {}
+    virtual void occupy(Extent<DriveAddr>) {}
 
-    /// Throws std::runtime_error if a checkpoint would lose something.
+    /// Saves or restores the media's state, and returns whether there was any.
+    /// A checkpoint without such state restores onto any media. One with it
+    /// restores only onto the same part, and otherwise this throws.
+    bool checkpoint(Archive &archive);
+
+  protected:
+    /// Lists the state that a checkpoint must keep. Throws std::runtime_error
+    /// if a checkpoint would lose something.
     virtual void transferState(Archive &) {}
+
+    /// Tells this part's state from that of others.
+    std::string identity;
 };
 
 /// The statistics of all media. Loaded ones count their waits themselves.
@@ -48,10 +92,10 @@ struct MediaCounters
 {
     explicit MediaCounters(Statistics &stats);
 
-    Counter &reads;
-    Counter &writes;
-    Counter &unitWait;
-    Counter &busWait;
+    LabelledCounter &reads;
+    LabelledCounter &writes;
+    LabelledCounter &unitWait;
+    LabelledCounter &busWait;
 };
 
 } // namespace vbasim

@@ -1,21 +1,21 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include <memory>
 #include <string>
 
 #include "model/config.hh"
+#include "model/part_library.hh"
 #include "ssd_channels/media/vbasim_media.h"
 
 namespace vbasim
 {
 
-/// A private, opened copy of a library of media.
+/// A library of media that has been opened with its config.
 class MediaLibrary
 {
   public:
     /// Throws std::runtime_error if the library or its config is unusable.
-    explicit MediaLibrary(const MediaFiles &files);
+    MediaLibrary(const std::string &path, const std::string &config);
     ~MediaLibrary() { calls->close(); }
     MediaLibrary(const MediaLibrary &) = delete;
     MediaLibrary &operator=(const MediaLibrary &) = delete;
@@ -24,15 +24,14 @@ class MediaLibrary
 
     const vbasim_media_shape &shape() const { return described; }
 
+    std::size_t digest() const { return library.digest(); }
+
     /// Sets the parameters that follow from the media.
     void applyTo(Config &config) const;
 
   private:
-    void load(const std::string &path);
-
-    std::unique_ptr<FILE, int (*)(FILE *)> copy;
-    std::unique_ptr<void, int (*)(void *)> handle;
-    const vbasim_media *calls = nullptr;
+    const PartLibrary library;
+    const vbasim_media *const calls;
     vbasim_media_shape described{};
 };
 

@@ -6,6 +6,10 @@
  *
  * A function that returns text returns NULL for success, and otherwise the
  * cause of the failure, which ends the run.
+ *
+ * Version 2 adds fields to the ends of the structures. What a library does not
+ * fill in is zero, so a library that was written or compiled for version 1
+ * works as it is.
  */
 #ifndef VBASIM_MEDIA_H
 #define VBASIM_MEDIA_H
@@ -18,7 +22,7 @@
 extern "C" {
 #endif
 
-#define VBASIM_MEDIA_VERSION 1U
+#define VBASIM_MEDIA_VERSION 2U
 
 /* A count that only grows. A name that ends in _ps is a sum of times. */
 struct vbasim_media_statistic
@@ -36,6 +40,20 @@ struct vbasim_media_shape
     const char *notes;   /* cautions for the result, a line each; or NULL */
     const struct vbasim_media_statistic *statistics;
     size_t statistic_count;
+
+    /*
+     * The library ends a write with `fua` only when it is safe. Otherwise, if
+     * there is a write cache, vbasim follows that write with a flush.
+     */
+    bool handles_fua;
+    /*
+     * Both or neither. Without them, no checkpoint can be taken once the media
+     * have been written. save() points to the state's bytes, which must last
+     * until the next call. restore() gets those bytes, after open() and before
+     * any request. No request is under way at either.
+     */
+    const char *(*save)(const void **state, size_t *size);
+    const char *(*restore)(const void *state, size_t size);
 };
 
 enum vbasim_media_operation
@@ -46,7 +64,10 @@ enum vbasim_media_operation
     VBASIM_MEDIA_FLUSH,
 };
 
-/* A range of bytes within the capacity. It is not empty, nor always aligned.
+/*
+ * A range of bytes, which lies within one namespace. It is not empty, and not
+ * always aligned. Offsets count from the start of the drive, on which the
+ * namespaces lie one after another.
  */
 struct vbasim_media_request
 {
@@ -54,12 +75,29 @@ struct vbasim_media_request
     enum vbasim_media_operation operation;
     uint64_t offset;
     uint64_t length;
+
+    uint32_t nsid; /* the namespace, from 1 */
+    bool fua;      /* Force Unit Access: the data must not rest in a cache */
+    /* Writes with the same placement belong together, as in one NVMe stream.
+     */
+    bool has_placement;
+    uint16_t placement;
+};
+
+/* How a request ended. A failure goes to the guest, and the run goes on. */
+enum vbasim_media_status
+{
+    VBASIM_MEDIA_OK,
+    VBASIM_MEDIA_FAILED,  /* the data could not be read or stored */
+    VBASIM_MEDIA_FULL,    /* there is no room for the data */
+    VBASIM_MEDIA_INVALID, /* the media refuse a field, such as the placement */
 };
 
 struct vbasim_media_progress
 {
     uint64_t finished; /* the ID of a request that has ended, or 0 */
     uint64_t next;     /* if that is 0, the later time at which to ask again */
+    enum vbasim_media_status status; /* of the request that has ended */
 };
 
 struct vbasim_media

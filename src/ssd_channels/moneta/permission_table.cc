@@ -13,11 +13,11 @@ constexpr unsigned MostNodes = 64;
 } // namespace
 
 PermissionTable::Verdict
-PermissionTable::lookUp(std::uint32_t channel, Extent range, bool write) const
+PermissionTable::lookUp(std::uint32_t channel, Extent<DriveAddr> range,
+                        bool write) const
 {
-    const std::uint64_t first = range.start / VBA_MONETA_BLOCK;
-    const std::uint64_t last =
-        (range.start + range.length - 1) / VBA_MONETA_BLOCK;
+    const std::uint64_t first = range.start.raw() / VBA_MONETA_BLOCK;
+    const std::uint64_t last = (range.end() - 1).raw() / VBA_MONETA_BLOCK;
     Verdict verdict;
     std::uint32_t index = roots[channel];
     while (index != 0 && index < entries.size() && verdict.nodes < MostNodes) {

@@ -4,9 +4,10 @@
 #include <vector>
 
 #include "guest/abi/moneta.h"
-#include "iommu_vba/translation.hh"
+
 #include "model/archive.hh"
 #include "model/config.hh"
+#include "model/extent.hh"
 
 namespace vbasim::moneta
 {
@@ -26,7 +27,8 @@ class PermissionTable
         : entries(config.tableEntries + 1), roots(config.channels)
     {}
 
-    Verdict lookUp(std::uint32_t channel, Extent range, bool write) const;
+    Verdict lookUp(std::uint32_t channel, Extent<DriveAddr> range,
+                   bool write) const;
 
     // These return false, or zeros, for an index that is out of range.
     bool setEntry(std::uint32_t index, const vba_moneta_entry &entry);

@@ -21,19 +21,24 @@ Pipeline::Pipeline(BackEnd &backEnd, const MonetaConfig &config,
       channels(channels), table(table), retagUnit(engine, 1),
       physicalTags(engine, config.physicalTags), checker(engine, 1),
       commandEnded(engine),
-      ignored(stats.add("moneta.ignored_commands", Unit::Count,
-                        "Commands with a tag in use, or on a closed channel")),
-      tagWait(stats.add("moneta.tag_wait_ps", Unit::Picoseconds,
-                        "Time that the retag unit stalled for a free tag")),
-      checks(stats.add("moneta.checks", Unit::Count, "Permission checks")),
-      nodesRead(stats.add("moneta.nodes_read", Unit::Count,
-                          "Entries of the table that checks have read")),
-      checkTime(stats.add("moneta.check_ps", Unit::Picoseconds,
-                          "Time of the checks themselves")),
-      checkWait(stats.add(
+      ignored(stats.addLabelled(
+          "moneta.ignored_commands", Unit::Count,
+          "Commands with a tag in use, or on a closed channel")),
+      tagWait(stats.addLabelled(
+          "moneta.tag_wait_ps", Unit::Picoseconds,
+          "Time that the retag unit stalled for a free tag")),
+      checks(stats.addLabelled("moneta.checks", Unit::Count,
+                               "Permission checks")),
+      nodesRead(
+          stats.addLabelled("moneta.nodes_read", Unit::Count,
+                            "Entries of the table that checks have read")),
+      checkTime(stats.addLabelled("moneta.check_ps", Unit::Picoseconds,
+                                  "Time of the checks themselves")),
+      checkWait(stats.addLabelled(
           "moneta.check_wait_ps", Unit::Picoseconds,
           "Time that the next command waited for a check or an update")),
-      denials(stats.add("moneta.denials", Unit::Count, "Checks that failed")),
+      denials(stats.addLabelled("moneta.denials", Unit::Count,
+                                "Checks that failed")),
       updates(stats.add("moneta.updates", Unit::Count,
                         "Lists of changes fetched from the kernel")),
       changesMade(
@@ -55,12 +60,13 @@ Pipeline::issue(std::uint32_t channel, const vba_moneta_command &word,
 Task<>
 Pipeline::serve(std::uint32_t id, vba_moneta_command word, bool flush)
 {
-    Command command(engine, id, word, flush);
+    const Account account = engine.accounts.ofChannel(backEnd.account, id);
+    Command command(engine, account, id, word, flush);
     Channel &channel = channels[id];
     const std::uint64_t tag = std::uint64_t{1} << word.tag;
-    co_await backEnd.link.toDevice.carry(RegisterBytes);
+    co_await backEnd.link.toDevice.carry(RegisterBytes, account);
     if ((channel.tagsInUse & tag) != 0) {
-        ++ignored;
+        ++ignored[account];
         co_return;
     }
     channel.tagsInUse |= tag;
@@ -70,32 +76,35 @@ Pipeline::serve(std::uint32_t id, vba_moneta_command word, bool flush)
     const Time stalled = engine.now();
     co_await physicalTags.acquire();
     const Time retagged = engine.now();
-    tagWait += retagged - stalled;
+    tagWait[account] += retagged - stalled;
     command.clock.charge(Stage::Submit);
     co_await checker.acquire();
-    checkWait += engine.now() - retagged;
+    checkWait[account] += engine.now() - retagged;
     retagUnit.release();
 
     if (!channel.open) {
-        ++ignored;
+        ++ignored[account];
         channel.tagsInUse &= ~tag;
         checker.release();
         physicalTags.release();
         co_return;
     }
-    ++backEnd.commands;
-    ++backEnd.user.commands;
+    ++backEnd.commands[account];
+    ++backEnd.user.commands[account];
     if (channel.inProgress++ == 0)
         channel.busySince = std::max(channel.busySince, command.issued);
     command.memory = channel.memory;
     command.epoch = epoch;
     running.push_back(command);
-    const vba_moneta_status status = co_await check(command);
+    vba_moneta_status status = co_await check(command);
     checker.release();
     command.clock.charge(Stage::Translate);
 
     if (status == VBA_MONETA_OK)
         co_await execute(command);
+    // The design has no status for a failure of the media.
+    if (command.mediaFailed())
+        status = VBA_MONETA_INVALID;
     physicalTags.release();
     co_await complete(command, status);
 
@@ -107,7 +116,7 @@ Pipeline::serve(std::uint32_t id, vba_moneta_command word, bool flush)
                             {"bytes", word.length},
                             {"status", status}});
     backEnd.user.add(command);
-    backEnd.user.busyTime += engine.now() - channel.busySince;
+    backEnd.user.busyTime[account] += engine.now() - channel.busySince;
     channel.busySince = engine.now();
     --channel.inProgress;
     command.unlink();
@@ -115,26 +124,30 @@ Pipeline::serve(std::uint32_t id, vba_moneta_command word, bool flush)
 }
 
 Task<vba_moneta_status>
-Pipeline::check(const Command &command)
+Pipeline::check(Command &command)
 {
+    const Account account = command.origin.account;
     const vba_moneta_command &word = command.word;
     if (command.flush)
         co_return VBA_MONETA_OK;
+    const Namespace *const space =
+        backEnd.namespaces.holding(command.onDrive());
     if (word.tag * (config.bufferSize / config.tags) + word.length >
             config.bufferSize ||
-        word.address + word.length > backEnd.config.capacity)
+        space == nullptr)
         co_return VBA_MONETA_INVALID;
+    command.options.nsid = space->id;
     if (config.checking == 0)
         co_return VBA_MONETA_OK;
 
     const PermissionTable::Verdict verdict =
-        table.lookUp(command.channel, {word.address, word.length}, word.write);
+        table.lookUp(command.channel, command.onDrive(), word.write);
     const Time duration =
         config.checkLatency + verdict.nodes * config.nodeTime;
-    ++checks;
-    nodesRead += verdict.nodes;
-    checkTime += duration;
-    denials += verdict.allowed ? 0 : 1;
+    ++checks[account];
+    nodesRead[account] += verdict.nodes;
+    checkTime[account] += duration;
+    denials[account] += verdict.allowed ? 0 : 1;
     engine.trace(Topic::Permission, "channel %u %s %u at %#lx: %s, %u nodes",
                  command.channel, word.write ? "write" : "read", word.length,
                  word.address, verdict.allowed ? "allowed" : "denied",
@@ -150,19 +163,22 @@ Pipeline::execute(Command &command)
     Transfers &transfers = backEnd.transfers;
     const vba_moneta_command &word = command.word;
     if (command.flush) {
-        co_await transfers.flush(command, backEnd.config.capacity);
+        co_await transfers.flush(command, backEnd.namespaces.all());
         co_return;
     }
-    const PhysAddr slice =
-        command.memory.buffer + word.tag * (config.bufferSize / config.tags);
-    const Extents onDrive{{word.address, word.length}};
-    const Extents segments = cutAt({{slice, word.length}}, PageSize);
+    const Extent<PhysAddr> slice{PhysAddr(command.memory.buffer) +
+                                     word.tag *
+                                         (config.bufferSize / config.tags),
+                                 word.length};
+    const Extents<DriveAddr> onDrive{command.onDrive()};
     command.data.resize(word.length);
     if (word.write) {
+        const Extents<BusAddr> segments = segmentsOf(slice);
         const Scratch<Task<bool>> fetches =
-            backEnd.dma.startReads(std::nullopt, segments, command.data);
+            backEnd.dma.startReads(command.origin, segments, command.data);
         co_await transfers.finishWrite(command, onDrive, segments, fetches);
     } else {
+        const Extents<PhysAddr> segments = cutAt<PhysAddr>({slice}, PageSize);
         const Transfers::Reading reading =
             transfers.startRead(command, onDrive);
         co_await transfers.finishRead(command, reading, segments);
@@ -174,14 +190,15 @@ Task<>
 Pipeline::complete(Command &command, vba_moneta_status status)
 {
     const vba_moneta_command &word = command.word;
+    const Account account = command.origin.account;
     std::uint32_t code = status;
-    co_await backEnd.link.toHost.carry(word.interrupt ? InterruptBytes
-                                                      : sizeof code);
+    co_await backEnd.link.toHost.carry(
+        word.interrupt ? InterruptBytes : sizeof code, account);
     for (const Task<> &write : command.posted)
         co_await write;
 
-    ++backEnd.completions;
-    backEnd.errors += status == VBA_MONETA_OK ? 0 : 1;
+    ++backEnd.completions[account];
+    backEnd.errors[account] += status == VBA_MONETA_OK ? 0 : 1;
     engine.trace(Topic::Command, "channel %u tag %u %s %u at %#lx: status %u",
                  command.channel, word.tag,
                  command.flush ? "flush" : (word.write ? "write" : "read"),
@@ -189,11 +206,12 @@ Pipeline::complete(Command &command, vba_moneta_status status)
     if (!word.interrupt || status == VBA_MONETA_OK)
         channels[command.channel].tagsInUse &= ~(std::uint64_t{1} << word.tag);
     if (!word.interrupt) {
-        co_await backEnd.dma.memory.write(
-            command.memory.statuses + word.tag * VBA_MONETA_STATUS_STRIDE,
-            bytesOf(code));
+        co_await backEnd.dma.memory.write(PhysAddr(command.memory.statuses) +
+                                              word.tag *
+                                                  VBA_MONETA_STATUS_STRIDE,
+                                          bytesOf(code));
     } else if (channels.report(command.channel, word.tag, status)) {
-        ++backEnd.interrupts;
+        ++backEnd.interrupts[account];
         backEnd.msix.raise(backEnd.channelVector());
     }
     command.clock.charge(Stage::Complete);
@@ -214,7 +232,7 @@ Task<>
 Pipeline::runUpdate(PhysAddr address, std::uint64_t count)
 {
     ++updating;
-    co_await backEnd.link.toDevice.carry(RegisterBytes);
+    co_await backEnd.link.toDevice.carry(RegisterBytes, backEnd.account);
     co_await backEnd.decoder.occupy(engine, backEnd.config.commandTime);
     co_await retagUnit.acquire();
     co_await checker.acquire();
@@ -223,8 +241,9 @@ Pipeline::runUpdate(PhysAddr address, std::uint64_t count)
     const Time suspended = engine.now();
     std::vector<vba_moneta_change> changes(count);
     const Bytes bytes = std::as_writable_bytes(std::span(changes));
-    const Scratch<Task<bool>> fetches = backEnd.dma.startReads(
-        std::nullopt, cutAt({{address, bytes.size()}}, PageSize), bytes);
+    const Scratch<Task<bool>> fetches =
+        backEnd.dma.startReads(backEnd.originOf(std::nullopt),
+                               segmentsOf({address, bytes.size()}), bytes);
     for (const Task<bool> &fetch : fetches)
         co_await fetch;
     co_await delay(engine, count * config.nodeTime);
@@ -259,8 +278,9 @@ Pipeline::apply(const vba_moneta_change &change)
     if (change.kind == VBA_MONETA_OPEN) {
         const Memory &memory = backEnd.dma.memory;
         channel.memory = change.memory;
-        channel.open = memory.isRam(change.memory.buffer, config.bufferSize) &&
-                       memory.isRam(change.memory.statuses, VBA_MONETA_PAGE);
+        channel.open =
+            memory.isRam(PhysAddr(change.memory.buffer), config.bufferSize) &&
+            memory.isRam(PhysAddr(change.memory.statuses), VBA_MONETA_PAGE);
         return channel.open;
     }
     if (change.kind == VBA_MONETA_CLOSE)

@@ -28,11 +28,16 @@ class Pipeline
   private:
     struct Command : Work, ListHook
     {
-        Command(Engine &engine, std::uint32_t channel,
+        Command(Engine &engine, Account account, std::uint32_t channel,
                 const vba_moneta_command &word, bool flush)
-            : Work(engine, engine.now()), issued(engine.now()),
-              channel(channel), word(word), flush(flush)
+            : Work(engine, engine.now(), {std::nullopt, account}),
+              issued(engine.now()), channel(channel), word(word), flush(flush)
         {}
+
+        Extent<DriveAddr> onDrive() const
+        {
+            return {DriveAddr(word.address), word.length};
+        }
 
         const Time issued;
         const std::uint32_t channel;
@@ -44,7 +49,7 @@ class Pipeline
     };
 
     Task<> serve(std::uint32_t id, vba_moneta_command word, bool flush);
-    Task<vba_moneta_status> check(const Command &command);
+    Task<vba_moneta_status> check(Command &command);
     Task<> execute(Command &command);
     Task<> complete(Command &command, vba_moneta_status status);
 
@@ -67,13 +72,13 @@ class Pipeline
     std::uint64_t epoch = 0;
     std::uint64_t updating = 0;
 
-    Counter &ignored;
-    Counter &tagWait;
-    Counter &checks;
-    Counter &nodesRead;
-    Counter &checkTime;
-    Counter &checkWait;
-    Counter &denials;
+    LabelledCounter &ignored;
+    LabelledCounter &tagWait;
+    LabelledCounter &checks;
+    LabelledCounter &nodesRead;
+    LabelledCounter &checkTime;
+    LabelledCounter &checkWait;
+    LabelledCounter &denials;
     Counter &updates;
     Counter &changesMade;
     Counter &badChanges;

@@ -4,6 +4,7 @@
 
 #include "ssd_channels/nvme/data_pointer.hh"
 #include "ssd_channels/nvme/identify.hh"
+#include "ssd_channels/nvme/io_commands.hh"
 
 namespace vbasim::nvme
 {
@@ -26,42 +27,49 @@ queueEntriesOf(const vba_nvme_command &entry)
     return (entry.dw10 >> 16) + 1;
 }
 
+CommandSets
+commandSets()
+{
+    return {supportOf<AdminCommands>(), supportOf<IoCommands>()};
+}
+
 } // namespace
+
+std::span<const Opcode<AdminCommands>>
+AdminCommands::opcodes()
+{
+    using Self = AdminCommands;
+    static constexpr auto Table = std::to_array<Opcode<Self>>({
+        {VBA_NVME_DELETE_SQ, "delete SQ", &Self::deleteSubmissionQueue},
+        {VBA_NVME_CREATE_SQ, "create SQ", &Self::createPlainQueue},
+        {VBA_NVME_GET_LOG, "get log page", &Self::getLog},
+        {VBA_NVME_DELETE_CQ, "delete CQ", &Self::deleteCompletionQueue},
+        {VBA_NVME_CREATE_CQ, "create CQ", &Self::createCompletionQueue},
+        {VBA_NVME_IDENTIFY, "identify", &Self::identify},
+        {VBA_NVME_ABORT, "abort", &Self::abort},
+        {VBA_NVME_SET_FEATURES, "set features", &Self::setFeatures},
+        {VBA_NVME_GET_FEATURES, "get features", &Self::getFeatures},
+        // The drive never has an event to report.
+        {VBA_NVME_ASYNC_EVENT, "event request", nullptr, NeverCompletes},
+        {VBA_NVME_CREATE_BOUND_SQ, "create bound SQ", &Self::createBoundQueue},
+    });
+    return Table;
+}
 
 Task<Status>
 AdminCommands::execute(Command &command)
 {
-    const vba_nvme_command &entry = command.entry;
-    switch (entry.opcode) {
-    case VBA_NVME_CREATE_CQ:
-        co_return createCompletionQueue(entry);
-    case VBA_NVME_CREATE_SQ:
-        co_return createSubmissionQueue(entry, std::nullopt);
-    case VBA_NVME_CREATE_BOUND_SQ:
-        co_return createSubmissionQueue(entry, entry.dw13);
-    case VBA_NVME_DELETE_CQ:
-        co_return deleteCompletionQueue(queueIdOf(entry));
-    case VBA_NVME_DELETE_SQ:
-        co_return co_await deleteSubmissionQueue(queueIdOf(entry));
-    case VBA_NVME_IDENTIFY:
-    case VBA_NVME_GET_LOG: {
-        const Status status = entry.opcode == VBA_NVME_IDENTIFY
-                                  ? identify(command)
-                                  : getLog(command);
-        if (status != VBA_NVME_OK)
-            co_return status;
-        co_return co_await postData(dma, command);
-    }
-    case VBA_NVME_SET_FEATURES:
-    case VBA_NVME_GET_FEATURES:
-        co_return feature(command);
-    case VBA_NVME_ABORT:
-        // Every command that has been fetched finishes by itself.
-        command.result = NotAborted;
-        co_return VBA_NVME_OK;
-    default:
-        co_return VBA_NVME_INVALID_OPCODE;
-    }
+    const auto *const opcode = findOpcode<AdminCommands>(command.entry.opcode);
+    return opcode != nullptr ? (this->*opcode->handler)(command)
+                             : finished(VBA_NVME_INVALID_OPCODE);
+}
+
+// Every command that has been fetched finishes by itself.
+Task<Status>
+AdminCommands::abort(Command &command)
+{
+    command.result = NotAborted;
+    co_return VBA_NVME_OK;
 }
 
 Status
@@ -76,31 +84,45 @@ AdminCommands::checkNewQueue(const vba_nvme_command &entry, bool exists,
     if (entry.prp1 % VBA_NVME_PAGE != 0)
         return VBA_NVME_INVALID_PRP_OFFSET;
     if ((entry.dw11 & Contiguous) == 0 ||
-        !dma.memory.isRam(entry.prp1, entries * entrySize))
+        !backEnd.dma.memory.isRam(PhysAddr(entry.prp1), entries * entrySize))
         return VBA_NVME_INVALID_FIELD;
     return VBA_NVME_OK;
 }
 
-Status
-AdminCommands::createCompletionQueue(const vba_nvme_command &entry)
+Task<Status>
+AdminCommands::createCompletionQueue(Command &command)
 {
+    const vba_nvme_command &entry = command.entry;
     const QueueId id = queueIdOf(entry);
     const Status status = checkNewQueue(entry, queues.completion.contains(id),
                                         sizeof(vba_nvme_completion));
     if (status != VBA_NVME_OK)
-        return status;
+        co_return status;
     std::optional<unsigned> vector;
     if ((entry.dw11 & InterruptsEnabled) != 0)
         vector = entry.dw11 >> 16;
     if (vector > config.queues)
-        return VBA_NVME_INVALID_VECTOR;
-    queues.completion[id] = {entry.prp1, queueEntriesOf(entry), vector};
-    return VBA_NVME_OK;
+        co_return VBA_NVME_INVALID_VECTOR;
+    queues.completion[id] = {PhysAddr(entry.prp1), queueEntriesOf(entry),
+                             vector};
+    co_return VBA_NVME_OK;
+}
+
+Task<Status>
+AdminCommands::createPlainQueue(Command &command)
+{
+    co_return createSubmissionQueue(command.entry, std::nullopt);
+}
+
+Task<Status>
+AdminCommands::createBoundQueue(Command &command)
+{
+    co_return createSubmissionQueue(command.entry, command.entry.dw13);
 }
 
 Status
 AdminCommands::createSubmissionQueue(const vba_nvme_command &entry,
-                                     AddressSpace space)
+                                     std::optional<Pasid> pasid)
 {
     const QueueId id = queueIdOf(entry);
     const Status status = checkNewQueue(entry, queues.submission.contains(id),
@@ -110,28 +132,31 @@ AdminCommands::createSubmissionQueue(const vba_nvme_command &entry,
     const QueueId completions = entry.dw11 >> 16;
     if (completions == AdminQueue || !queues.completion.contains(completions))
         return VBA_NVME_INVALID_CQ;
-    queues.submission[id] = {entry.prp1, queueEntriesOf(entry), completions,
-                             space,
-                             space && (entry.dw12 & VBA_NVME_TAKES_LBAS) == 0};
-    return VBA_NVME_OK;
-}
-
-Status
-AdminCommands::deleteCompletionQueue(QueueId id)
-{
-    if (id == AdminQueue || !queues.completion.contains(id))
-        return VBA_NVME_INVALID_QUEUE_ID;
-    for (const auto &[user, queue] : queues.submission) {
-        if (queue.completions == id)
-            return VBA_NVME_INVALID_QUEUE_DELETION;
-    }
-    queues.completion.erase(id);
+    queues.completion[completions].pasid = pasid;
+    queues.submission[id] = {PhysAddr(entry.prp1), queueEntriesOf(entry),
+                             completions, pasid,
+                             pasid && (entry.dw12 & VBA_NVME_TAKES_LBAS) == 0};
     return VBA_NVME_OK;
 }
 
 Task<Status>
-AdminCommands::deleteSubmissionQueue(QueueId id)
+AdminCommands::deleteCompletionQueue(Command &command)
 {
+    const QueueId id = queueIdOf(command.entry);
+    if (id == AdminQueue || !queues.completion.contains(id))
+        co_return VBA_NVME_INVALID_QUEUE_ID;
+    for (const auto &[user, queue] : queues.submission) {
+        if (queue.completions == id)
+            co_return VBA_NVME_INVALID_QUEUE_DELETION;
+    }
+    queues.completion.erase(id);
+    co_return VBA_NVME_OK;
+}
+
+Task<Status>
+AdminCommands::deleteSubmissionQueue(Command &command)
+{
+    const QueueId id = queueIdOf(command.entry);
     const auto found = queues.submission.find(id);
     if (id == AdminQueue || found == queues.submission.end() ||
         found->second.closing)
@@ -140,50 +165,74 @@ AdminCommands::deleteSubmissionQueue(QueueId id)
     co_return VBA_NVME_OK;
 }
 
-Status
-AdminCommands::identify(Command &command) const
+Task<Status>
+AdminCommands::identify(Command &command)
 {
-    const bool ours = command.entry.nsid == VBA_NVME_NAMESPACE;
+    const Status status = fillIdentity(command);
+    return status == VBA_NVME_OK ? postData(backEnd.dma, command)
+                                 : finished(status);
+}
+
+Status
+AdminCommands::fillIdentity(Command &command) const
+{
+    const Namespace *const space =
+        backEnd.namespaces.withId(command.entry.nsid);
     switch (command.entry.dw10 & 0xFF) {
     case 0:
-        command.data = identifyNamespace(config);
-        return ours ? VBA_NVME_OK : VBA_NVME_INVALID_NAMESPACE;
+        if (space == nullptr)
+            return VBA_NVME_INVALID_NAMESPACE;
+        command.data = identifyNamespace(*space);
+        return VBA_NVME_OK;
     case 1:
-        command.data = identifyController(config, requesterId);
+        command.data = identifyController(backEnd, commandSets());
         return VBA_NVME_OK;
     case 2:
-        command.data = activeNamespaces(command.entry.nsid);
+        command.data =
+            activeNamespaces(backEnd.namespaces, command.entry.nsid);
         return VBA_NVME_OK;
     case 3: // The namespace's identifiers: it has none.
         command.data.resize(VBA_NVME_PAGE);
-        return ours ? VBA_NVME_OK : VBA_NVME_INVALID_NAMESPACE;
+        return space != nullptr ? VBA_NVME_OK : VBA_NVME_INVALID_NAMESPACE;
     default:
         return VBA_NVME_INVALID_FIELD;
     }
 }
 
-Status
-AdminCommands::getLog(Command &command) const
+Task<Status>
+AdminCommands::getLog(Command &command)
 {
     const vba_nvme_command &entry = command.entry;
     const Scratch<std::byte> page =
-        logPage(entry.dw10 & 0xFF, transfers.traffic());
+        logPage(entry.dw10 & 0xFF, backEnd.transfers.traffic(), commandSets());
     const std::uint64_t length =
         (std::uint64_t{entry.dw11 << 16 | entry.dw10 >> 16} + 1) * 4;
     if (page.empty())
-        return VBA_NVME_INVALID_LOG;
+        return finished(VBA_NVME_INVALID_LOG);
     if (length > config.maxTransfer || entry.dw13 != 0 ||
         entry.dw12 > page.size())
-        return VBA_NVME_INVALID_FIELD;
+        return finished(VBA_NVME_INVALID_FIELD);
     command.data.assign(page.begin() + entry.dw12, page.end());
     command.data.resize(length);
-    return VBA_NVME_OK;
+    return postData(backEnd.dma, command);
+}
+
+Task<Status>
+AdminCommands::getFeatures(Command &command)
+{
+    co_return feature(command, false);
+}
+
+Task<Status>
+AdminCommands::setFeatures(Command &command)
+{
+    co_return feature(command, true);
 }
 
 // No feature can be changed: Set Features succeeds only if it asks for what
 // the controller does anyway, so that no setting is silently ignored.
 Status
-AdminCommands::feature(Command &command) const
+AdminCommands::feature(Command &command, bool sets) const
 {
     const vba_nvme_command &entry = command.entry;
     switch (entry.dw10 & 0xFF) {
@@ -192,9 +241,7 @@ AdminCommands::feature(Command &command) const
         return VBA_NVME_OK;
     case 0x06: // Volatile write cache: on, if there is one.
         command.result = config.writeCache;
-        return config.writeCache != 0 &&
-                       (entry.opcode == VBA_NVME_GET_FEATURES ||
-                        entry.dw11 == 1)
+        return config.writeCache != 0 && (!sets || entry.dw11 == 1)
                    ? VBA_NVME_OK
                    : VBA_NVME_INVALID_FIELD;
     case 0x0B: // Asynchronous events: none ever occurs.
@@ -204,9 +251,7 @@ AdminCommands::feature(Command &command) const
     case 0x05: // Error recovery: no time limit.
     case 0x08: // Interrupt coalescing: off.
     case 0x0A: // Write atomicity.
-        return entry.opcode == VBA_NVME_GET_FEATURES || entry.dw11 == 0
-                   ? VBA_NVME_OK
-                   : VBA_NVME_INVALID_FIELD;
+        return !sets || entry.dw11 == 0 ? VBA_NVME_OK : VBA_NVME_INVALID_FIELD;
     default:
         return VBA_NVME_INVALID_FIELD;
     }

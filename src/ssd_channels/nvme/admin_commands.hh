@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ssd_channels/back_end.hh"
-#include "ssd_channels/nvme/command.hh"
+#include "ssd_channels/nvme/opcode.hh"
 #include "ssd_channels/nvme/queues.hh"
 
 namespace vbasim::nvme
@@ -12,30 +12,37 @@ namespace vbasim::nvme
 class AdminCommands
 {
   public:
-    AdminCommands(BackEnd &backEnd, Queues &queues, std::uint16_t requesterId)
-        : dma(backEnd.dma), transfers(backEnd.transfers), queues(queues),
-          config(backEnd.config), requesterId(requesterId)
+    AdminCommands(BackEnd &backEnd, Queues &queues)
+        : backEnd(backEnd), config(backEnd.config), queues(queues)
     {}
 
+    static std::span<const Opcode<AdminCommands>> opcodes();
+
+    /// The command must not be one that never completes.
     Task<Status> execute(Command &command);
 
   private:
-    Status createCompletionQueue(const vba_nvme_command &entry);
+    Task<Status> createCompletionQueue(Command &command);
+    Task<Status> createPlainQueue(Command &command);
+    Task<Status> createBoundQueue(Command &command);
+    Task<Status> deleteCompletionQueue(Command &command);
+    Task<Status> deleteSubmissionQueue(Command &command);
+    Task<Status> identify(Command &command);
+    Task<Status> getLog(Command &command);
+    Task<Status> getFeatures(Command &command);
+    Task<Status> setFeatures(Command &command);
+    Task<Status> abort(Command &command);
+
     Status createSubmissionQueue(const vba_nvme_command &entry,
-                                 AddressSpace space);
+                                 std::optional<Pasid> pasid);
     Status checkNewQueue(const vba_nvme_command &entry, bool exists,
                          std::size_t entrySize) const;
-    Status deleteCompletionQueue(QueueId id);
-    Task<Status> deleteSubmissionQueue(QueueId id);
-    Status identify(Command &command) const;
-    Status getLog(Command &command) const;
-    Status feature(Command &command) const;
+    Status fillIdentity(Command &command) const;
+    Status feature(Command &command, bool sets) const;
 
-    Dma &dma;
-    const Transfers &transfers;
+    BackEnd &backEnd;
+    const SsdConfig &config;
     Queues &queues;
-    SsdConfig config;
-    std::uint16_t requesterId;
 };
 
 } // namespace vbasim::nvme

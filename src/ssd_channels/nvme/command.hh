@@ -12,12 +12,18 @@ using Status = vba_nvme_status;
 /// A command that the controller is working on.
 struct Command : Work
 {
-    Command(Engine &engine, Time rung, AddressSpace space, bool hasVba)
-        : Work(engine, rung), space(space), hasVba(hasVba)
+    Command(Engine &engine, Time rung, Origin origin, bool hasVba)
+        : Work(engine, rung, origin), hasVba(hasVba)
     {}
 
+    /// Dwords 10 and 11 of a read or a write: its LBA, or its VBA.
+    std::uint64_t address() const
+    {
+        return std::uint64_t{entry.dw11} << 32 | entry.dw10;
+    }
+    std::uint64_t blocks() const { return (entry.dw12 & 0xFFFF) + 1; }
+
     vba_nvme_command entry{};
-    AddressSpace space; ///< of its queue
     bool hasVba;
     std::uint32_t result = 0;
 };

@@ -25,11 +25,10 @@ constexpr std::uint32_t CstsShutdownComplete = 2 << 2;
 
 } // namespace
 
-Controller::Controller(BackEnd &backEnd, std::uint16_t requesterId,
-                       Statistics &stats)
-    : dma(backEnd.dma), queues(backEnd.engine),
-      admin(backEnd, queues, requesterId), io(backEnd),
-      dispatcher(backEnd, queues, admin, io, stats), tasks(backEnd.engine)
+Controller::Controller(BackEnd &backEnd, Statistics &stats)
+    : dma(backEnd.dma), queues(backEnd.engine), admin(backEnd, queues),
+      io(backEnd), dispatcher(backEnd, queues, admin, io, stats),
+      tasks(backEnd.engine)
 {}
 
 std::uint32_t
@@ -88,8 +87,10 @@ Controller::enable()
     const auto [sizes, sqLow, sqHigh, cqLow, cqHigh] = adminQueue;
     const std::uint32_t sqEntries = (sizes & 0xFFF) + 1;
     const std::uint32_t cqEntries = (sizes >> 16 & 0xFFF) + 1;
-    const PhysAddr sqBase = (PhysAddr{sqHigh} << 32 | sqLow) & ~(PageSize - 1);
-    const PhysAddr cqBase = (PhysAddr{cqHigh} << 32 | cqLow) & ~(PageSize - 1);
+    const PhysAddr sqBase =
+        PhysAddr(std::uint64_t{sqHigh} << 32 | sqLow).alignedDown(PageSize);
+    const PhysAddr cqBase =
+        PhysAddr(std::uint64_t{cqHigh} << 32 | cqLow).alignedDown(PageSize);
     if ((configuration & CcChoices) != 0 || sqEntries < 2 || cqEntries < 2 ||
         !dma.memory.isRam(sqBase, sqEntries * sizeof(vba_nvme_command)) ||
         !dma.memory.isRam(cqBase, cqEntries * sizeof(vba_nvme_completion))) {

@@ -11,7 +11,7 @@ namespace vbasim::nvme
 class Controller
 {
   public:
-    Controller(BackEnd &backEnd, std::uint16_t requesterId, Statistics &stats);
+    Controller(BackEnd &backEnd, Statistics &stats);
 
     std::uint32_t read(std::uint64_t offset) const;
     void write(std::uint64_t offset, std::uint32_t value);

@@ -13,13 +13,14 @@ constexpr std::uint64_t PrpSize = 8;
 
 } // namespace
 
-Task<Buffer>
+Task<Buffer<BusAddr>>
 findBuffer(Dma &dma, const Command &command)
 {
-    const std::uint64_t first = command.entry.prp1;
+    using Found = Buffer<BusAddr>;
+    const BusAddr first(command.entry.prp1);
     if (first % 4 != 0)
-        co_return Buffer{VBA_NVME_INVALID_PRP_OFFSET, {}};
-    Buffer buffer;
+        co_return Found{VBA_NVME_INVALID_PRP_OFFSET, {}};
+    Found buffer;
     buffer.segments.push_back(
         {first, std::min(command.data.size(), toBoundary(first, PageSize))});
     std::uint64_t remaining =
@@ -32,17 +33,18 @@ findBuffer(Dma &dma, const Command &command)
         Scratch<std::uint64_t> pages(1, next);
         if (hasList) {
             if (next % listAlignment != 0)
-                co_return Buffer{VBA_NVME_INVALID_PRP_OFFSET, {}};
+                co_return Found{VBA_NVME_INVALID_PRP_OFFSET, {}};
             const std::uint64_t needed = divideUp(remaining, PageSize);
             pages.resize(
                 std::min(needed, toBoundary(next, PageSize) / PrpSize));
-            const bool fetched = co_await dma.read(
-                command.space, next, std::as_writable_bytes(std::span(pages)));
+            const bool fetched =
+                co_await dma.read(command.origin, BusAddr(next),
+                                  std::as_writable_bytes(std::span(pages)));
             if (!fetched)
-                co_return Buffer{VBA_NVME_TRANSFER_ERROR, {}};
+                co_return Found{VBA_NVME_TRANSFER_ERROR, {}};
             if (pages.size() < needed) {
-                // A further list fills a page, so a chain cannot loop for
-                // ever.
+                // The last entry points to a further list. That one must start
+                // a page, so it adds 511 entries and the chain soon ends.
                 next = pages.back();
                 pages.pop_back();
                 listAlignment = PageSize;
@@ -50,33 +52,35 @@ findBuffer(Dma &dma, const Command &command)
         }
         for (const std::uint64_t page : pages) {
             if (page % PageSize != 0)
-                co_return Buffer{VBA_NVME_INVALID_PRP_OFFSET, {}};
-            buffer.segments.push_back({page, std::min(remaining, PageSize)});
+                co_return Found{VBA_NVME_INVALID_PRP_OFFSET, {}};
+            buffer.segments.push_back(
+                {BusAddr(page), std::min(remaining, PageSize)});
             remaining -= buffer.segments.back().length;
         }
     }
     co_return buffer;
 }
 
-Task<Buffer>
+Task<Buffer<PhysAddr>>
 findWritableBuffer(Dma &dma, const Command &command)
 {
-    Buffer buffer = co_await findBuffer(dma, command);
+    using Found = Buffer<PhysAddr>;
+    Buffer<BusAddr> buffer = co_await findBuffer(dma, command);
     if (buffer.status != VBA_NVME_OK)
-        co_return buffer;
+        co_return Found{buffer.status, {}};
     auto physical =
-        co_await dma.resolve(command.space, std::move(buffer.segments));
+        co_await dma.resolve(command.origin, std::move(buffer.segments));
     if (!physical)
-        co_return Buffer{VBA_NVME_TRANSFER_ERROR, {}};
-    co_return Buffer{VBA_NVME_OK, std::move(*physical)};
+        co_return Found{VBA_NVME_TRANSFER_ERROR, {}};
+    co_return Found{VBA_NVME_OK, std::move(*physical)};
 }
 
 Task<Status>
 fetchData(Dma &dma, Command &command)
 {
-    const Buffer buffer = co_await findBuffer(dma, command);
+    const Buffer<BusAddr> buffer = co_await findBuffer(dma, command);
     const Scratch<Task<bool>> fetches =
-        dma.startReads(command.space, buffer.segments, command.data);
+        dma.startReads(command.origin, buffer.segments, command.data);
     Status status = buffer.status;
     for (const Task<bool> &fetch : fetches) {
         const bool fetched = co_await fetch;
@@ -88,11 +92,13 @@ fetchData(Dma &dma, Command &command)
 Task<Status>
 postData(Dma &dma, Command &command)
 {
-    const Buffer buffer = co_await findWritableBuffer(dma, command);
+    const Buffer<PhysAddr> buffer = co_await findWritableBuffer(dma, command);
     ConstBytes rest = command.data;
-    for (const Extent &segment : buffer.segments) {
-        command.posted.push_back(
-            dma.write(segment.start, rest.first(segment.length)).landed);
+    for (const Extent<PhysAddr> &segment : buffer.segments) {
+        command.posted.push_back(dma.write(command.origin.account,
+                                           segment.start,
+                                           rest.first(segment.length))
+                                     .landed);
         rest = rest.subspan(segment.length);
     }
     co_return buffer.status;

@@ -13,32 +13,26 @@ constexpr std::uint64_t DoorbellBytes = 4;
 constexpr std::uint64_t InterruptBytes = 4;
 constexpr std::uint16_t DoNotRetry = 1 << 15;
 
-const char *
-nameOf(std::uint8_t opcode)
+bool
+neverCompletes(QueueId queue, const Command &command)
 {
-    switch (opcode) {
-    case VBA_NVME_READ:
-        return "read";
-    case VBA_NVME_WRITE:
-        return "write";
-    case VBA_NVME_FLUSH:
-        return "flush";
-    default:
-        return "other";
-    }
+    const auto *const opcode =
+        queue == AdminQueue ? findOpcode<AdminCommands>(command.entry.opcode)
+                            : nullptr;
+    return opcode != nullptr && opcode->has(NeverCompletes);
 }
 
+/// Says in the trace what an I/O command was.
 void
-describe(Command &command, QueueId queue)
+describe(Command &command, QueueId queue, std::optional<Pasid> pasid)
 {
-    const vba_nvme_command &entry = command.entry;
-    command.clock.describe(
-        nameOf(entry.opcode),
-        {{"queue", queue},
-         {"pasid", command.space.value_or(0)},
-         {"address", std::uint64_t{entry.dw11} << 32 | entry.dw10},
-         {"blocks", (entry.dw12 & 0xFFFF) + 1},
-         {"buffer", entry.prp1}});
+    const auto *const opcode = findOpcode<IoCommands>(command.entry.opcode);
+    command.clock.describe(opcode != nullptr ? opcode->name : "other",
+                           {{"queue", queue},
+                            {"pasid", pasid.value_or(0)},
+                            {"address", command.address()},
+                            {"blocks", command.blocks()},
+                            {"buffer", command.entry.prp1}});
 }
 
 } // namespace
@@ -48,8 +42,8 @@ Dispatcher::Dispatcher(BackEnd &backEnd, Queues &queues, AdminCommands &admin,
     : backEnd(backEnd), engine(backEnd.engine), queues(queues), admin(admin),
       io(io), adminCommands(stats.add("ssd.admin_commands", Unit::Count,
                                       "Admin commands fetched")),
-      badDoorbells(stats.add("ssd.bad_doorbells", Unit::Count,
-                             "Doorbell writes ignored as impossible")),
+      badDoorbells(stats.addLabelled("ssd.bad_doorbells", Unit::Count,
+                                     "Doorbell writes ignored as impossible")),
       tasks(engine)
 {}
 
@@ -63,7 +57,8 @@ Task<>
 Dispatcher::deliverDoorbell(std::uint64_t doorbell, std::uint32_t value)
 {
     const Time rung = engine.now();
-    co_await backEnd.link.toDevice.carry(DoorbellBytes);
+    const Account account = accountOfDoorbell(doorbell);
+    co_await backEnd.link.toDevice.carry(DoorbellBytes, account);
 
     const QueueId id = doorbell / 2;
     const bool accepted = doorbell % 2 == 0
@@ -71,8 +66,21 @@ Dispatcher::deliverDoorbell(std::uint64_t doorbell, std::uint32_t value)
                               : queues.completion.contains(id) &&
                                     queues.completion[id].setHead(value);
     if (!accepted)
-        ++badDoorbells;
+        ++badDoorbells[account];
     startCommands();
+}
+
+Account
+Dispatcher::accountOfDoorbell(std::uint64_t doorbell) const
+{
+    const auto accountIn = [&](const auto &kind) {
+        const auto found = kind.find(doorbell / 2);
+        return found != kind.end()
+                   ? backEnd.originOf(found->second.pasid).account
+                   : backEnd.account;
+    };
+    return doorbell % 2 == 0 ? accountIn(queues.submission)
+                             : accountIn(queues.completion);
 }
 
 void
@@ -93,7 +101,9 @@ Dispatcher::serve(QueueId id)
     CompletionQueue &completions = queues.completion.at(queue.completions);
     const std::uint64_t number = queue.taken++;
     const std::uint64_t slot = number % queue.entries;
-    Command command(engine, queue.rung[slot], queue.space, queue.takesVbas);
+    Command command(engine, queue.rung[slot], backEnd.originOf(queue.pasid),
+                    queue.takesVbas);
+    const Account account = command.origin.account;
     ++inProgress;
     ++completions.promised;
     if (queue.inProgress++ == 0)
@@ -101,34 +111,35 @@ Dispatcher::serve(QueueId id)
 
     // The queue was checked to lie in RAM when it was created.
     queue.fetching.insert(number);
-    co_await backEnd.dma.read(std::nullopt,
-                              queue.base + slot * sizeof command.entry,
+    co_await backEnd.dma.read(command.origin.physical(),
+                              onBus(queue.base + slot * sizeof command.entry),
                               bytesOf(command.entry));
     queue.fetching.erase(number);
     co_await backEnd.decoder.occupy(engine, backEnd.config.commandTime);
     command.clock.charge(Stage::Submit);
 
-    CommandClass &totals = queue.space ? backEnd.user : backEnd.kernel;
+    CommandClass &totals = queue.pasid ? backEnd.user : backEnd.kernel;
     if (id == AdminQueue) {
         ++adminCommands;
     } else {
-        ++backEnd.commands;
-        ++totals.commands;
+        ++backEnd.commands[account];
+        ++totals.commands[account];
     }
-    if (id == AdminQueue && command.entry.opcode == VBA_NVME_ASYNC_EVENT) {
-        --completions.promised; // No event ever occurs, so it never completes.
+    if (neverCompletes(id, command)) {
+        --completions.promised;
     } else {
         std::optional<AtsPort::Use> use;
-        if (queue.space)
-            use.emplace(backEnd.ats, *queue.space);
+        if (command.origin.domain)
+            use.emplace(backEnd.ats, command.origin.domain->process);
         const Status status = co_await execute(id, command);
         co_await complete(id, command, status);
     }
 
     if (id != AdminQueue) {
-        describe(command, id);
+        if (engine.spans.writing())
+            describe(command, id, queue.pasid);
         totals.add(command);
-        totals.busyTime += engine.now() - queue.busySince;
+        totals.busyTime[account] += engine.now() - queue.busySince;
     }
     queue.busySince = engine.now();
     --queue.inProgress;
@@ -153,18 +164,20 @@ Dispatcher::complete(QueueId id, Command &command, Status status)
 {
     const SubmissionQueue &queue = queues.submission.at(id);
     CompletionQueue &completions = queues.completion.at(queue.completions);
+    const Account account = command.origin.account;
     PcieChannel &toHost = backEnd.link.toHost;
     const Time entryArrives =
-        toHost.send(sizeof(vba_nvme_completion)).lastArrival;
+        toHost.send(sizeof(vba_nvme_completion), account).lastArrival;
     const Time interruptArrives =
-        completions.vector ? toHost.send(InterruptBytes).lastArrival : 0;
+        completions.vector ? toHost.send(InterruptBytes, account).lastArrival
+                           : 0;
 
     co_await Until(engine, entryArrives);
     for (const Task<> &write : command.posted)
         co_await write;
     if (id != AdminQueue) {
-        ++backEnd.completions;
-        backEnd.errors += status == VBA_NVME_OK ? 0 : 1;
+        ++backEnd.completions[account];
+        backEnd.errors[account] += status == VBA_NVME_OK ? 0 : 1;
     }
     engine.trace(Topic::Command, "queue %u command %u opcode %#x: status %#x",
                  id, command.entry.id, command.entry.opcode, status);
@@ -182,7 +195,7 @@ Dispatcher::complete(QueueId id, Command &command, Status status)
 
     if (completions.vector) {
         co_await Until(engine, interruptArrives);
-        ++backEnd.interrupts;
+        ++backEnd.interrupts[account];
         backEnd.msix.raise(*completions.vector);
     }
     command.clock.charge(Stage::Complete);

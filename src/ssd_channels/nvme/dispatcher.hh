@@ -23,6 +23,7 @@ class Dispatcher
 
   private:
     Task<> deliverDoorbell(std::uint64_t doorbell, std::uint32_t value);
+    Account accountOfDoorbell(std::uint64_t doorbell) const;
     void startCommands();
     Task<> serve(QueueId id);
     Task<Status> execute(QueueId id, Command &command);
@@ -36,7 +37,7 @@ class Dispatcher
     std::uint64_t inProgress = 0;
     bool stopping = false;
     Counter &adminCommands;
-    Counter &badDoorbells;
+    LabelledCounter &badDoorbells;
     TaskGroup tasks;
 };
 

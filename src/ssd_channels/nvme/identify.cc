@@ -36,33 +36,21 @@ putText(Page &page, std::size_t offset, std::size_t width, std::string text)
 
 // Linux lets an unprivileged process send only the commands listed here.
 Page
-commandEffects()
+commandEffects(const CommandSets &commands)
 {
-    constexpr std::uint32_t Supported = 1;
-    constexpr std::uint32_t ChangesBlocks = 2;
-    constexpr std::size_t IoEntries = 256;
     Page page(VBA_NVME_PAGE);
-    for (const std::size_t opcode :
-         {VBA_NVME_DELETE_SQ, VBA_NVME_CREATE_SQ, VBA_NVME_GET_LOG,
-          VBA_NVME_DELETE_CQ, VBA_NVME_CREATE_CQ, VBA_NVME_IDENTIFY,
-          VBA_NVME_ABORT, VBA_NVME_SET_FEATURES, VBA_NVME_GET_FEATURES,
-          VBA_NVME_ASYNC_EVENT, VBA_NVME_CREATE_BOUND_SQ})
-        put(page, opcode * sizeof Supported, Supported);
-    for (const std::size_t opcode : {VBA_NVME_FLUSH, VBA_NVME_READ})
-        put(page, (IoEntries + opcode) * sizeof Supported, Supported);
-    for (const std::size_t opcode :
-         {VBA_NVME_WRITE, VBA_NVME_WRITE_ZEROES, VBA_NVME_DATASET})
-        put(page, (IoEntries + opcode) * sizeof Supported,
-            Supported | ChangesBlocks);
+    put(page, 0, commands.admin.effects);
+    put(page, sizeof commands.admin.effects, commands.io.effects);
     return page;
 }
 
 } // namespace
 
 Page
-identifyController(const SsdConfig &config, std::uint16_t requesterId)
+identifyController(const BackEnd &drive, const CommandSets &commands)
 {
-    const std::string serial = "VBASIM" + std::to_string(requesterId);
+    const SsdConfig &config = drive.config;
+    const std::string serial = "VBASIM" + std::to_string(drive.requesterId);
     const std::string nqn = "nqn.2014-08.org.nvmexpress:" + serial;
     Page page(VBA_NVME_PAGE);
     put<std::uint16_t>(page, 0, VBA_PCI_VENDOR);
@@ -74,44 +62,49 @@ identifyController(const SsdConfig &config, std::uint16_t requesterId)
         page, 77,
         std::countr_zero(config.maxTransfer / VBA_NVME_PAGE)); // MDTS
     put<std::uint32_t>(page, 80, Version);
-    put<std::uint8_t>(page, 111, 1);    // an I/O controller
-    put<std::uint8_t>(page, 260, 0x03); // FRMW: one read-only slot
+    put<std::uint8_t>(page, 111, 1);             // an I/O controller
+    put(page, 256, commands.admin.optionalBits); // OACS
+    put<std::uint8_t>(page, 260, 0x03);          // FRMW: one read-only slot
     put<std::uint8_t>(page, 261, 0x06); // LPA: the effects log, and offsets
     put<std::uint8_t>(page, 512, 0x66); // SQES: 64 bytes
     put<std::uint8_t>(page, 513, 0x44); // CQES: 16 bytes
-    put<std::uint32_t>(page, 516, 1);   // NN
-    put<std::uint16_t>(page, 520,
-                       0x0C); // ONCS: Dataset Management, Write Zeroes
-    put<std::uint8_t>(page, 525, config.writeCache); // VWC
+    put<std::uint32_t>(page, 516, drive.namespaces.all().size()); // NN
+    put(page, 520, commands.io.optionalBits);                     // ONCS
+    put<std::uint8_t>(page, 525, config.writeCache);              // VWC
     putText(page, 768, nqn.size(), nqn);
     return page;
 }
 
 Page
-identifyNamespace(const SsdConfig &config)
+identifyNamespace(const Namespace &space)
 {
-    const std::uint64_t blocks = config.capacity / config.blockSize;
+    const std::uint64_t blocks = space.blocks();
     Page page(VBA_NVME_PAGE);
     put(page, 0, blocks);  // NSZE
     put(page, 8, blocks);  // NCAP
     put(page, 16, blocks); // NUSE
     put<std::uint8_t>(page, 33,
                       0x01); // DLFEAT: deallocated blocks read as zeros
-    put<std::uint8_t>(page, 130, std::countr_zero(config.blockSize)); // LBAF0
+    put<std::uint8_t>(page, 130, std::countr_zero(space.blockSize)); // LBAF0
     return page;
 }
 
 Page
-activeNamespaces(std::uint32_t after)
+activeNamespaces(const Namespaces &namespaces, NamespaceId after)
 {
     Page page(VBA_NVME_PAGE);
-    if (after < VBA_NVME_NAMESPACE)
-        put<std::uint32_t>(page, 0, VBA_NVME_NAMESPACE);
+    std::size_t offset = 0;
+    for (const Namespace &each : namespaces.all()) {
+        if (each.id > after && offset < page.size()) {
+            put(page, offset, each.id);
+            offset += sizeof each.id;
+        }
+    }
     return page;
 }
 
 Page
-logPage(std::uint8_t id, const Traffic &traffic)
+logPage(std::uint8_t id, const Traffic &traffic, const CommandSets &commands)
 {
     Page page;
     switch (id) {
@@ -133,7 +126,7 @@ logPage(std::uint8_t id, const Traffic &traffic)
         putText(page, 8, 8, Firmware);
         break;
     case 5:
-        return commandEffects();
+        return commandEffects(commands);
     default:
         break;
     }

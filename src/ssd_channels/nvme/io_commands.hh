@@ -2,20 +2,23 @@
 #pragma once
 
 #include "ssd_channels/back_end.hh"
-#include "ssd_channels/nvme/command.hh"
+#include "ssd_channels/nvme/opcode.hh"
 
 namespace vbasim::nvme
 {
 
-/// The NVM command set. A command that fails changes neither the drive's
-/// contents nor the host's memory.
+/// The NVM command set. A command that is refused changes neither the drive's
+/// contents nor the host's memory. If the media fail, a write stores nothing,
+/// but a read may have filled a part of its buffer.
 class IoCommands
 {
   public:
     explicit IoCommands(BackEnd &backEnd)
         : dma(backEnd.dma), ats(backEnd.ats), transfers(backEnd.transfers),
-          config(backEnd.config)
+          config(backEnd.config), namespaces(backEnd.namespaces)
     {}
+
+    static std::span<const Opcode<IoCommands>> opcodes();
 
     Task<Status> execute(Command &command);
 
@@ -24,7 +27,7 @@ class IoCommands
     struct Location
     {
         Status status = VBA_NVME_OK;
-        Extents extents;
+        Extents<DriveAddr> extents;
     };
 
     Task<Status> read(Command &command);
@@ -34,13 +37,15 @@ class IoCommands
     Task<Status> deallocate(Command &command);
 
     Task<Location> locate(const Command &command, bool write);
-    Location locateLbas(std::uint64_t lba, std::uint64_t blocks) const;
-    std::uint64_t lengthOf(const Command &command) const;
+    Location locateLbas(const Command &command, Lba first,
+                        std::uint64_t blocks) const;
+    bool makeRoom(Command &command) const;
 
     Dma &dma;
     AtsPort &ats;
     Transfers &transfers;
-    SsdConfig config;
+    const SsdConfig &config;
+    const Namespaces &namespaces;
 };
 
 } // namespace vbasim::nvme

@@ -112,12 +112,12 @@ Queues::transferState(Archive &archive)
     archive(lastServed);
     for (const QueueId id : transferIds(archive, completion)) {
         CompletionQueue &queue = completion[id];
-        archive(queue.base, queue.entries, queue.vector, queue.posted,
-                queue.consumed);
+        archive(queue.base, queue.entries, queue.vector, queue.pasid,
+                queue.posted, queue.consumed);
     }
     for (const QueueId id : transferIds(archive, submission)) {
         SubmissionQueue &queue = submission[id];
-        archive(queue.base, queue.entries, queue.completions, queue.space,
+        archive(queue.base, queue.entries, queue.completions, queue.pasid,
                 queue.takesVbas, queue.announced, queue.taken);
         archive.sequence(queue.rung);
         flag(id);

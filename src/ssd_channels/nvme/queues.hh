@@ -20,9 +20,12 @@ inline constexpr std::uint32_t MostQueueEntries = 4096;
 
 struct CompletionQueue
 {
-    PhysAddr base = 0;
+    PhysAddr base{};
     std::uint32_t entries = 0;
     std::optional<unsigned> vector; ///< none if it is polled
+    /// Of the latest submission queue to use it. Its doorbell is counted
+    /// there.
+    std::optional<Pasid> pasid{};
     /// Entries posted and consumed since it was created.
     std::uint64_t posted = 0;
     std::uint64_t consumed = 0;
@@ -38,10 +41,10 @@ struct CompletionQueue
 
 struct SubmissionQueue
 {
-    PhysAddr base = 0;
+    PhysAddr base{};
     std::uint32_t entries = 0;
     QueueId completions = 0;
-    AddressSpace space;
+    std::optional<Pasid> pasid; ///< none if it takes physical addresses
     bool takesVbas = false;
     /// Entries announced and taken since it was created.
     std::uint64_t announced = 0;

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: BSD-3-Clause
+#pragma once
+
+#include <vector>
+
+#include "model/config.hh"
+#include "model/extent.hh"
+
+namespace vbasim
+{
+
+/// NVMe's NSID. Namespaces are numbered from 1.
+using NamespaceId = std::uint32_t;
+
+/// A part of a drive that has its own LBAs, from 0 (NVMe 1.4, section 6.1).
+struct Namespace
+{
+    NamespaceId id;
+    Extent<DriveAddr> bytes;
+    std::uint64_t blockSize;
+
+    std::uint64_t blocks() const { return bytes.length / blockSize; }
+
+    bool holds(Extent<DriveAddr> range) const
+    {
+        return bytes.start <= range.start && range.end() <= bytes.end();
+    }
+
+    bool holds(Lba first, std::uint64_t count) const
+    {
+        return first.raw() <= blocks() && count <= blocks() - first.raw();
+    }
+
+    /// Where blocks that it holds lie on the drive.
+    Extent<DriveAddr> locate(Lba first, std::uint64_t count) const
+    {
+        return {bytes.start + first.raw() * blockSize, count * blockSize};
+    }
+};
+
+/// A drive's namespaces, which lie one after another and fill it.
+///
+/// An FTE and a Moneta-D record name bytes of the whole drive, and not of a
+/// namespace. A right to a block of one namespace is thus no right to the
+/// block with the same LBA in another.
+class Namespaces
+{
+  public:
+    /// Throws std::invalid_argument unless each can have a page.
+    explicit Namespaces(const Config &config);
+
+    const std::vector<Namespace> &all() const { return list; }
+
+    /// These return null if there is no such namespace.
+    const Namespace *withId(NamespaceId id) const
+    {
+        return id >= 1 && id <= list.size() ? &list[id - 1] : nullptr;
+    }
+    const Namespace *holding(Extent<DriveAddr> range) const;
+
+  private:
+    std::vector<Namespace> list;
+};
+
+} // namespace vbasim
