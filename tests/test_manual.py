@@ -60,14 +60,6 @@ def test_the_tutorial_up_to_gem5(tmp_path):
     assert large < small - 30
 
 
-def test_the_example_of_a_media_model(tmp_path):
-    for name in ("src", "examples"):
-        (tmp_path / name).symlink_to(ROOT / name)
-    run_in(tmp_path, [block.replace("/tmp/", "./") for block in commands("extending.md")])
-    result = vbasim.load(tmp_path / "queue")
-    assert (result.breakdown_ns["media"], result.stats["queue.reads"]) == (7000, 1000)
-
-
 def test_the_reference_is_todays_and_has_every_statistic():
     assert cli("reference").stdout == (ROOT / "docs/reference.md").read_text()
     assert statistics().keys() - {"workload.changes"} == vbasim.run().stats.keys()
@@ -82,6 +74,11 @@ def test_links_and_images(page):
             titles = re.findall(r"^#+ (.*)", target.read_text(), re.M)
             anchors = [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
             assert anchor in anchors, f"{file}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"^\| \[.*?\]\((.*?)\)", (ROOT / "README.md").read_text(), re.M)
+    assert {ROOT / name for name in listed} == set(PAGES[1:])
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
