@@ -8,9 +8,12 @@ from collections import Counter
 
 import pytest
 
+import vbasim
 from gem5_support import FEW, region
-from support import HOSTS_WITH_SHORT_GEM5, on, shared_folder
+from support import HOSTS_WITH_SHORT_GEM5, SMALL, on, shared_folder
 from vbasim._base.places import ROOT
+from vbasim._machine.hosts.qemu import Qemu
+from vbasim._results.record import Record
 
 REQUESTS = FEW["workload.ios"]
 
@@ -61,6 +64,21 @@ def test_stats_txt_has_the_same_shares_as_the_marks():
     assert shares == wanted
     assert shares["board.ssd.user_commands_by_tenant::0"] == REQUESTS
     assert int(stats["board.ssd.user_commands"]) == REQUESTS
+
+
+def test_a_second_drive_on_qemu_has_its_own_label(monkeypatch):
+    command, read, records = Qemu._command, Record.read, []
+    second = ["-device", "vbasim,addr=7"]
+    monkeypatch.setattr(Qemu, "_command", lambda *given: [*command(*given), *second])
+    monkeypatch.setattr(Record, "read", lambda folder: records.append(read(folder)) or records[0])
+    script = """echo second | dd of=/dev/nvme1n1 bs=8k seek=99999 oflag=direct conv=sync
+        for n in 0 1; do dd if=/dev/nvme${n}n1 bs=8k skip=99999 count=1 iflag=direct; done"""
+    done = vbasim.execute(["sh", "-ec", script], {**SMALL, "path": "sync"})
+    assert done.stdout == bytes(8192) + b"second\n".ljust(8192, b"\0")
+    last = records[0].last
+    drives = last["labelled"]["drive"]
+    assert drives["1"]["ssd.bytes_written"] == 8192
+    assert sum(drive["ssd.commands"] for drive in drives.values()) == last["stats"]["ssd.commands"]
 
 
 @pytest.fixture

@@ -45,9 +45,9 @@ AtsPort::blocks(Domain domain, Account account, Extent<Vba> range, bool write)
     const Time pinned = agent.config.translationLatency;
     Translation result;
     if (pinned == Modelled) {
-        result = co_await roundTrip(request);
+        co_await roundTrip(request, result);
     } else {
-        result = co_await agent.translate(request, Timing::Untimed);
+        co_await agent.translate(request, Timing::Untimed, result);
         co_await delay(engine, pinned);
     }
     blockTime[account] += engine.now() - asked;
@@ -68,7 +68,8 @@ AtsPort::buffer(Domain domain, Account account, Extent<VirtAddr> range,
             co_return std::move(*hit);
     }
     const std::uint64_t epoch = cache.epoch();
-    Translation result = co_await roundTrip(request);
+    Translation result;
+    co_await roundTrip(request, result);
     if (cacheable)
         cache.fill(request, result, epoch);
     co_return result;
@@ -77,19 +78,21 @@ AtsPort::buffer(Domain domain, Account account, Extent<VirtAddr> range,
 Task<Translation>
 AtsPort::readInTransit(Domain domain, Account account, Extent<VirtAddr> range)
 {
-    return agent.translate({domain, Space::Memory, range, false, account},
-                           Timing::Timed);
+    const TranslationRequest request{domain, Space::Memory, range, false,
+                                     account};
+    Translation result;
+    co_await agent.translate(request, Timing::Timed, result);
+    co_return result;
 }
 
-Task<Translation>
-AtsPort::roundTrip(TranslationRequest request)
+Task<>
+AtsPort::roundTrip(const TranslationRequest &request, Translation &result)
 {
     co_await link.toHost.carry(RequestBytes, request.account);
-    Translation result = co_await agent.translate(request, Timing::Timed);
+    co_await agent.translate(request, Timing::Timed, result);
     co_await link.toDevice.carry(
         ExtentBytes * std::max<std::size_t>(1, result.extentCount()),
         request.account);
-    co_return result;
 }
 
 Task<>

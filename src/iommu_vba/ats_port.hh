@@ -47,7 +47,7 @@ class AtsPort final : private TranslationAgent::Client
                                     Extent<VirtAddr> range);
 
   private:
-    Task<Translation> roundTrip(TranslationRequest request);
+    Task<> roundTrip(const TranslationRequest &request, Translation &result);
     Task<> invalidate(AddressSpace process, VirtAddr first,
                       VirtAddr last) override;
     bool inUse(AddressSpace process, std::uint64_t before) const;

@@ -9,7 +9,7 @@ namespace vbasim
 {
 
 /// Numbers a virtual machine.
-using VmId = std::uint16_t;
+using VmId = std::uint32_t;
 /// The machine itself, outside any virtual machine.
 inline constexpr VmId NoVm = 0;
 

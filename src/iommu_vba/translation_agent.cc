@@ -25,12 +25,13 @@ TranslationAgent::TranslationAgent(Engine &engine, MemoryPort &port,
       tasks(engine)
 {}
 
-Task<Translation>
-TranslationAgent::translate(TranslationRequest request, Timing timing)
+Task<>
+TranslationAgent::translate(const TranslationRequest &request, Timing timing,
+                            Translation &result)
 {
     const bool blocks = request.space == Space::Blocks;
     ++(blocks ? blockRequests : memoryRequests)[request.account];
-    Translation result = co_await walker.translate(request, timing);
+    co_await walker.translate(request, timing, result);
     if (!result.ok()) {
         ++faultCount[request.account];
         faults.add(request, result);
@@ -41,7 +42,6 @@ TranslationAgent::translate(TranslationRequest request, Timing timing)
         request.domain.process.pasid, request.write ? "write" : "read",
         blocks ? "blocks" : "memory", request.range.start.raw(),
         request.range.length, result.extentCount(), result.fault);
-    co_return result;
 }
 
 void

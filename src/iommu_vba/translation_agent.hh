@@ -30,7 +30,9 @@ class TranslationAgent
 
     void attach(Client &client) { clients.push_back(client); }
 
-    Task<Translation> translate(TranslationRequest request, Timing timing);
+    /// As Walker::translate(), and also counts the request and logs its fault.
+    Task<> translate(const TranslationRequest &request, Timing timing,
+                     Translation &result);
     void invalidate(AddressSpace process, VirtAddr first, VirtAddr last);
 
     std::uint64_t unfinishedInvalidations() const { return unfinished; }

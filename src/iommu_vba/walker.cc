@@ -51,10 +51,11 @@ Walker::Walker(Engine &engine, MemoryPort &port, const IommuConfig &config,
                                 config.walkCachePolicy);
 }
 
-Task<Translation>
-Walker::translate(TranslationRequest request, Timing timing)
+Task<>
+Walker::translate(const TranslationRequest &request, Timing timing,
+                  Translation &result)
 {
-    Walk walk{request, timing == Timing::Timed, request.range.start,
+    Walk walk{request, result, timing == Timing::Timed, request.range.start,
               engine.spans.newActivity()};
     const Time arrived = engine.now();
     if (walk.timed)
@@ -91,7 +92,6 @@ Walker::translate(TranslationRequest request, Timing timing)
                           {"address", request.range.start.raw()},
                           {"bytes", request.range.length},
                           {"fault", walk.result.fault}});
-    co_return std::move(walk.result);
 }
 
 bool

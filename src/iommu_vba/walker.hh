@@ -24,7 +24,10 @@ class Walker
     Walker(Engine &engine, MemoryPort &port, const IommuConfig &config,
            Statistics &stats);
 
-    Task<Translation> translate(TranslationRequest request, Timing timing);
+    /// Fills in `result`, which must be empty. It and the request must last
+    /// until the task ends.
+    Task<> translate(const TranslationRequest &request, Timing timing,
+                     Translation &result);
 
     PhysAddr pasidTable() const { return table; }
 
@@ -35,12 +38,12 @@ class Walker
     /// A translation in progress.
     struct Walk
     {
-        TranslationRequest request;
+        const TranslationRequest &request;
+        Translation &result;
         bool timed;
         VirtAddr next; ///< the first byte not yet translated
         Spans::Id id;
         std::uint64_t epoch = 0;
-        Translation result{};
 
         VirtAddr end() const { return request.range.end(); }
 

@@ -56,11 +56,23 @@ Engine::Entry::~Entry()
 }
 
 void
-Engine::addToHeap(Event &event, Time when)
+Engine::schedule(Event &event, Time when)
 {
-    events.push_back({when, scheduled++, &event});
-    if (events.size() > 1)
-        std::push_heap(events.begin(), events.end());
+    if (event.pendingIn != nullptr)
+        event.cancel();
+    event.pendingIn = this;
+    if (when <= current) {
+        ready.push_back(&event);
+        return;
+    }
+    // This is std::push_heap, made quicker by knowing that the new event has
+    // the highest serial, and so passes only events of a later time.
+    std::size_t place = events.size();
+    events.emplace_back();
+    for (; place > 0 && events[(place - 1) / 2].when > when;
+         place = (place - 1) / 2)
+        events[place] = events[(place - 1) / 2];
+    events[place] = {when, scheduled++, &event};
 }
 
 bool

@@ -67,16 +67,7 @@ class Engine
     Time now() const { return current; }
 
     /// An event that is pending is moved.
-    void schedule(Event &event, Time when)
-    {
-        if (event.pendingIn != nullptr)
-            event.cancel();
-        event.pendingIn = this;
-        if (when <= current)
-            ready.push_back(&event);
-        else
-            addToHeap(event, when);
-    }
+    void schedule(Event &event, Time when);
 
     /// The host's timer has fired.
     void expire();
@@ -127,7 +118,6 @@ class Engine
         return events.empty() ? Never : events.front().when;
     }
 
-    void addToHeap(Event &event, Time when);
     void runUntil(Time limit);
 
     Host &host;

@@ -25,7 +25,8 @@ struct TaskResult
 {
     T value{};
 
-    void return_value(T result) { value = std::move(result); }
+    void return_value(T &&result) { value = std::move(result); }
+    void return_value(const T &result) { value = result; }
 
     T take() { return std::move(value); }
 };

@@ -105,8 +105,10 @@ TEST(Recycler, ReturnsABlockOnlyToTheEngineThatFreedIt)
 {
     const auto borrow = [](bench::Clock &clock) {
         const Engine::Entry entry(clock.engine);
-        const Scratch<char> block(100);
-        return reinterpret_cast<std::uintptr_t>(block.data());
+        void *const block = Recycler::take(100);
+        const auto address = reinterpret_cast<std::uintptr_t>(block);
+        Recycler::give(block, 100);
+        return address;
     };
     bench::Clock first;
     bench::Clock second;

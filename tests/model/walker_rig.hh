@@ -63,8 +63,8 @@ struct WalkerRig
 
     Task<> ask(TranslationRequest asked, Answer &answer, Timing timing)
     {
-        answer.translation =
-            co_await machine.iommu.agent().translate(asked, timing);
+        co_await machine.iommu.agent().translate(asked, timing,
+                                                 answer.translation);
         answer.when = machine.clock.engine.now();
     }
 
