@@ -20,10 +20,8 @@ LOOKUP = "iommu.lookup_latency = 34ns\n"
 
 @pytest.mark.parametrize("name", ["bench/hardware", "qemu/moneta"])
 def test_our_baselines_hold(vbasim_check, name):
-    assert {verdict.status for verdict in vbasim_check(f"../baselines/{name}")} <= {
-        "passed",
-        "updated",
-    }
+    statuses = {verdict.status for verdict in vbasim_check(f"../baselines/{name}")}
+    assert statuses in ({"passed"}, {"updated"})
 
 
 def baseline(folder, text):

@@ -111,3 +111,14 @@ def test_a_default_counts_where_its_key_applies(monkeypatch, key, decides):
 def test_a_default_is_the_same_whether_or_not_it_is_written():
     written = resolve(None, {"workload.bs": "4k", "guest.stall_timeout": "9s"}).single()
     assert written.fingerprint() == Config().fingerprint()
+
+
+def test_a_policy_library_lies_beside_its_spec_and_counts_by_what_it_holds(tmp_path):
+    (tmp_path / "spec.toml").write_text("iommu.iotlb_policy = 'mine.so'\nssd.atc_policy = 'fifo'")
+    seen = set()
+    for text in ("1", "2", "1"):
+        (tmp_path / "mine.so").write_text(text)
+        config = resolve(tmp_path / "spec.toml").single()
+        assert list(config.input_files()) == ["iommu.iotlb_policy mine.so"]
+        seen.add(config.fingerprint())
+    assert len(seen) == 2

@@ -37,7 +37,7 @@ def run(*command, cwd):
     return done.stdout.decode()
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def test_the_main_sweep_runs_from_an_empty_directory(home, tmp_path, source):
     python, copy = home / "venv/bin/python", shutil.copytree(ROOT, tmp_path / "c", ignore=LEFT_OUT)
     if source == "wheel":

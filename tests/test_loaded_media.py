@@ -59,7 +59,9 @@ def test_the_blocks_that_ext4_uses_count_as_written(queue, tmp_path, layout):
     )
     size, free = int(header["Block size"]), int(header["Free blocks"])
     assert sum(length for _, length in ranges) == 64 * 2**20 - free * size
-    for block in map(int, debugfs(disk, "blocks a").split()):
+    blocks = list(map(int, debugfs(disk, "blocks a").split()))
+    assert len(blocks) * size >= 300_000
+    for block in blocks:
         assert any(start <= block * size < start + length for start, length in ranges)
 
 

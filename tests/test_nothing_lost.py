@@ -171,9 +171,16 @@ def test_a_full_disk_names_the_file_and_the_sweep_resumes(tmp_path):
         "--out=out",
     ]
     vbasim.run(None, BENCH)
-    for size, file in ((2000, "/raw/"), (200_000, "/raw/samples: File too large")):
+    # The build's directory has room in the last two cases, as if it lay on another disk.
+    main = "import sys, vbasim._commands.cli as c; sys.exit(c.main())"
+    built = f"import vbasim._base.build as b; b._run_scons = lambda _: None; {main}"
+    for code, size, file in (
+        (main, 2000, "/build/signatures"),
+        (built, 2000, "/raw/"),
+        (built, 200_000, "/raw/samples: File too large"),
+    ):
         done = subprocess.run(
-            [sys.executable, "-B", "-m", "vbasim", *words],
+            [sys.executable, "-B", "-c", code, *words],
             cwd=tmp_path,
             capture_output=True,
             text=True,

@@ -10,6 +10,7 @@ from vbasim._base import packages
 from vbasim._base.errors import MissingError
 from vbasim._base.files import locked
 from vbasim._base.places import ROOT, build_directory, cache_directory
+from vbasim._base.writing import require_room
 
 
 def build(*targets: str) -> None:
@@ -27,6 +28,9 @@ def _run_scons(targets: Sequence[str]) -> None:
     }
     with locked(build_directory() / "lock"):
         done = subprocess.run(command, env=environment, input=b"", stdout=2, check=False)
+        if done.returncode:
+            # SCons writes this file even when there is nothing to build.
+            require_room(build_directory() / "signatures.dblite")
     if done.returncode:
         absent = [sign for _, sign, found in packages.survey() if not found]
         advice = "`vbasim doctor` shows what is missing"

@@ -4,10 +4,12 @@
 import os
 import re
 import subprocess
+from functools import cache
 from pathlib import Path
 
 from vbasim._base.build import tool
 from vbasim._base.errors import InputError
+from vbasim._base.files import stamp
 
 # The guest's loader searches this directory without being told to.
 DIRECTORY = "/lib/x86_64-linux-gnu"
@@ -44,3 +46,13 @@ def needed_by(program: Path) -> dict[str, Path]:
             raise InputError(f"{program}: its library {name} was not found")
         libraries[name if name.startswith("/") else f"{DIRECTORY}/{name}"] = Path(path)
     return libraries
+
+
+def with_own_needs(library: Path) -> list[Path]:
+    """Return a library, and then those that it needs which are not the system's."""
+    return _with_own_needs(library, stamp(library))
+
+
+@cache
+def _with_own_needs(library: Path, _stamp: object) -> list[Path]:
+    return [library, *(file for file in needed_by(library).values() if not is_system(file))]

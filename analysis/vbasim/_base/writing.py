@@ -14,6 +14,8 @@ from typing import BinaryIO
 
 from vbasim._base.errors import WriteError
 
+_ROOM = 2**20
+
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
@@ -22,6 +24,16 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise WriteError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def require_room(file: Path) -> None:
+    """Raise WriteError if a file cannot grow. A program that met a full disk may not say so."""
+    with writing(file), file.open("ab") as held:
+        size = held.tell()
+        try:
+            os.posix_fallocate(held.fileno(), size, _ROOM)
+        finally:
+            held.truncate(size)
 
 
 def is_plain(path: Path) -> bool:

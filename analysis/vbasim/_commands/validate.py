@@ -10,7 +10,8 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from vbasim._base.errors import InputError
 from vbasim._commands.scoreboard import CLAIMS
 from vbasim._commands.scoreboard.claim import Claim
-from vbasim._config.config import Config, parse
+from vbasim._config.config import Config
+from vbasim._config.keys import parse
 from vbasim._machine.hosts import gem5
 from vbasim._machine.simulators import Simulators
 from vbasim._results import layout, point_folder, result_file, score

@@ -10,14 +10,11 @@ from collections.abc import Mapping
 from vbasim._base.contents import contents
 from vbasim._config import keys
 from vbasim._config.drive import MEDIA_KEYS, Media, profile_values
-from vbasim._config.keys import Exported, export, parse
-from vbasim._config.units import FS_BLOCK, PS_PER_NS
+from vbasim._config.keys import Exported
 from vbasim._config.value_kinds import input_kind
-from vbasim._config.values import TRANSLATION_LATENCY, Tenant, Values
+from vbasim._config.values import Tenant, Values
 from vbasim_parameters import hardware
 from vbasim_parameters.kinds import Value
-
-__all__ = ["FS_BLOCK", "PS_PER_NS", "TRANSLATION_LATENCY", "Config", "Exported", "export", "parse"]
 
 # This decides only how long the host waits for a guest that has hung.
 _WITHOUT_EFFECT = ("guest.stall_timeout",)

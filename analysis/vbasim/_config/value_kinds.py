@@ -4,11 +4,12 @@
 import shlex
 from pathlib import Path
 
+from vbasim._base import libraries
 from vbasim._base.contents import contents, files_under, stored, tree
 from vbasim._base.files import digest
 from vbasim._base.places import ROOT
 from vbasim._config.keys import PARAMETERS
-from vbasim_parameters.kinds import Kind, Value
+from vbasim_parameters.kinds import Kind, Part, Value
 
 DRIVE_CONFIGS = {path.stem: path for path in sorted((ROOT / "configs/simplessd").glob("*.cfg"))}
 
@@ -72,6 +73,13 @@ class _DriveConfig(InputFile):
 
     def listed(self, value: str) -> dict[str, str]:
         return {self.path(value).name: self.identify(value)}
+
+
+class _Library(InputFile):
+    """A part of the models that is a shared library, with the user's libraries that it needs."""
+
+    def identify(self, value: str) -> str:
+        return digest([contents(file) for file in libraries.with_own_needs(Path(value))])
 
 
 class _Files(InputFile):
@@ -164,9 +172,12 @@ PATTERNS = _Patterns()
 FILES = _Files()
 DIRECTORY = _Directory()
 COMMAND = _Command()
+_LIBRARY = _Library()
 
 
 def input_kind(key: str, value: object) -> InputFile | None:
     """Return the kind of input that a key's value names, if it names one."""
     kind = PARAMETERS[key].kind if key in PARAMETERS else None
+    if isinstance(kind, Part) and not kind.library_key and str(value).strip() not in kind.words:
+        kind = _LIBRARY
     return kind if value and isinstance(kind, InputFile) else None

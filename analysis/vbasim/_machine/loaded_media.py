@@ -88,12 +88,7 @@ def write_amplification(stats: Stats) -> float | None:
 
 def _inputs(library: Path, config: Path | None) -> list[Path]:
     """Return a library of the user's, those that it needs, its config, and what that names."""
-    return [library, *_needed(library, stamp(library)), *(_named(config) if config else ())]
-
-
-@cache
-def _needed(library: Path, _stamp: object) -> list[Path]:
-    return [file for file in libraries.needed_by(library).values() if not libraries.is_system(file)]
+    return [*libraries.with_own_needs(library), *(_named(config) if config else ())]
 
 
 def _named(config: Path) -> list[Path]:

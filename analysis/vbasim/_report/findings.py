@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from statistics import linear_regression
 from typing import Any
 
-from vbasim._config.config import PS_PER_NS, TRANSLATION_LATENCY, Config
+from vbasim._config.config import Config
 from vbasim._config.keys import PARAMETERS
+from vbasim._config.units import PS_PER_NS
+from vbasim._config.values import TRANSLATION_LATENCY
 from vbasim._results.metrics import translation_ns
 from vbasim._results.point_folder import Point, label
 

@@ -6,7 +6,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from vbasim._config.config import PS_PER_NS, TRANSLATION_LATENCY, Config
+from vbasim._config.config import Config
+from vbasim._config.units import PS_PER_NS
+from vbasim._config.values import TRANSLATION_LATENCY
 from vbasim._results.point_folder import Point
 from vbasim._results.result_file import STAGES, Result
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vbasim._base.writing import write_text
-from vbasim._config.config import TRANSLATION_LATENCY
+from vbasim._config.values import TRANSLATION_LATENCY
 from vbasim._results.intervals import SUFFIX, pooled
 from vbasim._results.timings import PERCENTILES
 

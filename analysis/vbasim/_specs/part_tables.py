@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vbasim._base.errors import InputError
-from vbasim._config.config import Config, parse
-from vbasim._config.keys import parameter
+from vbasim._config.config import Config
+from vbasim._config.keys import parameter, parse
 from vbasim._results.metrics import METRICS, STACKED
 
 _ON_REQUEST = "gem5"

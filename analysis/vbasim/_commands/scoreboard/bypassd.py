@@ -26,7 +26,8 @@ from vbasim._commands.scoreboard.claim import (
     vary,
 )
 from vbasim._commands.scoreboard.machines import GEM5, SCALED
-from vbasim._config.config import FS_BLOCK, TRANSLATION_LATENCY
+from vbasim._config.units import FS_BLOCK
+from vbasim._config.values import TRANSLATION_LATENCY
 from vbasim._results.metrics import fairness, translation_ns
 from vbasim._results.result_file import Result
 from vbasim._results.score import CALIBRATION, CONSISTENCY

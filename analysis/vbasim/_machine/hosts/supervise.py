@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import os
 import subprocess
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
@@ -14,14 +13,13 @@ from threading import Event
 
 from vbasim._base.errors import RunError, RunTimeoutError
 from vbasim._base.packages import find_tool
-from vbasim._base.writing import writing
+from vbasim._base.writing import require_room, writing
 from vbasim._results import layout
 
 LOG = "host.log"
 
 _POLL_SECONDS = 0.05
 _TAIL_LINES = 30
-_ROOM = 2**16
 _PANIC = b"Kernel panic - not syncing"
 # gem5's own backtrace would push its message out of sight.
 _BACKTRACE = b"--- BEGIN LIBC BACKTRACE"
@@ -70,12 +68,7 @@ class Supervisor:
         """Raise WriteError if the disk is full, for the simulator's log then cannot say so."""
         ours = (self.directory / Path(name).name for name in layout.raw_files())
         sizes = {file: self._size(file.name) for file in ours if file.name != "job"}
-        largest = max(sizes, key=sizes.__getitem__)
-        with writing(largest), largest.open("ab") as file:
-            try:
-                os.posix_fallocate(file.fileno(), sizes[largest], _ROOM)
-            finally:
-                file.truncate(sizes[largest])
+        require_room(max(sizes, key=sizes.__getitem__))
 
     def _watch(self, process: subprocess.Popen[bytes]) -> None:
         progress, quiet, panicked = None, 0.0, False

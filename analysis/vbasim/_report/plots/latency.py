@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vbasim._config.config import PS_PER_NS, TRANSLATION_LATENCY
 from vbasim._config.keys import parameter
+from vbasim._config.units import PS_PER_NS
+from vbasim._config.values import TRANSLATION_LATENCY
 from vbasim._report import findings, labels, wording
 from vbasim._report.findings import Curve
 from vbasim._report.plots import series
