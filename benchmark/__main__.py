@@ -8,6 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from vbasim._base import text_table
+
 from . import gem5, memory, rates, scaling
 from .rig import Figure, Rig, SkipError
 
@@ -48,26 +50,26 @@ def _options() -> argparse.Namespace:
     return options
 
 
-def _row(figure: Figure) -> str:
+def _row(figure: Figure) -> list[str]:
     digits = 0 if figure.value >= 40 else 1 if figure.value >= 4 else 2
     measured = f"{figure.value:,.{digits}f} {figure.unit}"
     measured += f" ({figure.detail})" if figure.detail else ""
     target = f"at least {figure.least:,g}" if figure.least else ""
     target += f"at most {figure.most:,g}" if figure.most else ""
     verdict = ("met" if figure.is_met() else "missed") if target else ""
-    return f"| {figure.name} | {measured} | {target} | {verdict} |"
+    return [figure.name, measured, target, verdict]
 
 
 def main() -> int:
     """Print a Markdown table. Return 1 if a target is missed, and 3 if a run fails."""
-    options, status = _options(), 0
-    print("| Measure | Measured | Target | |\n|---|---|---|---|", flush=True)
+    options, status, rows = _options(), 0, []
     for name in options.measures or _MEASURES:
         with tempfile.TemporaryDirectory(prefix="vbasim-") as scratch:
             rig = Rig(Path(scratch), options.repeats, options.peer, options.peer_config)
             try:
                 for figure in _MEASURES[name](rig):
-                    print(_row(figure), flush=True)
+                    rows.append(_row(figure))
+                    print(": ".join(rows[-1][:2]), file=sys.stderr)
                     status = max(status, int(not figure.is_met()))
             except SkipError as reason:
                 print(f"{name} is left out: {reason}", file=sys.stderr)
@@ -78,6 +80,7 @@ def main() -> int:
             except OSError as error:
                 print(f"{name}: {error}", file=sys.stderr)
                 status = 3
+    print(text_table.table(("Measure", "Measured", "Target", ""), rows), end="")
     return status
 
 
