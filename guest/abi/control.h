@@ -45,7 +45,7 @@ enum vba_mark
     VBA_MARK_TIMED,  /* what follows must run on the timed CPU */
     VBA_MARK_BEGIN,  /* of a measured region; argument: its tenant */
     VBA_MARK_END,    /* argument: the tenant */
-    VBA_MARK_EXIT,   /* argument: the first exit status that is not 0 */
+    VBA_MARK_EXIT,   /* argument: the lowest failing tenant's status, or 0 */
     VBA_MARK_FAILED, /* the job could not run; the console says why */
     VBA_MARK_COUNT,
 };

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Counters that all guest processes share through one file, reported with each
- * result.
+ * The shim's counters. All processes of a tenant share one set through a file,
+ * and the tenant's result reports it.
  */
 #ifndef VBASIM_ABI_COUNTERS_H
 #define VBASIM_ABI_COUNTERS_H
 
-#define VBA_COUNTERS_PATH "/run/counters"
+/* The tenant's number, in decimal, completes the file's path. */
+#define VBA_COUNTERS_PREFIX "/run/counters."
 
 /* The file is an array of 64-bit values in this order. */
 #define VBA_COUNTERS(X)                                                       \

@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The optimised append (BypassD section 5.1). A file's only direct user gets zeroed blocks past
- * the end, overwrites them, and raises the size in its shared page. The inode takes that size
- * whenever it is looked at, so the reserved blocks never show as part of the file.
+ * The file's size during optimised appends (BypassD section 5.1).
+ *
+ * reserve.c gives a file's only direct user zeroed blocks past the end of the file. The process
+ * overwrites them, and raises the size in its shared page. The inode takes that size whenever the
+ * kernel needs it, so the blocks that are still unused never show as part of the file.
  */
 
 #include <linux/ext4_direct.h>
-#include <linux/mount.h>
 #include <linux/pagemap.h>
 
-#include "file.h"
+#include "append.h"
+#include "links.h"
+#include "shared_page.h"
 
+/* Raises the inode's size to the size that the process claims, within what it has reserved. */
 static void adopt(struct vba_file *file, u64 claimed)
 {
 	loff_t size = min_t(loff_t, claimed & ~VBA_SIZE_APPENDABLE, file->append_limit);
@@ -34,60 +38,11 @@ void vba_end_appends(struct vba_file *file)
 {
 	if (!file->appender)
 		return;
-	/* From here on, an append cannot take effect. */
+	/* Once the flag is clear, the process's compare-and-swap on the size fails. */
 	adopt(file, atomic64_fetch_andnot(VBA_SIZE_APPENDABLE,
 					  (atomic64_t *)&file->appender->shared->size));
 	WRITE_ONCE(file->appender, NULL);
 	file->append_limit = 0;
 	vba_publish_size(file, false);
 	vba_fail_dependent_writes(file);
-}
-
-static int reserve(struct vba_file *file, struct vba_opener *opener, loff_t limit)
-{
-	struct inode *inode = file->inode;
-	struct vba_blocks blocks;
-	int err;
-
-	if (opener->interface != VBA_DIRECT || file->direct > 1 || !file->has_table ||
-	    READ_ONCE(opener->shared->many_writers))
-		return -EBUSY;
-	vba_note_changer(file);
-	if (opener->interface != VBA_DIRECT)
-		return -EBUSY;
-
-	blocks = vba_blocks_under(max(i_size_read(inode), file->append_limit), limit);
-	if (blocks.first >= blocks.end)
-		return -EINVAL;
-	file->overhang = true;
-	err = ext4_direct_fill(inode, blocks.first, blocks.end);
-	if (err)
-		return err;
-	file->append_limit = blocks.end * PAGE_SIZE;
-	WRITE_ONCE(opener->shared->append_limit, file->append_limit);
-	WRITE_ONCE(file->appender, opener);
-	atomic64_or(VBA_SIZE_APPENDABLE, (atomic64_t *)&opener->shared->size);
-	vba_table_mark_stale(file, blocks);
-	return vba_table_refresh(file);
-}
-
-int vba_reserve(struct file *description, loff_t limit)
-{
-	struct inode *inode = file_inode(description);
-	struct vba_file *file = vba_file_of(inode);
-	int err;
-
-	if (limit <= 0 || limit > min(inode->i_sb->s_maxbytes, VBA_LAST_BYTE))
-		return -EFBIG;
-	err = mnt_want_write_file(description);
-	if (err)
-		return err;
-	inode_lock(inode);
-	mutex_lock(&file->lock);
-	err = vba_may_overwrite(description) ? reserve(file, description->private_data, limit)
-					     : -EBADF;
-	mutex_unlock(&file->lock);
-	inode_unlock(inode);
-	mnt_drop_write_file(description);
-	return err;
 }

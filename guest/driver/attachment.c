@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * An attachment is a mapping whose PMD entries point at a file's own leaves (BypassD Figure 4).
- * The description's shared page follows them. For Moneta-D it has that page alone, and holds
- * records in the process's channel.
+ * The life of an attachment: the mapping that fmap() adds to a process.
  *
- * Other processes change those entries without the mmap lock. That is safe because an address
- * space cannot free its upper tables before attachment_unborrow() has taken the file's lock.
+ * The mapping has room for the file's VBAs, and ends with the description's shared page. For
+ * Moneta-D it has that page alone. links.c fills in the mapping's page tables.
  */
 
 #include <linux/anon_inodes.h>
@@ -13,138 +11,26 @@
 #include <linux/mman.h>
 #include <linux/sizes.h>
 
-#include "file.h"
-#include "moneta.h"
+#include "append.h"
+#include "attachment.h"
+#include "channel.h"
+#include "links.h"
+#include "mapping.h"
 
-/* The kernel patch exports it, but <asm/tlbflush.h> hides it from modules. */
-void flush_tlb_mm_range(struct mm_struct *mm, unsigned long start, unsigned long end,
-			unsigned int stride_shift, bool freed_tables);
-
-/* A file can double in place, and grow by this much more. */
+/* A mapping has room for twice the file's size, plus this much. */
 #define SPARE_ROOM SZ_64M
-
-struct attachment {
-	struct list_head node; /* listed until it is unmapped or closed */
-	struct vba_file *file;
-	struct vba_opener *opener;
-	struct vba_attach *reply; /* until it is mapped */
-	struct page *shared;
-	struct mm_struct *mm;
-	unsigned long vba;
-	unsigned long room;
-	bool writable;
-	bool linked;
-	struct vba_holder holder;
-};
-
-/* Returns NULL if there is no PMD table and none is to be made, or none can be. */
-static pmd_t *pmd_table(struct mm_struct *mm, unsigned long address, bool make)
-{
-	p4d_t *p4d = p4d_offset(pgd_offset(mm, address), address);
-	pud_t *pud;
-
-	if (p4d_none(*p4d) && !make)
-		return NULL;
-	pud = pud_alloc(mm, p4d, address);
-	if (!pud || (pud_none(*pud) && !make))
-		return NULL;
-	return pmd_alloc(mm, pud, address & PUD_MASK);
-}
-
-/*
- * Links or unlinks the leaves from `first` to `last`. If memory is short, requests for a leaf's
- * blocks fault and the kernel serves them.
- */
-static void set_entries(const struct attachment *attachment, unsigned long first,
-			unsigned long last, bool link)
-{
-	pmdval_t rights = attachment->writable ? _PAGE_TABLE : _PAGE_TABLE & ~_PAGE_RW;
-	XA_STATE(cursor, &attachment->file->leaves, first);
-	unsigned long covered = ULONG_MAX;
-	pmd_t *table = NULL;
-	u64 *leaf;
-
-	last = min(last, attachment->room / PMD_SIZE - 1);
-	if (first > last || !attachment->room)
-		return;
-	rcu_read_lock();
-	xas_for_each(&cursor, leaf, last) {
-		unsigned long address = attachment->vba + cursor.xa_index * PMD_SIZE;
-
-		if ((address & PUD_MASK) != covered) {
-			xas_pause(&cursor);
-			rcu_read_unlock();
-			covered = address & PUD_MASK;
-			table = pmd_table(attachment->mm, address, link);
-			rcu_read_lock();
-		}
-		if (table)
-			set_pmd(table + pmd_index(address), __pmd(link ? __pa(leaf) | rights : 0));
-	}
-	rcu_read_unlock();
-}
-
-void vba_link_leaf(struct vba_file *file, unsigned long index)
-{
-	struct attachment *attachment;
-
-	list_for_each_entry(attachment, &file->attachments, node)
-		if (attachment->linked)
-			set_entries(attachment, index, index, true);
-}
-
-static void unlink_all(struct attachment *attachment)
-{
-	if (!attachment->linked)
-		return;
-	attachment->linked = false;
-	vba_rights_end(&attachment->holder);
-	if (!attachment->room)
-		return;
-	set_entries(attachment, 0, ULONG_MAX, false);
-	/* CPUs cache PMD entries too. This also invalidates the IOMMU and waits for the drive. */
-	flush_tlb_mm_range(attachment->mm, attachment->vba, attachment->vba + attachment->room,
-			   PAGE_SHIFT, true);
-}
-
-void vba_invalidate_blocks(struct vba_file *file, struct vba_blocks blocks)
-{
-	struct attachment *attachment;
-
-	list_for_each_entry(attachment, &file->attachments, node) {
-		u64 start = blocks.first * PAGE_SIZE;
-		u64 end = min_t(u64, blocks.end * PAGE_SIZE, attachment->room);
-
-		if (attachment->linked && start < end)
-			mmu_notifier_arch_invalidate_secondary_tlbs(
-				attachment->mm, attachment->vba + start, attachment->vba + end);
-	}
-}
-
-bool vba_withdraw_records(struct vba_file *file, struct vba_blocks blocks)
-{
-	u64 end = min(blocks.end, vba_blocks_under(0, i_size_read(file->inode)).end);
-	struct attachment *attachment;
-	bool any = false;
-
-	list_for_each_entry(attachment, &file->attachments, node) {
-		any |= !attachment->room && blocks.first < end;
-		vba_rights_withdraw(&attachment->holder, file->inode, blocks.first, end);
-	}
-	return any;
-}
 
 int vba_extent_call(struct file *description, struct pci_dev *pci, struct vba_extent *extent)
 {
 	struct vba_channel *channel = vba_channel_get(pci, min_t(u64, extent->channel, U32_MAX));
 	struct inode *inode = file_inode(description);
 	struct vba_file *file = vba_file_of(inode);
-	struct attachment *attachment;
+	struct vba_attachment *attachment;
 	int err = -ESTALE;
 
 	if (!channel)
 		return -EINVAL;
-	/* This waits for a change in progress. */
+	/* The inode's lock keeps this call out of a change that the kernel is making. */
 	inode_lock_shared(inode);
 	mutex_lock(&file->lock);
 	list_for_each_entry(attachment, &file->attachments, node)
@@ -159,43 +45,15 @@ int vba_extent_call(struct file *description, struct pci_dev *pci, struct vba_ex
 	return err;
 }
 
-void vba_detach(struct vba_file *file, struct vba_opener *opener)
-{
-	struct attachment *attachment;
-
-	/* A process whose request fails must find the reason already there. */
-	smp_store_mb(opener->shared->detaches, ++opener->detaches);
-	list_for_each_entry(attachment, &file->attachments, node)
-		if (attachment->opener == opener)
-			unlink_all(attachment);
-}
-
-void vba_detach_writers(struct vba_file *file, const struct mm_struct *mm)
-{
-	struct attachment *attachment;
-
-	list_for_each_entry(attachment, &file->attachments, node)
-		if (attachment->linked && attachment->opener->description->f_mode & FMODE_WRITE &&
-		    (!mm || attachment->mm == mm))
-			vba_detach(file, attachment->opener);
-}
-
-void vba_fail_dependent_writes(struct vba_file *file)
-{
-	struct vba_opener *opener;
-
-	/* A process raises the count and then looks; we have made our change and now look. */
-	smp_mb();
-	list_for_each_entry(opener, &file->openers, node)
-		if (opener->interface == VBA_DIRECT && READ_ONCE(opener->shared->dependent_writes))
-			vba_detach(file, opener);
-}
-
-/* A process can serialise partial or long writes only among its own threads. */
+/*
+ * Tells the openers whether more than one address space can write to the file. The shim can keep a
+ * partial or a long write whole only among the threads of one process, so it then leaves such
+ * writes to the kernel.
+ */
 static void publish_writers(struct vba_file *file)
 {
 	struct mm_struct *writer = NULL;
-	struct attachment *attachment;
+	struct vba_attachment *attachment;
 	struct vba_opener *opener;
 	bool many = false;
 
@@ -214,15 +72,15 @@ static void publish_writers(struct vba_file *file)
 	}
 }
 
-static void delist(struct attachment *attachment)
+static void delist(struct vba_attachment *attachment)
 {
-	unlink_all(attachment);
+	vba_unlink(attachment);
 	list_del_init(&attachment->node);
 }
 
 void vba_detach_closed(struct vba_file *file, struct vba_opener *opener, struct mm_struct *mm)
 {
-	struct attachment *attachment, *next;
+	struct vba_attachment *attachment, *next;
 	bool wrote = false;
 
 	list_for_each_entry_safe(attachment, next, &file->attachments, node) {
@@ -236,9 +94,10 @@ void vba_detach_closed(struct vba_file *file, struct vba_opener *opener, struct 
 		publish_writers(file);
 }
 
+/* Linux calls this before it tears down the mapping's page tables. */
 static void attachment_unborrow(struct vm_area_struct *vma)
 {
-	struct attachment *attachment = vma->vm_file->private_data;
+	struct vba_attachment *attachment = vma->vm_file->private_data;
 
 	mutex_lock(&attachment->file->lock);
 	if (!list_empty(&attachment->node)) {
@@ -262,7 +121,7 @@ static int set_shared_pte(pte_t *pte, unsigned long address, void *page)
 
 static int attachment_mmap(struct file *handle, struct vm_area_struct *vma)
 {
-	struct attachment *attachment = handle->private_data;
+	struct vba_attachment *attachment = handle->private_data;
 	struct vba_attach *reply = xchg(&attachment->reply, NULL);
 	struct vba_opener *opener = attachment->opener;
 	struct vba_file *file = attachment->file;
@@ -279,7 +138,11 @@ static int attachment_mmap(struct file *handle, struct vm_area_struct *vma)
 	if (err)
 		return err;
 
-	/* If access has been revoked meanwhile, the first request finds out. */
+	/*
+	 * The file's lock was free since vba_fmap() decided, so access may have been revoked. The
+	 * attachment then stays unlinked, and the reply's count of detaches is one behind, so the
+	 * process finds out at its first request.
+	 */
 	mutex_lock(&file->lock);
 	list_add(&attachment->node, &file->attachments);
 	attachment->writable = vba_may_overwrite(opener->description);
@@ -294,11 +157,12 @@ static int attachment_mmap(struct file *handle, struct vm_area_struct *vma)
 	reply->detaches = opener->detaches - (opener->interface != VBA_DIRECT);
 	attachment->linked = opener->interface == VBA_DIRECT;
 	if (attachment->linked)
-		set_entries(attachment, 0, ULONG_MAX, true);
+		vba_set_entries(attachment, 0, ULONG_MAX, true);
 	mutex_unlock(&file->lock);
 	return 0;
 }
 
+/* A mapping with room starts at a multiple of 2 MiB, because one PMD entry links one leaf. */
 static unsigned long attachment_area(struct file *handle, unsigned long hint, unsigned long length,
 				     unsigned long pgoff, unsigned long flags)
 {
@@ -314,7 +178,7 @@ static unsigned long attachment_area(struct file *handle, unsigned long hint, un
 
 static int attachment_release(struct inode *inode, struct file *handle)
 {
-	struct attachment *attachment = handle->private_data;
+	struct vba_attachment *attachment = handle->private_data;
 
 	put_page(attachment->shared);
 	vba_file_put(attachment->file);
@@ -331,7 +195,7 @@ static const struct file_operations attachment_ops = {
 
 void vba_attach(struct vba_opener *opener, bool table, struct vba_attach *reply)
 {
-	struct attachment *attachment = kmalloc(sizeof(*attachment), GFP_KERNEL_ACCOUNT);
+	struct vba_attachment *attachment = kmalloc(sizeof(*attachment), GFP_KERNEL_ACCOUNT);
 	unsigned long room = table ? ALIGN(2 * reply->map.file_size + SPARE_ROOM, PMD_SIZE) : 0;
 	struct file *handle;
 	unsigned long vba;
@@ -343,7 +207,7 @@ void vba_attach(struct vba_opener *opener, bool table, struct vba_attach *reply)
 		kfree(attachment);
 		return;
 	}
-	*attachment = (struct attachment){
+	*attachment = (struct vba_attachment){
 		.node = LIST_HEAD_INIT(attachment->node),
 		.file = vba_file_of(file_inode(opener->description)),
 		.opener = opener,

@@ -1,19 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Keeps the kernel's reads and changes coherent with direct access.
+ * Keeps the kernel's own reads and changes of a file coherent with direct access.
  *
- * Before a change, the FTEs of the blocks that it touches are withdrawn, and the requests in
- * flight end. So a block is out of every process's reach before ext4 frees it. Afterwards the
- * data is written back and the FTEs follow the new extents. Requests in between fault, and their
- * processes turn to the kernel. Moneta-D's records are withdrawn likewise, and come back as
- * processes ask for them.
+ * ext4 calls a vba_begin_*() function before it changes a file, and vba_end_change() afterwards.
+ * The first withdraws the FTEs of the blocks that will change, and waits for the requests in
+ * flight, so no process can reach a block when ext4 frees it. The second writes the data back, and
+ * makes FTEs for the new extents. A direct request in between faults, and its process sends it to
+ * the kernel. Moneta-D's records are withdrawn in the same way, and come back when processes ask
+ * for them.
  */
 
 #include <linux/ext4_direct.h>
 #include <linux/falloc.h>
 #include <linux/pagemap.h>
 
-#include "file.h"
+#include "append.h"
+#include "change.h"
+#include "links.h"
+#include "revocation.h"
+#include "shared_page.h"
+#include "table.h"
 
 static int drop_cache(struct inode *inode, struct vba_blocks blocks)
 {
@@ -22,7 +28,7 @@ static int drop_cache(struct inode *inode, struct vba_blocks blocks)
 	return invalidate_inode_pages2_range(inode->i_mapping, blocks.first, blocks.end - 1);
 }
 
-/* The end of a range that a caller has given, and that ext4 has yet to check. */
+/* Returns pos + length, kept in range because ext4 has not checked the two yet. */
 static loff_t end_of(loff_t pos, u64 length)
 {
 	return (loff_t)min_t(u64, pos + min_t(u64, length, VBA_LAST_BYTE), VBA_LAST_BYTE);
@@ -71,7 +77,10 @@ static bool is_written(struct inode *inode, struct vba_blocks blocks)
 	return true;
 }
 
-/* Returns whether processes could have reached every block of the range. */
+/*
+ * Puts a range of bytes out of every process's reach. Returns whether all of its blocks were
+ * written ones, in which case a write to the range allocates nothing.
+ */
 static bool withdraw(struct vba_file *file, loff_t start, loff_t end)
 {
 	struct vba_blocks blocks = vba_blocks_under(start, end);
@@ -94,8 +103,9 @@ static bool withdraw(struct vba_file *file, loff_t start, loff_t end)
 }
 
 /*
- * Returns the file, locked, unless it is not watched. That cannot alter while the inode is locked.
- * Changes nest: a write may clear the set-user-ID bit.
+ * Starts a change, and returns the file with its lock held. Returns NULL for a file that is not
+ * watched; the caller holds the inode's lock, so that answer holds until the change ends. One
+ * change can start inside another, as when a write clears the set-user-ID bit.
  */
 static struct vba_file *begin(struct inode *inode)
 {
@@ -112,14 +122,17 @@ static struct vba_file *begin(struct inode *inode)
 		withdraw(file, i_size_read(inode), VBA_LAST_BYTE);
 		file->overhang = false;
 		mapping_set_error(inode->i_mapping, ext4_direct_trim(inode));
-		/* The zeroed tail must not stay dirty: this change may drop it. */
+		/*
+		 * Trimming zeroes the end of the last block in the page cache. The page is written
+		 * back here, because the coming change may drop it.
+		 */
 		filemap_write_and_wait(inode->i_mapping);
 	}
 	vba_publish_size(file, true);
 	return file;
 }
 
-/* A change past the end also zeroes the rest of the last block. */
+/* For a change past the end of the file, ext4 also zeroes the rest of the old last block. */
 static bool withdraw_with_tail(struct vba_file *file, loff_t start, loff_t end)
 {
 	return withdraw(file, min(start, i_size_read(file->inode)), end);
@@ -135,7 +148,10 @@ void vba_begin_write(struct kiocb *iocb, size_t count)
 		return;
 	pos = iocb->ki_flags & IOCB_APPEND ? i_size_read(inode) : iocb->ki_pos;
 	end = end_of(pos, count);
-	/* Mappings from the time of a freeze are made anew, with the right to write. */
+	/*
+	 * A mapping that was made during a freeze is read-only. Detaching it makes its process map
+	 * the file again, with the right to write.
+	 */
 	if (file->awaits_thaw && !inode->i_sb->s_writers.frozen) {
 		file->awaits_thaw = false;
 		vba_detach_writers(file, NULL);
@@ -162,7 +178,10 @@ void vba_begin_setattr(struct inode *inode, const struct iattr *attr)
 			vba_publish_new_layout(file);
 		withdraw_with_tail(file, attr->ia_size, VBA_LAST_BYTE);
 	}
-	/* The next fmap() gives no right to write. */
+	/*
+	 * A write to a set-ID file must clear that bit, so the processes have to map the file
+	 * again, read-only.
+	 */
 	if (attr->ia_valid & ATTR_MODE && attr->ia_mode & (S_ISUID | S_ISGID))
 		list_for_each_entry(opener, &file->openers, node)
 			if (opener->interface == VBA_DIRECT)
@@ -188,7 +207,10 @@ void vba_begin_fallocate(struct inode *inode, int mode, loff_t pos, loff_t lengt
 	mutex_unlock(&file->lock);
 }
 
-/* If ext4 cannot fill a block, it stays unwritten and reads as zeros all the same. */
+/*
+ * Gives processes their access back after a change. A failure to fill blocks is harmless: they stay
+ * unwritten, and the kernel reads them as zeros.
+ */
 static int restore(struct vba_file *file, bool done)
 {
 	struct inode *inode = file->inode;
@@ -211,7 +233,7 @@ void vba_end_change(struct inode *inode, bool done)
 		return;
 	mutex_lock(&file->lock);
 	if (!--file->change_depth) {
-		/* The size comes first: no request may find an FTE and an old size. */
+		/* The size is published first, so a request that finds a new FTE sees it. */
 		vba_publish_size(file, false);
 		if (file->direct && restore(file, done))
 			vba_revoke(file);

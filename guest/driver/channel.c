@@ -6,7 +6,10 @@
 #include <linux/pci.h>
 #include <linux/sched/mm.h>
 
+#include "channel.h"
+#include "mapping.h"
 #include "moneta.h"
+#include "tenant.h"
 
 #define ZEROED (GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN)
 
@@ -110,19 +113,20 @@ static const struct file_operations channel_ops = {
 	.release = channel_release,
 };
 
-/* Whatever this leaves behind on failure, channel_release() undoes. */
+/* If this fails, channel_release() frees whatever it has allocated. */
 static int set_up(struct vba_channel *channel)
 {
 	struct vba_moneta *moneta = channel->moneta;
 	struct vba_moneta_change change = {.kind = VBA_MONETA_OPEN};
 	int err;
 
-	/* The number is reserved now, and the channel can be found once it is whole. */
+	/* This only reserves the number. The channel is stored under it once it is complete. */
 	err = xa_alloc_irq(&moneta->channels, &channel->id, NULL,
 			   XA_LIMIT(0, moneta->channel_count - 1), GFP_KERNEL);
 	if (err)
 		return err;
 	vba_count(VBA_CHANNELS, 1);
+	vba_announce_owner(VBA_OWNED_CHANNEL, channel->id);
 	channel->registers = moneta->channel_pages + (size_t)channel->id * VBA_MONETA_PAGE;
 	channel->completion_count = (u32 *)__get_free_page(ZEROED);
 	channel->statuses = (void *)__get_free_page(ZEROED);

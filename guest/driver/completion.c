@@ -1,26 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Completions that interrupt: forwarding, issue-sleep and errors (Moneta-D section 4.4). */
+/* Handles the interrupt by which channels report completions and errors (Moneta-D section 4.4). */
 #include <linux/interrupt.h>
 #include <linux/io.h>
 #include <linux/msi.h>
 #include <linux/pci.h>
 #include <linux/wait_bit.h>
 
-#include "moneta.h"
-
-static u32 *status_of(const struct vba_channel *channel, u32 tag)
-{
-	return channel->statuses + tag * VBA_MONETA_STATUS_STRIDE;
-}
+#include "completion.h"
 
 static void end_tag(const struct vba_channel *channel, u32 tag, u32 status)
 {
-	/* A sleeper joins the queue and then looks; we store and then look at the queue. */
-	smp_store_mb(*status_of(channel, tag), status);
-	wake_up_var(status_of(channel, tag));
+	/*
+	 * A sleeper joins the wait queue and then reads the status. This stores the status and then
+	 * reads the wait queue, so the barrier keeps a wake-up from being lost.
+	 */
+	smp_store_mb(*vba_tag_status(channel, tag), status);
+	wake_up_var(vba_tag_status(channel, tag));
 }
 
-/* A spinning thread reads TAG_STATUS for itself when it sees the count change. */
+/*
+ * Passes a channel's completions on to its process. If its threads sleep, the handler ends their
+ * tags. If they spin, one of them reads TAG_STATUS when it sees the count change.
+ */
 static void forward(const struct vba_channel *channel)
 {
 	unsigned long tags;
@@ -72,7 +73,7 @@ static irqreturn_t on_interrupt(int irq, void *data)
 	return IRQ_HANDLED;
 }
 
-/* The vector joins those that Linux's NVMe driver has on the same function. */
+/* This adds one MSI-X vector to those that Linux's NVMe driver has on the same PCI function. */
 int vba_completions_start(struct vba_moneta *moneta)
 {
 	struct msi_map map = pci_msix_alloc_irq_at(
@@ -101,30 +102,4 @@ void vba_completions_stop(struct vba_moneta *moneta)
 	free_irq(moneta->vector.virq, moneta);
 	pci_msix_free_irq(moneta->pci, moneta->vector);
 	moneta->vector.virq = 0;
-}
-
-/* The status's page is the process's own to change, and goes when the channel is closed. */
-static bool has_ended(struct vba_channel *channel, u32 tag)
-{
-	struct xarray *channels = &channel->moneta->channels;
-	bool ended;
-
-	xa_lock_irq(channels);
-	ended = xa_load(channels, channel->id) != channel ||
-		READ_ONCE(*status_of(channel, tag)) != VBA_MONETA_PENDING;
-	xa_unlock_irq(channels);
-	return ended;
-}
-
-int vba_channel_sleep(struct pci_dev *pci, u32 id, u32 tag)
-{
-	struct vba_channel *channel = vba_channel_get(pci, id);
-	int err = -EINVAL;
-
-	if (!channel)
-		return -ENXIO;
-	if (tag < channel->moneta->tags && channel->flags & VBA_CHANNEL_SLEEPS)
-		err = wait_var_event_killable(status_of(channel, tag), has_ended(channel, tag));
-	vba_channel_put(channel);
-	return err;
 }

@@ -4,9 +4,13 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "driver.h"
+#include "context.h"
+#include "iommu.h"
 
-/* A notifier is freed a grace period late, so PASIDs are counted apart from it. */
+/*
+ * Protects each context's PASID and count of references. The notifier has a count too, but Linux
+ * frees a notifier only after a grace period, and the PASID must be free at once.
+ */
 static DEFINE_MUTEX(pasid_lock);
 
 static struct vba_context *to_context(struct mmu_notifier *notifier)
@@ -35,7 +39,10 @@ static void context_release(struct mmu_notifier *notifier, struct mm_struct *mm)
 	mutex_unlock(&pasid_lock);
 }
 
-/* If the PASID has just gone to another process, that one only loses cache entries. */
+/*
+ * This reads the PASID without the lock, so another process may just have been given it. That
+ * process then loses some cached translations, which is harmless.
+ */
 static void context_invalidate(struct mmu_notifier *notifier, struct mm_struct *mm,
 			       unsigned long start, unsigned long end)
 {
@@ -62,7 +69,7 @@ struct vba_context *vba_context_get(void)
 		return ERR_CAST(notifier);
 	context = to_context(notifier);
 	mutex_lock(&pasid_lock);
-	pasid = context->references ? (int)context->pasid : vba_iommu_bind(current->mm);
+	pasid = context->references ? (int)context->pasid : vba_iommu_bind();
 	if (pasid > 0) {
 		WRITE_ONCE(context->pasid, pasid);
 		context->references++;

@@ -4,7 +4,7 @@
 #include <linux/blkdev.h>
 #include <linux/pci.h>
 
-#include "driver.h"
+#include "drive.h"
 #include "guest/abi/pci.h"
 #include "nvme.h"
 

@@ -1,90 +1,63 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The driver is the kernel's side of BypassD and Moneta-D. This comment is its map.
+ *
+ * Layers. Each file has a header of the same name, and uses only the files that are listed above
+ * it here. tests/test_guest_layers.py holds the code to this list.
+ *
+ *   The machine
+ *     usage        counts of what the driver holds and has done
+ *     driver       this header, which brings in usage.h and the layouts of the ioctls
+ *     mapping      what all of the driver's mappings have in common
+ *     tenant       tells the simulator who owns a PASID or a channel
+ *     drive        finds the NVMe controller under a file
+ *     iommu        the IOMMU's registers and its PASID table
+ *     context      a PASID for each address space
+ *   NVMe queues for processes
+ *     queue        a queue pair that is bound to a PASID
+ *     mediated     a queue pair that a process reaches only through system calls
+ *   Moneta-D
+ *     trees        the red-black trees of the permission table (declared in records.h)
+ *     records      which records the permission table holds
+ *     front_end    the structures of a drive's front end and of a channel (a header only)
+ *     completion   the channels' interrupt
+ *     moneta       sets a front end up, and sends it the changes to its table
+ *     channel      opens, maps and closes a channel
+ *     sleep        waits for a command on a channel
+ *     rights       turns a file's extents into records
+ *   Files: mechanisms
+ *     file         the record of a file and of its openers
+ *     shared_page  the page in which processes see a file's position and size
+ *     links        gives an address space access to a file's blocks, and takes it away
+ *     table        a file's table of FTEs
+ *     append       the file's size during direct appends
+ *     attachment   the mapping that fmap() makes
+ *   Files: policy
+ *     revocation   ends direct access
+ *     reserve      starts direct appends
+ *     change       the kernel's own reads and changes of a direct file
+ *     sharing      opens and closes, and the uses that conflict with direct access
+ *     fmap         starts direct access
+ *   Entry points
+ *     events       the kernel's events: freezes, resets, limits and faults
+ *     main         the ioctls, and the hooks in ext4
+ *
+ * Locks. A thread that needs several of these takes them in this order:
+ *
+ *   1. a description's f_pos_lock
+ *   2. the inode's lock
+ *   3. an address space's mmap lock
+ *   4. vba_file.lock
+ *   5. vba_moneta.lock
+ *
+ * The caller of a function that takes a struct vba_file, vba_attachment or vba_holder holds
+ * vba_file.lock, unless the function's header says otherwise. Every other lock is private to one
+ * file or structure, and is described there.
+ */
 #ifndef VBASIM_DRIVER_H
 #define VBASIM_DRIVER_H
 
-#include <linux/fs.h>
-#include <linux/mmu_notifier.h>
-
 #include "guest/abi/driver.h"
-
-/* iommu.c */
-
-int vba_iommu_init(void);
-/* Returns a PASID for the address space, or an error. */
-int vba_iommu_bind(struct mm_struct *mm);
-/* Makes every request of the PASID fault. */
-void vba_iommu_block(u32 pasid);
-void vba_iommu_unbind(u32 pasid);
-/* Returns once no command can use an earlier translation of the range. Never sleeps. */
-void vba_iommu_invalidate(u32 pasid, u64 first, u64 last);
-
-/* context.c */
-
-/* An address space that the IOMMU shares. It has its PASID while references remain. */
-struct vba_context {
-	struct mmu_notifier notifier;
-	unsigned int references;
-	u32 pasid;
-};
-
-struct vba_context *vba_context_get(void);
-void vba_context_put(struct vba_context *context);
-
-/* drive.c */
-
-struct nvme_ctrl;
-struct pci_dev;
-
-struct vba_drive {
-	struct nvme_ctrl *ctrl;
-	struct pci_dev *pci;
-};
-
-/* Returns false if the inode is not on one of our drives. */
-bool vba_drive_of(struct inode *inode, struct vba_drive *drive);
-/* It is not during a reset. */
-bool vba_drive_is_live(struct vba_drive drive);
-
-/* events.c */
-
-void vba_events_init(void);
-
-/* mapping.c */
-
-int vba_refuse_split(struct vm_area_struct *vma, unsigned long address);
-int vba_refuse_move(struct vm_area_struct *vma);
-int vba_refuse_protect(struct vm_area_struct *vma, unsigned long start, unsigned long end,
-		       unsigned long flags);
-#define VBA_FIXED_VM_OPS                                                                           \
-	.may_split = vba_refuse_split, .mremap = vba_refuse_move, .mprotect = vba_refuse_protect
-
-/* Makes a new mapping one that can be neither split, moved, reprotected nor inherited. */
-void vba_fix_vma(struct vm_area_struct *vma, const struct vm_operations_struct *ops);
-
-/* usage.c */
-
-enum vba_usage {
-	VBA_PASIDS,
-	VBA_QUEUES,
-	VBA_ATTACHMENTS,
-	VBA_SHARED_PAGES,
-	VBA_TABLE_PAGES,
-	VBA_COLD_FMAPS,
-	VBA_REVOCATIONS,
-	VBA_ASYNC_REQUESTS,
-	VBA_MEMORY_MAPS,
-	VBA_METADATA_BYTES,
-	VBA_CHANNELS,
-	VBA_RECORDS,
-	VBA_EVICTIONS,
-	VBA_MERGES,
-	VBA_UPDATE_TICKS,
-	VBA_MEDIATED_SUBMITS,
-	VBA_MEDIATED_POLLS,
-	VBA_USAGE_COUNT,
-};
-
-extern struct device_attribute dev_attr_usage;
-void vba_count(enum vba_usage what, long change);
+#include "usage.h"
 
 #endif

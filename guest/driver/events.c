@@ -7,30 +7,39 @@
 
 #include <asm/trapnr.h>
 
-#include "file.h"
+#include "append.h"
+#include "events.h"
+#include "links.h"
 #include "moneta.h"
 #include "queue.h"
+#include "shared_page.h"
 
 static void detach_writers_in(struct vba_file *file, void *mm)
 {
 	vba_detach_writers(file, mm);
 }
 
-/* The next fmap() gives no right to write under a limit, and gives it back once that is lifted. */
+/*
+ * The process's RLIMIT_FSIZE has changed, so it must map its files again. fmap() gives the right to
+ * write only while there is no limit.
+ */
 static void on_size_limit(struct task_struct *task)
 {
 	struct mm_struct *mm = get_task_mm(task);
 
 	if (!mm)
 		return;
-	/* An fmap() that has seen the old limit is now either listed, or looks again. */
+	/*
+	 * attachment_mmap() reads the limit and lists the attachment under the mmap lock. So a
+	 * racing fmap() either is on its file's list by now, or will see the new limit.
+	 */
 	mmap_read_lock(mm);
 	vba_for_each_file(detach_writers_in, mm);
 	mmap_read_unlock(mm);
 	mmput(mm);
 }
 
-/* The size and the times are settled now, since that would block once the freeze is whole. */
+/* The size and the times are settled here, because doing so blocks once the freeze is complete. */
 static void freeze_file(struct vba_file *file, void *sb)
 {
 	if (!file->lenders || file->inode->i_sb != sb)
@@ -46,7 +55,10 @@ static void on_freeze(struct super_block *sb)
 	vba_for_each_file(freeze_file, sb);
 }
 
-/* A controller that is only shut down keeps its queues until it starts again. */
+/*
+ * The queues are aborted both when the controller stops and when it is live again, because a
+ * controller that was only shut down keeps its queues until it restarts.
+ */
 static void on_controller(struct device *function, bool live)
 {
 	vba_queues_abort(to_pci_dev(function));

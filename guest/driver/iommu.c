@@ -8,12 +8,14 @@
 #include "driver.h"
 #include "guest/abi/iommu.h"
 #include "guest/abi/pci.h"
+#include "iommu.h"
+#include "tenant.h"
 
 static void __iomem *registers;
 static u64 *pasid_table;
 static u32 pasid_count;
 static DEFINE_IDA(pasids);
-/* Keeps a sequence of register accesses whole. */
+/* Keeps two cores from interleaving their sequences of register accesses. */
 static DEFINE_SPINLOCK(register_lock);
 
 void vba_iommu_invalidate(u32 pasid, u64 first, u64 last)
@@ -25,18 +27,19 @@ void vba_iommu_invalidate(u32 pasid, u64 first, u64 last)
 	writeq(first, registers + VBA_IOMMU_INVALIDATE_FIRST);
 	writeq(last, registers + VBA_IOMMU_INVALIDATE_LAST);
 	writeq(pasid, registers + VBA_IOMMU_INVALIDATE);
-	/* Commands in progress never wait for software, so this ends. */
+	/* The drive's commands need no help from software to finish, so the loop ends. */
 	while (readq(registers + VBA_IOMMU_INVALIDATE))
 		;
 	spin_unlock_irqrestore(&register_lock, flags);
 }
 
-int vba_iommu_bind(struct mm_struct *mm)
+int vba_iommu_bind(void)
 {
 	int pasid = ida_alloc_range(&pasids, 1, pasid_count - 1, GFP_KERNEL);
 
 	if (pasid > 0) {
-		WRITE_ONCE(pasid_table[pasid], virt_to_phys(mm->pgd) | VBA_PASID_VALID);
+		vba_announce_owner(VBA_OWNED_PASID, pasid);
+		WRITE_ONCE(pasid_table[pasid], virt_to_phys(current->mm->pgd) | VBA_PASID_VALID);
 		vba_count(VBA_PASIDS, 1);
 	}
 	return pasid;
@@ -55,7 +58,7 @@ void vba_iommu_unbind(u32 pasid)
 	vba_count(VBA_PASIDS, -1);
 }
 
-/* Reading takes records from the log, a line each. */
+/* Reading the file removes records from the fault log, and shows each as a line. */
 static ssize_t faults_show(struct device *dev, struct device_attribute *attr, char *page)
 {
 	static const char *const reasons[] = {

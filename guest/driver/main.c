@@ -6,11 +6,20 @@
 #include <linux/pci.h>
 #include <linux/uaccess.h>
 
-#include "file.h"
-#include "moneta.h"
+#include "attachment.h"
+#include "change.h"
+#include "channel.h"
+#include "events.h"
+#include "fmap.h"
+#include "iommu.h"
+#include "mediated.h"
 #include "queue.h"
+#include "reserve.h"
+#include "sharing.h"
+#include "sleep.h"
+#include "tenant.h"
 
-/* The calls that fill in a structure. */
+/* Serves the calls that reply with a structure. */
 static long call_and_reply(struct file *file, struct vba_drive drive, unsigned int cmd,
 			   void __user *to)
 {
@@ -26,7 +35,8 @@ static long call_and_reply(struct file *file, struct vba_drive drive, unsigned i
 	memset(&reply, 0, sizeof(reply));
 	if (_IOC_DIR(cmd) & _IOC_WRITE && copy_from_user(&reply, to, _IOC_SIZE(cmd)))
 		return -EFAULT;
-	/* A reply that could not be delivered would strand its mapping. */
+	/* A bad address is found first, or the process could get a mapping and never learn of it.
+	 */
 	if (copy_to_user(to, &reply, _IOC_SIZE(cmd)))
 		return -EFAULT;
 	if (cmd == VBA_IOC_QUEUE)
@@ -56,7 +66,10 @@ static long vba_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 		return -ENOTTY;
 	if (!makes_queue && !S_ISREG(file_inode(file)->i_mode))
 		return -ENOTTY;
-	/* Such a child has its parent's memory, but descriptors of its own. */
+	/*
+	 * A child of vfork() shares its parent's memory but not its descriptors, so it must leave
+	 * the parent's mappings alone.
+	 */
 	if ((cmd == VBA_IOC_ATTACH || cmd == VBA_IOC_SHARE || cmd == VBA_IOC_DECLINE) &&
 	    current->vfork_done)
 		return -EBUSY;
@@ -104,7 +117,7 @@ static const struct ext4_direct_ops vba_ext4_ops = {
 
 static int __init vba_init(void)
 {
-	int err = vba_iommu_init() ?: vba_mediated_init();
+	int err = vba_tenant_init() ?: vba_iommu_init() ?: vba_mediated_init();
 
 	if (err)
 		return err;

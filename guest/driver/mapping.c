@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the mappings of files and of queues have in common. */
 
-#include <linux/mm.h>
-
-#include "driver.h"
+#include "mapping.h"
 
 int vba_refuse_split(struct vm_area_struct *vma, unsigned long address)
 {

@@ -7,20 +7,21 @@
 #include <linux/uaccess.h>
 #include <linux/xarray.h>
 
+#include "mediated.h"
 #include "queue.h"
 
 struct mediator {
-	struct file *file; /* not a reference: it owns the queue */
+	struct file *file; /* owns the queue, so this holds no reference to it */
 	void __iomem *doorbells;
 	u32 handle;
 	bool skips_lookup;
 	spinlock_t lock;
 	unsigned long submitted;
 	unsigned long consumed;
-	long polls; /* not yet counted, so that cores which spin share no line */
+	long polls; /* kept here until a completion, so spinning cores share no cache line */
 };
 
-/* With no `user` address, a request's data is in its queue's region. */
+/* One call. If `user` is NULL, the call's data is in the queue's shared region. */
 struct invocation {
 	struct queue *queue;
 	void __user *user;
@@ -33,7 +34,7 @@ struct method {
 
 static DEFINE_XARRAY_ALLOC1(queues);
 static DEFINE_XARRAY(methods);
-/* Handles go round, so that one whose descriptor was closed names no new queue. */
+/* Handles are given out in a cycle, so that a stale handle does not name a new queue. */
 static u32 next_handle;
 
 static long post(struct queue *queue, const struct vba_nvme_command *command)
@@ -135,7 +136,7 @@ static struct file *look_up(u32 handle)
 	return file;
 }
 
-long vba_mediated_call(struct file *handle, unsigned int cmd, unsigned long arg)
+static long mediated_call(struct file *handle, unsigned int cmd, unsigned long arg)
 {
 	struct queue *own = handle->private_data;
 	struct invocation request = {own, NULL};
@@ -165,7 +166,7 @@ long vba_mediated_call(struct file *handle, unsigned int cmd, unsigned long arg)
 	return result;
 }
 
-/* Whatever this leaves behind on failure, vba_mediated_end() undoes. */
+/* If this fails, mediated_release() frees whatever it has allocated. */
 static int start(struct file *file, u32 flags)
 {
 	struct mediator *state = kzalloc(sizeof(*state), GFP_KERNEL_ACCOUNT);
@@ -185,17 +186,24 @@ static int start(struct file *file, u32 flags)
 		   0);
 }
 
-void vba_mediated_end(struct queue *queue)
+static int mediated_release(struct inode *inode, struct file *handle)
 {
-	struct mediator *state = queue->mediator;
+	struct mediator *state = ((struct queue *)handle->private_data)->mediator;
 
-	if (!state)
-		return;
-	xa_cmpxchg(&queues, state->handle, state, NULL, 0);
-	if (state->doorbells)
-		iounmap(state->doorbells);
-	kfree(state);
+	if (state) {
+		xa_cmpxchg(&queues, state->handle, state, NULL, 0);
+		if (state->doorbells)
+			iounmap(state->doorbells);
+		kfree(state);
+	}
+	return vba_queue_release(inode, handle);
 }
+
+static const struct file_operations mediated_ops = {
+	.mmap = vba_queue_mmap,
+	.unlocked_ioctl = mediated_call,
+	.release = mediated_release,
+};
 
 int vba_mediated_create(struct vba_drive drive, struct vba_mediated_queue *reply)
 {
@@ -207,7 +215,7 @@ int vba_mediated_create(struct vba_drive drive, struct vba_mediated_queue *reply
 	reply->fd = get_unused_fd_flags(O_CLOEXEC);
 	if (reply->fd < 0)
 		return reply->fd;
-	file = vba_queue_open(drive, QUEUE_MEDIATED);
+	file = vba_queue_open(drive, QUEUE_MEDIATED, &mediated_ops);
 	err = PTR_ERR_OR_ZERO(file) ?: start(file, reply->flags) ?: vba_queue_map(file, &reply->layout);
 	if (!err) {
 		reply->handle = ((struct queue *)file->private_data)->mediator->handle;

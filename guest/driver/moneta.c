@@ -5,6 +5,7 @@
 #include <linux/rculist.h>
 #include <linux/timex.h>
 
+#include "completion.h"
 #include "moneta.h"
 
 #define CHANGES_SIZE (VBA_MONETA_MOST_CHANGES * sizeof(struct vba_moneta_change))
@@ -17,7 +18,10 @@ static void send_changes(struct vba_records *records, u32 count)
 	struct vba_moneta *moneta = container_of(records, struct vba_moneta, records);
 	cycles_t start = get_cycles();
 
-	/* writeq() orders the list before the command. An update never waits for software. */
+	/*
+	 * writeq() makes the list visible before the command. The drive needs no help from software
+	 * to finish an update, so the loop ends.
+	 */
 	writeq(count, moneta->control + VBA_MONETA_UPDATE);
 	while (readq(moneta->control + VBA_MONETA_UPDATE))
 		;

@@ -8,12 +8,13 @@
 #include <linux/mman.h>
 #include <linux/pci.h>
 
+#include "mapping.h"
 #include "nvme.h"
 #include "queue.h"
 
 /* One set of IDs serves all drives. They lie above those that Linux's driver takes. */
 static DEFINE_IDA(queue_ids);
-/* Those that have their memory. */
+/* The queues whose memory has been allocated. */
 static LIST_HEAD(queues);
 static DEFINE_SPINLOCK(queues_lock);
 
@@ -58,7 +59,10 @@ static int create_on_drive(struct queue *queue)
 	return err;
 }
 
-/* A reset deletes the queue itself, and until it is over any admin command may fail. */
+/*
+ * Any admin command may fail during a reset, so this tries again until the reset is over. The reset
+ * has then deleted the queue, which counts as success.
+ */
 static int delete_on_drive(const struct queue *queue, u8 opcode)
 {
 	struct vba_nvme_command command = {.opcode = opcode, .dw10 = queue->id};
@@ -76,7 +80,7 @@ static int delete_on_drive(const struct queue *queue, u8 opcode)
 	}
 }
 
-/* Posts a completion where the drive would have put its next: at the change of phase. */
+/* Writes an error into the slot that the drive would fill next, where the phase bit changes. */
 static void post_abort(const struct queue *queue)
 {
 	struct vba_nvme_completion *ring = queue->memory + VBA_QUEUE_CQ - VBA_QUEUE_SQ;
@@ -99,14 +103,13 @@ void vba_queues_abort(const struct pci_dev *pci)
 	spin_unlock(&queues_lock);
 }
 
-static int queue_release(struct inode *inode, struct file *handle)
+int vba_queue_release(struct inode *inode, struct file *handle)
 {
 	struct queue *queue = handle->private_data;
 
 	spin_lock(&queues_lock);
 	list_del(&queue->node);
 	spin_unlock(&queues_lock);
-	vba_mediated_end(queue);
 	free_page((unsigned long)queue->region);
 	/* If the drive may still use the queue, its memory and its PASID must stay. */
 	if ((queue->has_sq && delete_on_drive(queue, VBA_NVME_DELETE_SQ)) ||
@@ -135,7 +138,7 @@ phys_addr_t vba_queue_doorbells(const struct queue *queue)
 
 static const struct vm_operations_struct queue_vm_ops = {VBA_FIXED_VM_OPS};
 
-static int queue_mmap(struct file *handle, struct vm_area_struct *vma)
+int vba_queue_mmap(struct file *handle, struct vm_area_struct *vma)
 {
 	struct queue *queue = handle->private_data;
 	bool mediated = queue->kind == QUEUE_MEDIATED;
@@ -157,12 +160,11 @@ static int queue_mmap(struct file *handle, struct vm_area_struct *vma)
 }
 
 static const struct file_operations queue_ops = {
-	.mmap = queue_mmap,
-	.unlocked_ioctl = vba_mediated_call,
-	.release = queue_release,
+	.mmap = vba_queue_mmap,
+	.release = vba_queue_release,
 };
 
-/* Whatever this leaves behind on failure, queue_release() undoes. */
+/* If this fails, vba_queue_release() frees whatever it has allocated. */
 static int set_up(struct queue *queue)
 {
 	struct nvme_ctrl *ctrl = queue->drive.ctrl;
@@ -195,7 +197,8 @@ static int set_up(struct queue *queue)
 	return create_on_drive(queue);
 }
 
-struct file *vba_queue_open(struct vba_drive drive, enum queue_kind kind)
+struct file *vba_queue_open(struct vba_drive drive, enum queue_kind kind,
+			    const struct file_operations *ops)
 {
 	struct queue *queue;
 	struct file *handle;
@@ -204,7 +207,7 @@ struct file *vba_queue_open(struct vba_drive drive, enum queue_kind kind)
 	queue = kzalloc(sizeof(*queue), GFP_KERNEL_ACCOUNT);
 	if (!queue)
 		return ERR_PTR(-ENOMEM);
-	handle = anon_inode_getfile("[vba-queue]", &queue_ops, queue, O_RDWR);
+	handle = anon_inode_getfile("[vba-queue]", ops, queue, O_RDWR);
 	if (IS_ERR(handle)) {
 		kfree(queue);
 		return handle;
@@ -239,7 +242,7 @@ int vba_queue_create(struct vba_drive drive, enum queue_kind kind, struct vba_qu
 
 	if (kind == QUEUE_OF_LBAS && !capable(CAP_SYS_RAWIO))
 		return -EPERM;
-	handle = vba_queue_open(drive, kind);
+	handle = vba_queue_open(drive, kind, &queue_ops);
 	if (IS_ERR(handle))
 		return (int)PTR_ERR(handle);
 	err = vba_queue_map(handle, reply);

@@ -2,7 +2,8 @@
 #ifndef VBASIM_QUEUE_H
 #define VBASIM_QUEUE_H
 
-#include "driver.h"
+#include "context.h"
+#include "drive.h"
 #include "guest/abi/mediated.h"
 
 #define QUEUE_ENTRIES (PAGE_SIZE / sizeof(struct vba_nvme_command))
@@ -16,7 +17,7 @@ struct queue {
 	enum queue_kind kind;
 	void *memory;		   /* all of the mapping from VBA_QUEUE_SQ on */
 	struct vba_region *region; /* a page, if the queue is mediated */
-	struct mediator *mediator;
+	struct mediator *mediator; /* belongs to mediated.c */
 	unsigned long length;
 	int id;
 	bool has_cq;
@@ -24,21 +25,30 @@ struct queue {
 	bool mapped;
 };
 
-/* queue.c */
-
-/* Returns a file whose private data is the queue, or an error. */
-struct file *vba_queue_open(struct vba_drive drive, enum queue_kind kind);
-int vba_queue_map(struct file *handle, struct vba_queue *reply);
+/* Serves VBA_IOC_QUEUE and VBA_IOC_RAW_QUEUE. */
 int vba_queue_create(struct vba_drive drive, enum queue_kind kind, struct vba_queue *reply);
-phys_addr_t vba_queue_doorbells(const struct queue *queue);
-/* Ends the wait of each process whose queue a reset has deleted, now or at its next command. */
+
+/*
+ * Posts an error on each of the drive's queues after a reset has deleted them. A process that is
+ * polling sees it at once, and any other sees it at its next command.
+ */
 void vba_queues_abort(const struct pci_dev *pci);
 
-/* mediated.c */
+/* The functions below are the parts from which another kind of queue is built. */
 
-int vba_mediated_init(void);
-int vba_mediated_create(struct vba_drive drive, struct vba_mediated_queue *reply);
-void vba_mediated_end(struct queue *queue);
-long vba_mediated_call(struct file *handle, unsigned int cmd, unsigned long arg);
+/*
+ * Creates a queue pair, and returns a file whose private data is the queue, or an error pointer.
+ * The operations `ops` must call vba_queue_mmap() and vba_queue_release().
+ */
+struct file *vba_queue_open(struct vba_drive drive, enum queue_kind kind,
+			    const struct file_operations *ops);
+int vba_queue_mmap(struct file *handle, struct vm_area_struct *vma);
+int vba_queue_release(struct inode *inode, struct file *handle);
+
+/* Maps the queue into the current process. */
+int vba_queue_map(struct file *handle, struct vba_queue *reply);
+
+/* Returns the physical address of the queue's page of doorbells. */
+phys_addr_t vba_queue_doorbells(const struct queue *queue);
 
 #endif

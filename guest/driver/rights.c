@@ -3,7 +3,9 @@
 #include <linux/blkdev.h>
 #include <linux/ext4_direct.h>
 
+#include "channel.h"
 #include "moneta.h"
+#include "rights.h"
 
 static_assert(VBA_MONETA_BLOCK == PAGE_SIZE);
 
@@ -12,7 +14,8 @@ static u64 partition_of(const struct inode *inode)
 	return get_start_sect(inode->i_sb->s_bdev) >> PAGE_SECTORS_SHIFT;
 }
 
-/* Whether the `count` blocks before `logical` lie just before `block`. */
+/* Returns whether the file's `count` blocks before `logical` lie just before `block` on the drive.
+ */
 static bool lead_up_to(struct inode *inode, u32 logical, u64 block, u64 count)
 {
 	u64 found;
@@ -85,7 +88,10 @@ int vba_rights_grant(struct vba_holder *holder, struct vba_channel *channel, boo
 	return err;
 }
 
-/* A command may still be using a record that has been evicted, so this is never left out. */
+/*
+ * Makes the drive finish the channel's commands in flight. This is needed even if no record was
+ * removed, because a command may have passed its check with a record that was evicted since.
+ */
 static void fence(struct vba_channel *channel)
 {
 	vba_records_note(

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The page through which processes see a description's position, flags and size. */
 
-#include "file.h"
+#include "shared_page.h"
 
 static_assert(offsetof(struct vba_open_file, position) == offsetof(struct file_lent, pos));
 static_assert(offsetof(struct vba_open_file, flags) == offsetof(struct file_lent, flags));
@@ -36,7 +36,7 @@ void vba_shared_free(struct vba_file *file, struct vba_opener *opener)
 	vba_count(VBA_SHARED_PAGES, -1);
 }
 
-/* Revoked openers are told too: they may not have made a request since. */
+/* A revoked opener is told too, because its process learns of that only at its next request. */
 void vba_publish_size(struct vba_file *file, bool resizing)
 {
 	struct vba_opener *opener;
@@ -45,7 +45,7 @@ void vba_publish_size(struct vba_file *file, bool resizing)
 		if (!opener->shared)
 			continue;
 		WRITE_ONCE(opener->shared->size, i_size_read(file->inode));
-		/* A process that finds the flag clear then reads the size. */
+		/* Release: a process that sees the flag clear also sees the new size. */
 		smp_store_release(&opener->shared->resizing, resizing);
 	}
 }

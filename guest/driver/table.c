@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * A file's table (BypassD section 4.1): one leaf of FTEs for each 2 MiB that has a written block.
- * Every entry is writable; the rights are in each process's PMD entries.
+ * All processes share the leaves, so every FTE allows writing. A process's own rights are in the
+ * PMD entries that point at the leaves.
  */
 
 #include <linux/blkdev.h>
 #include <linux/ext4_direct.h>
 
-#include "file.h"
 #include "guest/abi/fte.h"
+#include "links.h"
+#include "table.h"
 
 void vba_table_mark_stale(struct vba_file *file, struct vba_blocks blocks)
 {

@@ -4,7 +4,7 @@
 #include <linux/device.h>
 #include <linux/tick.h>
 
-#include "driver.h"
+#include "usage.h"
 
 static atomic_long_t counts[VBA_USAGE_COUNT];
 

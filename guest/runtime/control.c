@@ -2,14 +2,18 @@
 
 #include "guest/runtime/control.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "guest/abi/counters.h"
+#include "guest/abi/tenant.h"
 
 enum
 {
@@ -18,12 +22,13 @@ enum
 };
 
 static volatile uint64_t *registers;
-static const uint64_t *counters;
+static const uint64_t *counters[VBA_MAX_TENANTS];
+static unsigned own_tenant;
 
+// Maps the first page of a file that was just opened, and closes the file.
 static void *
-map_page(const char *path)
+map_page(int fd)
 {
-    const int fd = open(path, O_RDWR | O_CLOEXEC);
     if (fd < 0)
         return NULL;
     void *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -31,29 +36,52 @@ map_page(const char *path)
     return page == MAP_FAILED ? NULL : page;
 }
 
+static int
+open_counters(unsigned tenant, int flags)
+{
+    char path[32];
+    snprintf(path, sizeof path, VBA_COUNTERS_PREFIX "%u", tenant);
+    return open(path, O_RDWR | O_CLOEXEC | flags, 0);
+}
+
+bool
+control_open_port(void)
+{
+    registers = map_page(open(CONTROL_PATH, O_RDWR | O_CLOEXEC));
+    return registers;
+}
+
+bool
+control_add_tenant(unsigned tenant)
+{
+    const int fd = open_counters(tenant, O_CREAT | O_EXCL);
+    // Every user may write to it, because a program may give up root.
+    if (fd < 0 || fchmod(fd, 0666) != 0 ||
+        ftruncate(fd, VBA_COUNTER_COUNT * sizeof(uint64_t)) != 0)
+        return false;
+    counters[tenant] = map_page(fd);
+    return counters[tenant];
+}
+
 bool
 control_open(void)
 {
-    registers = map_page(CONTROL_PATH);
-    counters = map_page(VBA_COUNTERS_PATH);
-    return registers && counters;
+    const char *number = getenv(VBA_TENANT_VARIABLE) ?: "0";
+    char *end = NULL;
+    const unsigned long tenant = strtoul(number, &end, 10);
+    if (end == number || *end || tenant >= VBA_MAX_TENANTS) {
+        errno = EINVAL;
+        return false;
+    }
+    own_tenant = tenant;
+    counters[tenant] = map_page(open_counters(tenant, 0));
+    return counters[tenant] && control_open_port();
 }
 
 uint64_t
 control_next_job_word(void)
 {
     return registers[VBA_CONTROL_JOB / WORD];
-}
-
-void
-control_send(enum vba_stream stream, const void *data, size_t length)
-{
-    for (size_t sent = 0; sent <= length; sent += WORD - 1) {
-        const uint64_t part = MIN(length - sent, WORD - 1);
-        uint64_t word = part << 56;
-        memcpy(&word, (const char *)data + sent, part);
-        registers[VBA_CONTROL_STREAMS / WORD + stream] = word;
-    }
 }
 
 void
@@ -64,52 +92,91 @@ control_mark(enum vba_mark mark, uint64_t argument)
 }
 
 void
-control_count(const char *name, uint64_t value)
+control_send_for(unsigned tenant, enum vba_stream stream, const void *data,
+                 size_t length)
+{
+    volatile uint64_t *port = &registers[VBA_CONTROL_STREAMS / WORD +
+                                         tenant * VBA_STREAM_COUNT + stream];
+    for (size_t sent = 0; sent <= length; sent += WORD - 1) {
+        const uint64_t part = MIN(length - sent, WORD - 1);
+        uint64_t word = part << 56;
+        memcpy(&word, (const char *)data + sent, part);
+        *port = word;
+    }
+}
+
+static void
+send_count(unsigned tenant, const char *name, uint64_t value)
 {
     char line[128];
     const int length = snprintf(line, sizeof line, "%s %lu\n", name, value);
-    control_send(VBA_STREAM_COUNTERS, line, length);
+    control_send_for(tenant, VBA_STREAM_COUNTERS, line, length);
 }
 
 #define COUNTER_NAME(id, name) name,
 static void
-send_shim_counters(void)
+send_shim_counters(unsigned tenant)
 {
     static const char *const names[] = {VBA_COUNTERS(COUNTER_NAME)};
     for (int i = 0; i < VBA_COUNTER_COUNT; ++i)
-        control_count(names[i], counters[i]);
+        send_count(tenant, names[i], counters[tenant][i]);
 }
 
+// The driver's counts are those of the whole guest, whichever tenant asks.
 static void
-send_usage(void)
+send_usage(unsigned tenant)
 {
     char usage[1024];
     const int fd = open(USAGE_PATH, O_RDONLY | O_CLOEXEC);
     const ssize_t length = read(fd, usage, sizeof usage);
-    control_send(VBA_STREAM_COUNTERS, usage, MAX(length, 0));
+    control_send_for(tenant, VBA_STREAM_COUNTERS, usage, MAX(length, 0));
     close(fd);
 }
 
 // The usage has the cores' busy time, so it is read next to the marks.
 void
+control_begin_for(unsigned tenant)
+{
+    send_shim_counters(tenant);
+    send_usage(tenant);
+    control_mark(VBA_MARK_BEGIN, tenant);
+}
+
+void
+control_end_for(unsigned tenant)
+{
+    control_mark(VBA_MARK_END, tenant);
+    send_usage(tenant);
+    send_shim_counters(tenant);
+}
+
+void
+control_unmounted(unsigned tenant)
+{
+    send_count(tenant, "unmounted", 0);
+    send_usage(tenant);
+}
+
+void
+control_send(enum vba_stream stream, const void *data, size_t length)
+{
+    control_send_for(own_tenant, stream, data, length);
+}
+
+void
+control_count(const char *name, uint64_t value)
+{
+    send_count(own_tenant, name, value);
+}
+
+void
 control_begin(void)
 {
-    send_shim_counters();
-    send_usage();
-    control_mark(VBA_MARK_BEGIN, 0);
+    control_begin_for(own_tenant);
 }
 
 void
 control_end(void)
 {
-    control_mark(VBA_MARK_END, 0);
-    send_usage();
-    send_shim_counters();
-}
-
-void
-control_unmounted(void)
-{
-    control_count("unmounted", 0);
-    send_usage();
+    control_end_for(own_tenant);
 }

@@ -10,16 +10,15 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "guest/abi/counters.h"
 #include "guest/abi/pci.h"
-#include "guest/runtime/program.h"
 #include "guest/runtime/require.h"
+#include "guest/runtime/tenants.h"
 
 #define SETTLE_MICROSECONDS 100000
-#define DRIVE "/dev/nvme0n1"
+#define DRIVE_NAME "nvme0n1"
+#define DRIVE "/dev/" DRIVE_NAME
 #define MOUNT_POINT "/mnt/ssd"
 // The first is how the BypassD authors mount. The others stop ext4 from doing
 // I/O of its own in the background.
@@ -66,13 +65,7 @@ open_control_port(void)
     write_text(path, "1");
     find_device_file(VBA_PCI_CONTROL, "resource0", path);
     require(symlink(path, CONTROL_PATH) == 0, CONTROL_PATH);
-
-    const int fd = creat(VBA_COUNTERS_PATH, 0);
-    require(fd >= 0 && fchmod(fd, 0666) == 0 &&
-                ftruncate(fd, VBA_COUNTER_COUNT * sizeof(uint64_t)) == 0,
-            VBA_COUNTERS_PATH);
-    close(fd);
-    require(control_open(), "opening the control port");
+    require(control_open_port(), "opening the control port");
 }
 
 // A simulated machine has no entropy. Without this, the first program to ask
@@ -116,7 +109,7 @@ boot(void)
     require(access(DRIVE, F_OK) == 0, DRIVE);
     // Linux adds a scheduler to a drive with one queue, which a real NVMe
     // machine, having many cores, does not get.
-    write_text("/sys/block/nvme0n1/queue/scheduler", "none");
+    write_text("/sys/block/" DRIVE_NAME "/queue/scheduler", "none");
     // Figures from a kernel that has warned are not to be trusted.
     write_text("/proc/sys/kernel/panic_on_warn", "1");
     // Booting leaves deferred work, which would land in a short measurement.
@@ -129,14 +122,16 @@ main(void)
     boot();
     control_mark(VBA_MARK_BOOTED, 0);
 
-    const struct job job = job_receive();
+    struct job job;
+    job_receive(&job);
     require(mount(DRIVE, MOUNT_POINT, "ext4", MS_NOATIME, MOUNT_OPTIONS) == 0,
             "mounting the drive as ext4");
     require(chdir(MOUNT_POINT) == 0, MOUNT_POINT);
-    const int status = program_run(&job);
+    const int status = tenants_run(&job);
     require(chdir("/") == 0 && umount(MOUNT_POINT) == 0,
             "unmounting the drive");
-    control_unmounted();
+    for (unsigned i = 0; i < job.count; ++i)
+        control_unmounted(i);
     control_mark(VBA_MARK_EXIT, status);
     for (;;)
         pause();

@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "guest/abi/tenant.h"
 #include "guest/runtime/require.h"
 
 struct list
@@ -63,14 +64,20 @@ receive_file(char *path, size_t length)
     close(fd);
 }
 
-struct job
-job_receive(void)
+// Reads one tenant's records. Returns whether another tenant follows.
+static bool
+receive_tenant(struct tenant *tenant)
 {
     struct list arguments = {0};
     struct list environment = {0};
-    bool self_marks = false;
+    char *identity = NULL;
+    require(asprintf(&identity, VBA_TENANT_VARIABLE "=%u", tenant->number) > 0,
+            "allocating memory");
+    append(&environment, identity);
+
     char *file = NULL;
-    for (uint64_t header = control_next_job_word(); header != VBA_JOB_END;
+    uint64_t header = control_next_job_word();
+    for (; header != VBA_JOB_END && header != VBA_JOB_NEXT_TENANT;
          header = control_next_job_word()) {
         const size_t length = header >> 8;
         const unsigned kind = header & 0xFF;
@@ -86,13 +93,27 @@ job_receive(void)
             receive_file(file, length);
         } else {
             require(kind == VBA_JOB_SELF_MARKS, "reading the job");
-            self_marks = true;
+            tenant->self_marks = true;
         }
     }
     free(file);
-    errno = ENOENT;
-    require(arguments.count > 0, "reading the job");
+    errno = EPROTO;
+    require(arguments.count > 0, "a tenant of the job has no program");
     append(&arguments, NULL);
     append(&environment, NULL);
-    return (struct job){arguments.items, environment.items, self_marks};
+    tenant->arguments = arguments.items;
+    tenant->environment = environment.items;
+    return header == VBA_JOB_NEXT_TENANT;
+}
+
+void
+job_receive(struct job *job)
+{
+    job->count = 0;
+    for (bool more = true; more; ++job->count) {
+        errno = EPROTO;
+        require(job->count < VBA_MAX_TENANTS, "the job has too many tenants");
+        job->tenants[job->count] = (struct tenant){.number = job->count};
+        more = receive_tenant(&job->tenants[job->count]);
+    }
 }

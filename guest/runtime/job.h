@@ -1,14 +1,22 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include <stdbool.h>
+#include "guest/abi/control.h"
+
+// One program to run. Both of its lists end with NULL.
+struct tenant
+{
+    unsigned number;
+    char **arguments;
+    char **environment;
+    bool self_marks; // the program marks its measured region itself
+};
 
 struct job
 {
-    char **arguments;
-    char **environment;
-    bool self_marks;
+    unsigned count;
+    struct tenant tenants[VBA_MAX_TENANTS];
 };
 
 // Reads the job from the control port, and creates its files.
-struct job job_receive(void);
+void job_receive(struct job *job);

@@ -10,9 +10,13 @@ static uint64_t unreported[VBA_COUNTER_COUNT];
 uint64_t *counters = unreported;
 
 void
-counters_share(void)
+counters_share(const char *tenant)
 {
-    const int fd = open(VBA_COUNTERS_PATH, O_RDWR | O_CLOEXEC);
+    char path[32] = VBA_COUNTERS_PREFIX;
+    for (size_t i = sizeof VBA_COUNTERS_PREFIX - 1;
+         *tenant && i < sizeof path - 1; ++i)
+        path[i] = *tenant++;
+    const int fd = open(path, O_RDWR | O_CLOEXEC);
     if (fd < 0)
         return;
     void *shared = mmap(NULL, sizeof unreported, PROT_READ | PROT_WRITE,

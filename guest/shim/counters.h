@@ -7,8 +7,9 @@
 
 extern uint64_t *counters;
 
-// Until this is called, and if it fails, counts go unreported.
-void counters_share(void);
+// Maps the counters of a tenant, given by its number in decimal. Until this is
+// called, and if it fails, counts go unreported.
+void counters_share(const char *tenant);
 
 static inline void
 count(enum vba_counter counter, uint64_t amount)

@@ -7,6 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "guest/abi/tenant.h"
+
+const char *tenant_number = "0";
 uint64_t append_reserve;
 bool uses_channels;
 enum completion completion_mode;
@@ -42,10 +45,15 @@ void
 options_read(char **environment)
 {
     for (; environment && *environment; ++environment) {
+        if (!value_of(*environment, "VBASIM_"))
+            continue;
+        const char *tenant = value_of(*environment, VBA_TENANT_VARIABLE "=");
         const char *files = value_of(*environment, "VBASIM_SHIM_FILES=");
         const char *bytes =
             value_of(*environment, "VBASIM_SHIM_APPEND_RESERVE=");
         const char *moneta = value_of(*environment, "VBASIM_MONETA_");
+        if (tenant)
+            tenant_number = tenant;
         if (moneta)
             read_moneta_option(moneta);
         if (files)

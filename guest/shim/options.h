@@ -6,7 +6,12 @@
 
 #include "guest/shim/channel.h"
 
-// The keys shim.* and moneta.*, which arrive in the environment.
+// What the shim takes from the environment: its tenant, and the keys shim.*
+// and moneta.*.
+
+// The process's tenant, in decimal. It points into the environment, so it is
+// valid only until the program starts.
+extern const char *tenant_number;
 
 // Bytes to reserve at a time for optimised appends; 0 if they are off.
 extern uint64_t append_reserve;

@@ -30,7 +30,7 @@ start(int argc, char **argv, char **environment)
         descriptor_hooks, transfer_hooks, signal_hooks, NULL};
     options_read(environment);
     ring_choose(environment);
-    counters_share();
+    counters_share(tenant_number);
     // Going on without the shim would give figures for the wrong path.
     if (!descriptors_start() || !access_start() || !ranges_start() ||
         !signals_start() || !hooks_install(hooks)) {

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef VBASIM_DRIVE_H
+#define VBASIM_DRIVE_H
+
+#include <linux/fs.h>
+
+#include "driver.h"
+
+struct nvme_ctrl;
+struct pci_dev;
+
+struct vba_drive {
+	struct nvme_ctrl *ctrl;
+	struct pci_dev *pci;
+};
+
+/* Finds the drive that holds the inode. Returns false if it is not one of ours. */
+bool vba_drive_of(struct inode *inode, struct vba_drive *drive);
+
+/* Returns whether the controller accepts commands. During a reset it does not. */
+bool vba_drive_is_live(struct vba_drive drive);
+
+#endif

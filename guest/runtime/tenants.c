@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+// Each tenant has a thread of init to itself, so that one tenant's output or
+// clean-up never delays the marks of another.
+
+#include "guest/runtime/tenants.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#include "guest/runtime/processes.h"
+#include "guest/runtime/require.h"
+
+enum
+{
+    NOT_EXECUTABLE = 126,
+    NOT_FOUND = 127,
+    KILLED = 128,
+};
+
+struct supervisor
+{
+    const struct tenant *tenant;
+    pthread_t thread;
+    int status;
+    char chunk[1 << 16]; // output on its way to the control port
+};
+
+// How many tenants' programs have yet to end.
+static unsigned running;
+
+static void
+become_program(const struct tenant *tenant, int out, int err)
+{
+    setsid();
+    require(processes_join(tenant->number), "tagging a tenant's process");
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    dup2(out, STDOUT_FILENO);
+    dup2(err, STDERR_FILENO);
+    environ = tenant->environment;
+    execvp(tenant->arguments[0], tenant->arguments);
+    const int error = errno;
+    fprintf(stderr, "vbasim: cannot run %s in the guest: %s\n",
+            tenant->arguments[0], strerror(error));
+    _exit(error == ENOENT ? NOT_FOUND : NOT_EXECUTABLE);
+}
+
+// Passes on what the pipe holds. Returns false at the end of the pipe.
+static bool
+relay(struct supervisor *supervisor, int pipe, enum vba_stream stream)
+{
+    const ssize_t length =
+        read(pipe, supervisor->chunk, sizeof supervisor->chunk);
+    if (length > 0)
+        control_send_for(supervisor->tenant->number, stream, supervisor->chunk,
+                         length);
+    return length > 0;
+}
+
+// The pipes are in the order of their streams.
+static void
+relay_until_exit(struct supervisor *supervisor, const int pipes[2],
+                 pid_t child)
+{
+    const int exited = processes_watch(child);
+    require(exited >= 0, "watching the program");
+    struct pollfd watched[] = {
+        {pipes[0], POLLIN, 0}, {pipes[1], POLLIN, 0}, {exited, POLLIN, 0}};
+    while (!watched[2].revents) {
+        require(poll(watched, 3, -1) > 0, "waiting for the program");
+        for (int i = VBA_STREAM_STDOUT; i <= VBA_STREAM_STDERR; ++i) {
+            if (watched[i].revents && !relay(supervisor, pipes[i], i))
+                watched[i].fd = -1;
+        }
+    }
+}
+
+static void *
+supervise(void *argument)
+{
+    struct supervisor *supervisor = argument;
+    const struct tenant *tenant = supervisor->tenant;
+    int out[2];
+    int err[2];
+    require(pipe2(out, O_CLOEXEC) == 0 && pipe2(err, O_CLOEXEC) == 0,
+            "making pipes");
+    if (!tenant->self_marks) {
+        control_mark(VBA_MARK_TIMED, 0);
+        control_begin_for(tenant->number);
+    }
+    const pid_t child = fork();
+    require(child >= 0, "starting the program");
+    if (child == 0)
+        become_program(tenant, out[1], err[1]);
+    close(out[1]);
+    close(err[1]);
+
+    const int pipes[2] = {out[0], err[0]};
+    relay_until_exit(supervisor, pipes, child);
+    int status = 0;
+    waitpid(child, &status, 0);
+    // A tenant's background processes end with its program. The last tenant
+    // also clears away any process that has changed its tag.
+    if (__atomic_sub_fetch(&running, 1, __ATOMIC_ACQ_REL) > 0)
+        processes_end(tenant->number);
+    else
+        processes_end_all();
+    if (!tenant->self_marks)
+        control_end_for(tenant->number);
+    for (int i = VBA_STREAM_STDOUT; i <= VBA_STREAM_STDERR; ++i) {
+        while (relay(supervisor, pipes[i], i)) {
+        }
+    }
+    supervisor->status =
+        WIFEXITED(status) ? WEXITSTATUS(status) : KILLED + WTERMSIG(status);
+    return NULL;
+}
+
+int
+tenants_run(const struct job *job)
+{
+    struct supervisor *supervisors = calloc(job->count, sizeof *supervisors);
+    require(supervisors, "allocating memory");
+    running = job->count;
+    for (unsigned i = 0; i < job->count; ++i) {
+        supervisors[i].tenant = &job->tenants[i];
+        require(control_add_tenant(i), "making a tenant's counters");
+    }
+    // This thread serves tenant 0.
+    for (unsigned i = 1; i < job->count; ++i) {
+        errno = pthread_create(&supervisors[i].thread, NULL, supervise,
+                               &supervisors[i]);
+        require(errno == 0, "starting a tenant");
+    }
+    supervise(&supervisors[0]);
+    int status = supervisors[0].status;
+    for (unsigned i = 1; i < job->count; ++i) {
+        pthread_join(supervisors[i].thread, NULL);
+        status = status ?: supervisors[i].status;
+    }
+    free(supervisors);
+    return status;
+}
