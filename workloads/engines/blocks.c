@@ -8,6 +8,8 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "workloads/engines/device.h"
+
 static struct fiemap *
 map_of(int fd, uint32_t room)
 {
@@ -47,7 +49,7 @@ blocks_of(const struct engine_setup *setup)
         errx(1, "the file has no written block at offset %lu", end);
     return (struct blocks){map->fm_extents, map->fm_mapped_extents,
                            __builtin_ctz(status.stx_dio_offset_align),
-                           setup->bytes};
+                           setup->bytes, device_of(setup->fd).nsid};
 }
 
 uint64_t
@@ -70,7 +72,7 @@ blocks_command(const struct blocks *blocks, struct access access)
     const uint64_t lba = blocks_place(blocks, access.offset) >> blocks->shift;
     return (struct vba_nvme_command){
         .opcode = access.write ? VBA_NVME_WRITE : VBA_NVME_READ,
-        .nsid = VBA_NVME_NAMESPACE,
+        .nsid = blocks->nsid,
         .dw10 = (uint32_t)lba,
         .dw11 = lba >> 32,
         .dw12 = (blocks->bytes >> blocks->shift) - 1};

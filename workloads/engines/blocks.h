@@ -4,22 +4,24 @@
 #include "guest/abi/nvme.h"
 #include "workloads/engines/engine.h"
 
-// Where the file lies, for the paths that have no file system. They keep to
-// its blocks, so that ext4 stays whole and reads find the file's data.
+// Where the file lies on the drive, for the paths that bypass the file system.
+// They use only the file's own blocks, so that ext4 is not damaged and reads
+// find the file's data.
 struct blocks
 {
     const struct fiemap_extent *extents;
     size_t count;
     unsigned shift; // of the drive's block size
     uint64_t bytes; // of a request
+    uint32_t nsid;  // of the NVMe namespace that holds the file
 };
 
 struct blocks blocks_of(const struct engine_setup *setup);
 
-// Returns the drive's byte for a request at the file's. One that would pass
-// the end of an extent is moved back to end there.
+// Turns a request's offset in the file into its offset on the drive. A request
+// that would pass the end of an extent is moved back, so that it ends there.
 uint64_t blocks_place(const struct blocks *blocks, uint64_t offset);
 
-// Returns a read or write of that place, with no buffer.
+// Returns the NVMe command for a request, with no buffer in it yet.
 struct vba_nvme_command blocks_command(const struct blocks *blocks,
                                        struct access access);

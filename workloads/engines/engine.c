@@ -4,6 +4,8 @@
 
 #include <errno.h>
 
+static struct engine_kind *kinds;
+
 struct engine_setup
 engine_set_up(const struct workload *workload, int fd, uint64_t job,
               uint64_t depth, uint64_t bytes)
@@ -14,24 +16,31 @@ engine_set_up(const struct workload *workload, int fd, uint64_t job,
     return (struct engine_setup){fd, job, workload->jobs, depth, bytes, ios};
 }
 
+static struct engine_kind *
+find(const char *name)
+{
+    struct engine_kind *kind = kinds;
+    while (kind && strcmp(kind->name, name) != 0)
+        kind = kind->next;
+    return kind;
+}
+
+void
+engine_register(struct engine_kind *kind)
+{
+    if (find(kind->name))
+        errx(2, "two engines are named %s", kind->name);
+    kind->next = kinds;
+    kinds = kind;
+}
+
 struct engine *
 engine_start(const struct engine_setup *setup)
 {
-    static const struct
-    {
-        const char *path;
-        struct engine *(*start)(const struct engine_setup *);
-    } engines[] = {
-        {"libaio", libaio_start},
-        {"io_uring", uring_start},
-        {"passthru", passthru_start},
-        {"raw", raw_start},
-    };
-    for (size_t i = 0; i < sizeof engines / sizeof *engines; ++i) {
-        if (setting_is("path", engines[i].path))
-            return engines[i].start(setup);
-    }
-    return posix_start(setup);
+    const struct engine_kind *kind = find(setting("path")) ?: find("posix");
+    if (!kind)
+        errx(2, "path=%s has no engine in this program", setting("path"));
+    return kind->start(setup);
 }
 
 void

@@ -3,16 +3,16 @@
 
 #include "workloads/support.h"
 
-// An access path, as our own programs drive it. To add one, write its start
-// function in a file here, and list it in engine.c. A failure ends the
-// program.
+// An engine makes the requests of our own programs on one access path. To add
+// one, write its start function in a new file here, and name it there with
+// REGISTER_ENGINE. An engine that fails ends the program.
 
 struct io
 {
     char *buffer;
     struct access access;
-    uint32_t index; // among the engine's
-    uint64_t start; // the caller's
+    uint32_t index; // its place in engine_setup.ios
+    uint64_t start; // for the caller's use: when it issued the request
 };
 
 struct engine_setup
@@ -25,28 +25,42 @@ struct engine_setup
     struct io *ios; // `depth` of them, with their buffers
 };
 
-// Each engine's own state starts with this.
+// Each engine keeps its state in a structure whose first member is this.
 struct engine
 {
     struct engine_setup setup;
+    // Prepares a request. It need not be submitted before the next exchange.
     void (*queue)(struct engine *engine, struct io *io);
     // Submits what is queued, waits for `count` requests to end, and puts them
     // in `ended`. Any others stay under way, as they do in fio.
     void (*exchange)(struct engine *engine, size_t count, struct io **ended);
 };
 
+// Allocates a job's requests and their buffers.
 struct engine_setup engine_set_up(const struct workload *workload, int fd,
                                   uint64_t job, uint64_t depth,
                                   uint64_t bytes);
 
-// Starts the engine of the key `path`.
+// Starts the engine that the key `path` names. A path with no engine of its
+// name, such as sync or bypassd, gets the engine "posix".
 struct engine *engine_start(const struct engine_setup *setup);
 
-struct engine *posix_start(const struct engine_setup *setup);
-struct engine *libaio_start(const struct engine_setup *setup);
-struct engine *uring_start(const struct engine_setup *setup);
-struct engine *passthru_start(const struct engine_setup *setup);
-struct engine *raw_start(const struct engine_setup *setup);
+struct engine_kind
+{
+    const char *name;
+    struct engine *(*start)(const struct engine_setup *setup);
+    struct engine_kind *next;
+};
+
+void engine_register(struct engine_kind *kind);
+
+// Registers a file's engine under a name, before main() runs.
+#define REGISTER_ENGINE(NAME, START)                                          \
+    __attribute__((constructor)) static void register_##START(void)           \
+    {                                                                         \
+        static struct engine_kind kind = {NAME, START, NULL};                 \
+        engine_register(&kind);                                               \
+    }
 
 // Checks a result that is a count of bytes, or an error number below 0.
 void engine_expect(const struct engine *engine, const struct io *io,

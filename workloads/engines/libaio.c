@@ -60,8 +60,8 @@ exchange(struct engine *engine, size_t count, struct io **ended)
     }
 }
 
-struct engine *
-libaio_start(const struct engine_setup *setup)
+static struct engine *
+start(const struct engine_setup *setup)
 {
     struct aio *aio = allocate(sizeof *aio);
     *aio =
@@ -72,3 +72,5 @@ libaio_start(const struct engine_setup *setup)
     checked(io_setup((int)setup->depth, &aio->context), "io_setup");
     return &aio->engine;
 }
+
+REGISTER_ENGINE("libaio", start)

@@ -11,9 +11,8 @@
 #include <unistd.h>
 
 #include "workloads/engines/blocks.h"
+#include "workloads/engines/device.h"
 #include "workloads/engines/uring.h"
-
-#define DEVICE "/dev/ng0n1"
 
 enum
 {
@@ -54,27 +53,31 @@ queue(struct engine *engine, struct io *io)
 
 // The bare system call changes the user of this job's thread alone.
 static void
-give_up_root(void)
+give_up_root(const char *device)
 {
     const struct rlimit unlimited = {RLIM_INFINITY, RLIM_INFINITY};
-    if (chmod(DEVICE, 0666) != 0 ||
+    if (chmod(device, 0666) != 0 ||
         setrlimit(RLIMIT_MEMLOCK, &unlimited) != 0 ||
         syscall(SYS_setresuid, NOBODY, NOBODY, NOBODY) != 0)
         err(1, "giving up root");
 }
 
-struct engine *
-passthru_start(const struct engine_setup *setup)
+static struct engine *
+start(const struct engine_setup *setup)
 {
     struct passthru *passthru = allocate(sizeof *passthru);
     passthru->blocks = blocks_of(setup);
+    const struct device device = device_of(setup->fd);
     if (setting_number("passthru.unprivileged"))
-        give_up_root();
-    passthru->device = open(DEVICE, fcntl(setup->fd, F_GETFL) & O_ACCMODE);
+        give_up_root(device.character_path);
+    passthru->device =
+        open(device.character_path, fcntl(setup->fd, F_GETFL) & O_ACCMODE);
     if (passthru->device < 0)
-        err(1, DEVICE);
+        err(1, "%s", device.character_path);
     uring_open(&passthru->uring, setup,
                IORING_SETUP_SQE128 | IORING_SETUP_CQE32);
     passthru->uring.engine.queue = queue;
     return &passthru->uring.engine;
 }
+
+REGISTER_ENGINE("passthru", start)

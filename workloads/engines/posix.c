@@ -24,10 +24,12 @@ exchange(struct engine *engine, size_t count, struct io **ended)
         *ended = engine->setup.ios;
 }
 
-struct engine *
-posix_start(const struct engine_setup *setup)
+static struct engine *
+start(const struct engine_setup *setup)
 {
     struct engine *engine = allocate(sizeof *engine);
     *engine = (struct engine){*setup, queue, exchange};
     return engine;
 }
+
+REGISTER_ENGINE("posix", start)

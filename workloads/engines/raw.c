@@ -77,8 +77,8 @@ second_prp(const char *buffer, uint64_t bytes)
     return (uintptr_t)list;
 }
 
-struct engine *
-raw_start(const struct engine_setup *setup)
+static struct engine *
+start(const struct engine_setup *setup)
 {
     struct vba_queue layout;
     if (ioctl(setup->fd, VBA_IOC_RAW_QUEUE, &layout) != 0)
@@ -100,3 +100,5 @@ raw_start(const struct engine_setup *setup)
     }
     return &raw->engine;
 }
+
+REGISTER_ENGINE("raw", start)

@@ -5,8 +5,7 @@
 #include <errno.h>
 
 #include "workloads/engines/blocks.h"
-
-#define BLOCK_DEVICE "/dev/nvme0n1"
+#include "workloads/engines/device.h"
 
 struct block_uring
 {
@@ -123,18 +122,21 @@ uring_open(struct uring *uring, const struct engine_setup *setup,
     free(buffers);
 }
 
-struct engine *
-uring_start(const struct engine_setup *setup)
+static struct engine *
+start(const struct engine_setup *setup)
 {
     struct block_uring *own = allocate(sizeof *own);
     *own = (struct block_uring){.fd = setup->fd};
     if (setting_number("io_uring.block_device")) {
         own->blocks = blocks_of(setup);
-        own->fd = open_direct(
-            BLOCK_DEVICE, (fcntl(setup->fd, F_GETFL) & O_ACCMODE) != O_RDONLY);
+        const struct device device = device_of(setup->fd);
+        own->fd = open_direct(device.block_path, (fcntl(setup->fd, F_GETFL) &
+                                                  O_ACCMODE) != O_RDONLY);
     }
     uring_open(&own->uring, setup, 0);
     own->uring.engine.queue = queue;
     own->uring.success = (int)setup->bytes;
     return &own->uring.engine;
 }
+
+REGISTER_ENGINE("io_uring", start)
