@@ -6,6 +6,7 @@
 #include <db.h>
 
 #include "workloads/applications/application.h"
+#include "workloads/applications/berkeleydb_file.h"
 #include "workloads/applications/records.h"
 
 #define FILE_NAME "records.db"
@@ -58,6 +59,12 @@ application_create(void)
         check(store(NULL, &record), "loading");
     }
     check(table->close(table, 0), "closing the database");
+
+    berkeleydb_file_normalise(FILE_NAME);
+    // This fails if the library's pages are not laid out as that step expects.
+    check(db_create(&table, NULL, 0)
+              ?: table->verify(table, FILE_NAME, NULL, NULL, 0),
+          "verifying the database");
 }
 
 // Debian's library is built without DB_DIRECT_DB. The log's writes are not
