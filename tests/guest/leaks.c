@@ -98,7 +98,7 @@ free_pages(void)
             strstr(line, "pages free") ?: strstr(line, " count:");
         pages += found ? strtol(strpbrk(found, "0123456789"), NULL, 10) : 0;
     }
-    fclose(zones);
+    CHECK(fclose(zones) == 0 && pages > 0);
     return pages;
 }
 

@@ -121,6 +121,7 @@ try_ftes_as_memory(int fd)
     CHECK(madvise(file, map.length, MADV_DOFORK) != 0);
     void *elsewhere =
         mmap(NULL, map.length, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(elsewhere != MAP_FAILED);
     CHECK(mremap(file, map.length, map.length, MREMAP_MAYMOVE | MREMAP_FIXED,
                  elsewhere) == MAP_FAILED);
     CHECK(number_in("/proc/self/smaps_rollup", "Rss:") > 0);

@@ -171,17 +171,21 @@ appends(long worker)
     }
 }
 
-// Writes that take several commands do not interleave.
+// Writes that take several commands do not interleave. Each write has a byte
+// of its own, so a file that none of this round's writes reached is noticed.
 static void
 whole(long worker)
 {
     static __thread char data[LARGE];
     for (long round = 0; round < rounds / 30; ++round) {
-        memset(data, (int)worker, LARGE);
+        const long first = 1 + round * workers;
+        memset(data, (int)(first + worker), LARGE);
         CHECK(pwrite(fd, data, LARGE, 0) == LARGE);
         pthread_barrier_wait(barrier);
+        memset(data, 0, LARGE);
         CHECK(pread(fd, data, LARGE, 0) == LARGE &&
               memcmp(data, data + 1, LARGE - 1) == 0);
+        CHECK((uint8_t)(data[0] - first) < workers);
         pthread_barrier_wait(barrier);
     }
 }

@@ -40,7 +40,9 @@ pass_blocks_to(int which, long round)
                : fallocate(other, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
                            0, SIZE)) == 0);
     CHECK(fsync(other) == 0 && pwrite(files[which], data, SIZE, 0) == SIZE);
-    expect_only_its_own(which);
+    char found[SIZE];
+    CHECK(pread(files[which], found, SIZE, 0) == SIZE &&
+          memcmp(found, data, SIZE) == 0);
     expect_only_its_own(!which);
 }
 
