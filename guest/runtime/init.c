@@ -112,6 +112,10 @@ boot(void)
     write_text("/sys/block/" DRIVE_NAME "/queue/scheduler", "none");
     // Figures from a kernel that has warned are not to be trusted.
     write_text("/proc/sys/kernel/panic_on_warn", "1");
+    // Linux mixes the boot's timing into its random addresses, so any change
+    // to the guest would move every mapping. That shows in figures: fmap()
+    // takes 470 ns longer if its mapping crosses a multiple of 1 GiB.
+    write_text("/proc/sys/kernel/randomize_va_space", "0");
     // Booting leaves deferred work, which would land in a short measurement.
     usleep(SETTLE_MICROSECONDS);
 }
