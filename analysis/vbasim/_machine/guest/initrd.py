@@ -1,15 +1,18 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The guest's root file system. It is the same for every job, so one boot serves all."""
 
+import io
 import stat
 import subprocess
+import tarfile
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from vbasim._base import libraries
 from vbasim._base.build import tool
+from vbasim._base.errors import WriteError
 from vbasim._base.files import cached, digest
 from vbasim._base.places import build_directory
-from vbasim._base.writing import write_bytes
 
 SHIM = "/lib/libvbashim.so"
 MEDIATED_SHIM = "/lib/libvbashim-mediated.so"
@@ -18,6 +21,11 @@ OPEN_TIMER = "/bin/opentimer"
 
 _UNWINDER = "libgcc_s.so.1"
 _DIRECTORIES = ("/dev", "/proc", "/sys", "/run", "/opt", "/mnt/ssd")
+_TAR_TYPES = {
+    stat.S_IFREG: tarfile.REGTYPE,
+    stat.S_IFDIR: tarfile.DIRTYPE,
+    stat.S_IFLNK: tarfile.SYMTYPE,
+}
 
 
 def kernel_directory(*, debug: bool = False) -> Path:
@@ -62,13 +70,28 @@ def _write(archive: Path, contents: dict[str, Path]) -> None:
         entries[name] = (stat.S_IFDIR | 0o755, b"")
     entries["/tmp"] = (stat.S_IFDIR | 0o1777, b"")
 
-    records = [_record(name.lstrip("/"), *entry) for name, entry in sorted(entries.items())]
-    write_bytes(archive, b"".join(records) + _record("TRAILER!!!", 0, b""))
+    write_cpio(archive, entries)
 
 
-def _record(name: str, mode: int, data: bytes) -> bytes:
-    """Return a "newc" cpio record, with no times or owners to make archives differ."""
-    label = name.encode() + b"\0"
-    fields = (0, mode, 0, 0, 1, 0, len(data), 0, 0, 0, 0, len(label), 0)
-    header = b"070701" + b"".join(b"%08x" % field for field in fields) + label
-    return header + bytes(-len(header) % 4) + data + bytes(-len(data) % 4)
+def write_cpio(archive: Path, entries: Mapping[str, tuple[int, bytes]]) -> None:
+    """Write an archive in the "newc" format that Linux unpacks, sorted by name.
+
+    Each entry has a mode, and a file's data or a link's target. bsdtar converts them from a tar
+    archive in memory, so no owner, time or inode number of this machine can get in.
+    """
+    stream = io.BytesIO()
+    with tarfile.open(fileobj=stream, mode="w") as tar:
+        for name, (mode, data) in sorted(entries.items()):
+            member = tarfile.TarInfo(name.lstrip("/"))
+            # Without this, tarfile would put a slash after a directory's name.
+            member.pax_headers = {"path": member.name}
+            member.type, member.mode = _TAR_TYPES[stat.S_IFMT(mode)], stat.S_IMODE(mode)
+            if member.issym():
+                member.linkname = data.decode()
+            else:
+                member.size = len(data)
+            tar.addfile(member, io.BytesIO(data))
+    command = [tool("bsdtar"), "-cf", str(archive), "--format=newc", "@-"]
+    done = subprocess.run(command, input=stream.getvalue(), capture_output=True, check=False)
+    if done.returncode:
+        raise WriteError(f"cannot write {archive}: {done.stderr.decode(errors='replace').strip()}")
