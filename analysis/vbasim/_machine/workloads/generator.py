@@ -20,6 +20,7 @@ from vbasim._machine.counts import Stats
 from vbasim._machine.demand import Demand, Requests
 from vbasim._machine.guest import workload_file
 from vbasim._machine.guest.program import Program
+from vbasim._machine.paths.engines import engine_keys
 from vbasim._machine.steady import DEAR_MISSES, PAGE, Cache
 from vbasim._machine.workloads import generator_keys, sample_stream
 from vbasim._machine.workloads.base import Workload
@@ -33,12 +34,6 @@ _LEAST_WARM_UP = 200
 # (depth - 1) / (2 * requests). This many requests for each slot keep that within 2%.
 _REQUESTS_PER_SLOT = 25
 _SAMPLE_BYTES = 8
-# Every build of the generator is told these keys.
-_TOLD = (
-    *("path", "workload.batch", "app.records", "app.cache_size", "app.page_size", "app.value_size"),
-    *("app.ycsb", "app.index", "app.levels", "io_uring.sq_poll", "io_uring.completion_poll"),
-    *("io_uring.fixed_buffers", "io_uring.block_device", "passthru.unprivileged", "ssd.block_size"),
-)
 
 
 class Generator(Workload):
@@ -167,7 +162,8 @@ class Generator(Workload):
     def program_of(self, binary: Path, *told: str) -> Program:
         """Return the program that runs a build of the generator, which reads the keys `told`."""
         program = Program([binary.name, *self.arguments()], put=[binary], self_marks=True)
-        program.tell(self.tenant, [*_TOLD, *told])
+        program.environment.append(f"path={self.path.engine or self.path.name}")
+        program.tell(self.tenant, [*sorted(self.path.all_keys() & engine_keys()), *told])
         return program
 
     def most_written(self) -> int | None:
