@@ -17,14 +17,15 @@ _MODEL_DIRECTORIES = (
     "src/iommu_vba",
     "src/model",
     "src/ssd_channels",
-    "src/vbasim_parameters",
 )
 
 
 def models_digest(root: Path, host: str) -> str:
     """Identify the models under the checkout `root`, with the adapter of one host."""
-    digest = hashlib.sha256()
-    for directory in (*_MODEL_DIRECTORIES, f"src/hosts/{host}"):
+    digest = hashlib.sha256(header().encode())
+    # gem5 embeds this package. The other hosts see only the header that it generates.
+    embedded = ["src/vbasim_parameters"] if host == "gem5" else []
+    for directory in (*_MODEL_DIRECTORIES, f"src/hosts/{host}", *embedded):
         for path in sorted((root / directory).rglob("*")):
             if path.suffix in (".c", ".cc", ".h", ".hh", ".py"):
                 digest.update(path.relative_to(root).as_posix().encode())

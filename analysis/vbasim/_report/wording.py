@@ -58,6 +58,7 @@ KEYS = {
     "iommu.walkers": "page-table walkers",
     "pcie.max_payload": "largest PCIe payload",
     "pcie.max_read_request": "largest PCIe read request",
+    "media.model": "model of the media",
     "media.stripe": "stripe size",
     "media.ring_hop": "time per ring hop",
 }
