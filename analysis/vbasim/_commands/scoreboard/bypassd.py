@@ -46,7 +46,7 @@ _FMAP = {
     "16GiB": (260, 21198),
 }
 _FIXED_COST = (
-    "Our fmap() has a fixed cost of about 4.3 µs, where the paper's has 0.7: it goes through "
+    "Our fmap() has a fixed cost of about 3.8 µs, where the paper's has 0.7: it goes through "
     "Linux's general mmap(), and also makes and maps the page with the position and size."
 )
 _NO_MISSES = "Writing a table's entries costs no cache misses on qemu."
