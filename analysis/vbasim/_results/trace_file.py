@@ -12,11 +12,11 @@ from typing import Any
 from vbasim._base.errors import InputError
 from vbasim._base.writing import write_text
 from vbasim._config.config import Config
+from vbasim._config.units import PS_PER_NS
 
 SPANS = "spans"
 
 _MOST_COMMANDS = 100_000
-_PS_PER_NS = 1000
 _NS_PER_US = 1000
 _DRIVE, _IOMMU = 1, 2
 _ADDRESSES = ("address", "buffer")
@@ -105,7 +105,7 @@ def _on_track(activity: _Activity) -> Event:
 
 def _ns(ps: int) -> int:
     """Perfetto keeps whole nanoseconds. Rounding each end the same way keeps slices nested."""
-    return (ps + _PS_PER_NS // 2) // _PS_PER_NS
+    return (ps + PS_PER_NS // 2) // PS_PER_NS
 
 
 def _slices(activities: Sequence[_Activity]) -> Iterator[Event]:
