@@ -11,6 +11,7 @@ import pytest
 from vbasim._base.places import ROOT
 from vbasim._config import keys
 from vbasim._config.config import Config
+from vbasim._machine.hosts.gem5 import scripts_digest
 from vbasim._specs.reader import resolve
 from vbasim_parameters.generate import models_digest
 
@@ -106,6 +107,18 @@ def test_a_default_counts_where_its_key_applies(monkeypatch, key, decides):
     before = Config().fingerprint()
     monkeypatch.setitem(keys.DEFAULTS, key, 2 * keys.DEFAULTS[key])
     assert (Config().fingerprint() != before) == decides
+
+
+@pytest.mark.parametrize(
+    ("script", "decides"),
+    [("run.py", True), ("regions.py", True), ("new.py", True), ("two_drives.py", False)],
+)
+def test_the_scripts_that_gem5_runs_are_part_of_its_points(tmp_path, script, decides):
+    ours = ROOT / "configs/gem5"
+    copy = shutil.copytree(ours, tmp_path / "gem5")
+    with (copy / script).open("a") as edited:
+        edited.write("\n")
+    assert (scripts_digest(copy) != scripts_digest(ours)) == decides
 
 
 def test_a_default_is_the_same_whether_or_not_it_is_written():

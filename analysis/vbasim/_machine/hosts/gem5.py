@@ -34,7 +34,8 @@ VARIABLE = "VBASIM_GEM5"
 _MACHINE_FORMAT = 1
 _SCRIPTS = ROOT / "configs/gem5"
 _BOOT_SCRIPTS = ("boot.py", "board.py", "devices.py")
-_RUN_SCRIPTS = ("run.py", "xeon.py")
+# No point runs these. Every other script counts, so a new one cannot be forgotten.
+_UNUSED_SCRIPTS = ("identify.py", "two_drives.py")
 _CONSOLE = "board.pc.com_1.device"
 _STALL_SECONDS = 300
 # All that a guest has seen by the time it has booted.
@@ -50,6 +51,11 @@ _BOOT_KEYS = (
     "ssd.max_transfer",
     "ssd.queues",
 )
+
+
+def scripts_digest(folder: Path) -> str:
+    """Identify the config scripts that decide a point's figures."""
+    return digest(*sorted(file for file in folder.glob("*.py") if file.name not in _UNUSED_SCRIPTS))
 
 
 def write_machine(directory: Path, config: Config, job: Job) -> None:
@@ -147,7 +153,7 @@ class Gem5(LinuxHost):
         return [self._binary, *options, _SCRIPTS / script, *arguments]
 
     def versions(self) -> dict[str, str]:
-        board = digest(*(_SCRIPTS / name for name in (*_BOOT_SCRIPTS, *_RUN_SCRIPTS)))
+        board = scripts_digest(_SCRIPTS)
         return {"gem5": self.version, "binary": self._digest, "board": board, **super().versions()}
 
     def tsc_hertz(self, config: Config) -> float:
