@@ -6,8 +6,18 @@ from pathlib import Path
 
 import vbasim
 from support import GEM5, shared_folder
+from vbasim._base.places import ROOT
 
 FEW = {**GEM5, "workload.ios": 100, "workload.warmup_ios": 50, "workload.file_size": "64M"}
+
+
+def second_machine(programs):
+    """All that needs another boot than FEW's: two cores, loaded media and two namespaces."""
+    media = {
+        "ssd.media_library": programs / "libqueue.so",
+        "ssd.config": ROOT / "tests/fixtures/queue.cfg",
+    }
+    return {**GEM5, **media, "cpu.cores": 2, "ssd.namespaces": 2, "ssd.free_space": "1G"}
 
 
 def checkpoint_of(settings):

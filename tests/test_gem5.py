@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import vbasim
-from gem5_support import FEW, assert_walks_crossed_the_bus, checkpoint_of, region
+from gem5_support import FEW, assert_walks_crossed_the_bus, checkpoint_of, region, second_machine
 from support import assert_clean, shared_folder, shared_run
 from vbasim._base.places import ROOT
 
@@ -46,10 +46,7 @@ def gem5(folder):
 
 @pytest.fixture
 def second_shape(programs):
-    """All that needs another boot than FEW's, in one machine: two cores, and loaded media."""
-    config = ROOT / "tests/fixtures/queue.cfg"
-    media = {"ssd.media_library": programs / "libqueue.so", "ssd.config": config}
-    return {**FEW, **media, "cpu.cores": 2, "workload.jobs": 2, "workload.warmup_ios": 20}
+    return {**FEW, **second_machine(programs), "workload.jobs": 2, "workload.warmup_ios": 20}
 
 
 def restore(gem5, machine, checkpoint, *options):

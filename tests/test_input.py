@@ -95,6 +95,7 @@ def test_every_default_survives_being_shown():
         ({"workload.bs": "256k"}, "workload.bs=256KiB: .* ssd.max_transfer"),
         ({"workload.extents": 1}, "workload.extents=1: .* 8 to 262144"),
         ({"ssd.capacity": "2GiB"}, "ssd.capacity=2GiB: "),
+        ({"ssd.capacity": "8GiB", "ssd.namespaces": 2}, "the first of 2 namespaces must hold"),
         ({"workload.jobs": 2}, "workload.jobs=2: .* a core each"),
         ({"cpu.cores": 2}, "cpu.cores=2: host=qemu can time only one"),
         ({"cpu.clock": "4GHz"}, "cpu.clock=4GHz: .* only with host=gem5"),

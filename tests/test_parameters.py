@@ -77,6 +77,7 @@ SEEN = {
     "iommu.pasids": (3, HOLDERS, {}),
     "iommu.fault_records": (2, REVOKED, {}),
     "ssd.capacity": ("20G", "cat /sys/block/nvme0n1/size", {}),
+    "ssd.namespaces": (3, "ls /sys/block", {}),
     "ssd.block_size": ("4k", f"cat {QUEUE}/logical_block_size", {}),
     "ssd.write_cache": (True, f"cat {QUEUE}/write_cache", {}),
     "ssd.max_transfer": ("16k", f"cat {QUEUE}/max_hw_sectors_kb", {}),

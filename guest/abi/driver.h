@@ -65,6 +65,9 @@ struct vba_open_file
 
     /* The kernel raises this before it moves or frees any of the blocks. */
     uint32_t layout;
+
+    /* The NVMe namespace that holds the file. */
+    uint32_t nsid;
 };
 
 struct vba_attach

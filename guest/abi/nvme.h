@@ -8,6 +8,7 @@
 #include "types.h"
 
 #define VBA_NVME_PAGE 4096U
+/* The namespace that the guest mounts. vba_open_file.nsid has any file's. */
 #define VBA_NVME_NAMESPACE 1U
 
 enum vba_nvme_register

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Finds the NVMe controller under a file. */
+/* Finds the NVMe controller and the namespace under a file. */
 
 #include <linux/blkdev.h>
 #include <linux/pci.h>
@@ -7,6 +7,11 @@
 #include "drive.h"
 #include "guest/abi/pci.h"
 #include "nvme.h"
+
+static struct nvme_ns *namespace_under(const struct inode *inode)
+{
+	return inode->i_sb->s_bdev->bd_disk->private_data;
+}
 
 bool vba_drive_of(struct inode *inode, struct vba_drive *drive)
 {
@@ -19,8 +24,21 @@ bool vba_drive_of(struct inode *inode, struct vba_drive *drive)
 	drive->pci = to_pci_dev(function);
 	if (drive->pci->vendor != VBA_PCI_VENDOR || drive->pci->device != VBA_PCI_SSD)
 		return false;
-	drive->ctrl = ((struct nvme_ns *)disk->private_data)->ctrl;
+	drive->ctrl = namespace_under(inode)->ctrl;
 	return true;
+}
+
+u32 vba_namespace_of(const struct inode *inode)
+{
+	return namespace_under(inode)->head->ns_id;
+}
+
+u64 vba_first_block_of(const struct inode *inode)
+{
+	struct block_device *device = inode->i_sb->s_bdev;
+	sector_t before = (vba_namespace_of(inode) - 1) * get_capacity(device->bd_disk);
+
+	return (before + get_start_sect(device)) >> PAGE_SECTORS_SHIFT;
 }
 
 bool vba_drive_is_live(struct vba_drive drive)

@@ -17,6 +17,16 @@ struct vba_drive {
 /* Finds the drive that holds the inode. Returns false if it is not one of ours. */
 bool vba_drive_of(struct inode *inode, struct vba_drive *drive);
 
+/* Returns the inode's NSID. This and the next function need an inode on a drive of ours. */
+u32 vba_namespace_of(const struct inode *inode);
+
+/*
+ * Returns the block of the drive at which the inode's file system starts. An FTE and a permission
+ * record count blocks over all of a drive's namespaces, which are of one size and lie one after
+ * another.
+ */
+u64 vba_first_block_of(const struct inode *inode);
+
 /* Returns whether the controller accepts commands. During a reset it does not. */
 bool vba_drive_is_live(struct vba_drive drive);
 

@@ -1,18 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Turns a file's extents into a channel's permission records, and takes them back. */
-#include <linux/blkdev.h>
 #include <linux/ext4_direct.h>
 
 #include "channel.h"
+#include "drive.h"
 #include "moneta.h"
 #include "rights.h"
 
 static_assert(VBA_MONETA_BLOCK == PAGE_SIZE);
-
-static u64 partition_of(const struct inode *inode)
-{
-	return get_start_sect(inode->i_sb->s_bdev) >> PAGE_SECTORS_SHIFT;
-}
 
 /* Returns whether the file's `count` blocks before `logical` lie just before `block` on the drive.
  */
@@ -55,7 +50,7 @@ static int find_extent(struct inode *inode, struct vba_extent *extent)
 	before = blocks_before(inode, logical, block);
 	extent->offset = (logical - before) * PAGE_SIZE;
 	extent->length = (before + count) * PAGE_SIZE;
-	extent->address = (partition_of(inode) + block - before) * PAGE_SIZE;
+	extent->address = (vba_first_block_of(inode) + block - before) * PAGE_SIZE;
 	return 0;
 }
 
@@ -117,7 +112,7 @@ void vba_rights_withdraw(struct vba_holder *holder, struct inode *inode, u64 fir
 		if (!block)
 			continue;
 		any = true;
-		block += partition_of(inode);
+		block += vba_first_block_of(inode);
 		vba_records_withdraw(&channel->moneta->records, channel->id, block,
 				     block + count - 1);
 	}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The page through which processes see a description's position, flags and size. */
 
+#include "drive.h"
 #include "shared_page.h"
 
 static_assert(offsetof(struct vba_open_file, position) == offsetof(struct file_lent, pos));
@@ -17,6 +18,7 @@ int vba_shared_create(struct vba_file *file, struct vba_opener *opener)
 	shared->size = i_size_read(file->inode);
 	shared->inode = file->inode->i_ino;
 	shared->layout = file->layout;
+	shared->nsid = vba_namespace_of(file->inode);
 	spin_lock(&description->f_lock);
 	shared->flags = description->f_flags;
 	smp_store_release(&description->f_lent, (struct file_lent *)shared);

@@ -5,9 +5,9 @@
  * PMD entries that point at the leaves.
  */
 
-#include <linux/blkdev.h>
 #include <linux/ext4_direct.h>
 
+#include "drive.h"
 #include "guest/abi/fte.h"
 #include "links.h"
 #include "table.h"
@@ -85,7 +85,7 @@ int vba_table_refresh(struct vba_file *file)
 {
 	struct inode *inode = file->inode;
 	struct vba_blocks *stale = &file->stale;
-	u64 partition = get_start_sect(inode->i_sb->s_bdev) >> PAGE_SECTORS_SHIFT;
+	u64 first = vba_first_block_of(inode);
 	u64 end = vba_blocks_under(0, max(i_size_read(inode), file->append_limit)).end;
 
 	while (file->has_table && stale->first < min(stale->end, end)) {
@@ -98,9 +98,9 @@ int vba_table_refresh(struct vba_file *file)
 			return count;
 		if (!block)
 			vba_table_clear(file, run);
-		else if (partition + block + count > U32_MAX)
+		else if (first + block + count > U32_MAX)
 			return -EFBIG;
-		else if (map_run(file, run, partition + block))
+		else if (map_run(file, run, first + block))
 			return -ENOMEM;
 		stale->first = run.end;
 	}

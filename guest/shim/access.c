@@ -69,5 +69,5 @@ enum outcome
 access_flush(const struct transfer *transfer)
 {
     return transfer->channel ? flight_flush(transfer->channel, transfer->fd)
-                             : direct_flush(transfer->ring);
+                             : direct_flush(transfer);
 }

@@ -47,13 +47,21 @@ execute(struct ring *ring, const struct vba_nvme_command *command)
     return false;
 }
 
+static struct vba_nvme_command
+command_for(const struct transfer *transfer, uint8_t opcode, uint64_t offset,
+            size_t length)
+{
+    return ring_transfer(
+        transfer->ring, opcode, transfer->descriptor->shared->nsid,
+        map_of(transfer)->vba + offset, length, map_of(transfer)->block_size);
+}
+
 static bool
 move(const struct transfer *transfer, uint8_t opcode,
      const struct chunk *chunk)
 {
-    const struct vba_nvme_command command = ring_transfer(
-        transfer->ring, opcode, map_of(transfer)->vba + chunk->start,
-        chunk->span, map_of(transfer)->block_size);
+    const struct vba_nvme_command command =
+        command_for(transfer, opcode, chunk->start, chunk->span);
     return execute(transfer->ring, &command);
 }
 
@@ -84,8 +92,7 @@ fetch_block(const struct transfer *transfer, uint64_t start, size_t place,
         return true;
     }
     struct vba_nvme_command command =
-        ring_transfer(transfer->ring, VBA_NVME_READ,
-                      map_of(transfer)->vba + start + place, size, size);
+        command_for(transfer, VBA_NVME_READ, start + place, size);
     command.prp1 += place;
     return execute(transfer->ring, &command);
 }
@@ -114,10 +121,10 @@ direct_write(const struct transfer *transfer, uint64_t file_size)
 }
 
 enum outcome
-direct_flush(struct ring *ring)
+direct_flush(const struct transfer *transfer)
 {
-    const struct vba_nvme_command flush = {.opcode = VBA_NVME_FLUSH,
-                                           .nsid = VBA_NVME_NAMESPACE};
+    const struct vba_nvme_command flush = {
+        .opcode = VBA_NVME_FLUSH, .nsid = transfer->descriptor->shared->nsid};
     count(VBA_FLUSHES, 1);
-    return execute(ring, &flush) ? DONE : REFUSED;
+    return execute(transfer->ring, &flush) ? DONE : REFUSED;
 }

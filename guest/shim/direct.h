@@ -13,4 +13,4 @@ enum outcome direct_read(const struct transfer *transfer);
 // away from those. Past `file_size`, blocks are known to be zero.
 enum outcome direct_write(const struct transfer *transfer, uint64_t file_size);
 
-enum outcome direct_flush(struct ring *ring);
+enum outcome direct_flush(const struct transfer *transfer);

@@ -48,14 +48,14 @@ ring_lay_out(struct ring *ring, const struct vba_queue *layout)
 
 // A read or write of whole blocks, with the data at the start of the buffer.
 static inline struct vba_nvme_command
-ring_transfer(const struct ring *ring, uint8_t opcode, uint64_t vba,
-              size_t length, uint32_t block_size)
+ring_transfer(const struct ring *ring, uint8_t opcode, uint32_t nsid,
+              uint64_t vba, size_t length, uint32_t block_size)
 {
     const uint64_t buffer = ring->layout.address + VBA_QUEUE_BUFFER;
     const bool needs_list = length > (size_t)2 * VBA_NVME_PAGE;
     return (struct vba_nvme_command){
         .opcode = opcode,
-        .nsid = VBA_NVME_NAMESPACE,
+        .nsid = nsid,
         .prp1 = buffer,
         .prp2 = needs_list ? ring->layout.address + VBA_QUEUE_PRP_LIST
                            : buffer + VBA_NVME_PAGE,

@@ -87,8 +87,6 @@ struct Config
     MonetaConfig moneta;
     MemoryConfig memory;
     MediaFiles mediaFiles;
-    /// The drive's namespaces, which share ssd.capacity equally.
-    std::uint32_t namespaces = 1;
 
     /// Takes a number in decimal, or a part. Throws std::invalid_argument,
     /// naming the key, if the key is unknown or the number is out of range. A

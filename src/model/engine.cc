@@ -34,7 +34,7 @@ Engine::Entry::Entry(Engine &engine) : engine(engine)
 {
     if (engine.depth++ != 0)
         return;
-    engine.outerRecycler = Recycler::serveThread(&engine.recycler);
+    engine.recycler.swapWithThread();
     engine.runUntil(engine.host.now());
 }
 
@@ -45,7 +45,7 @@ Engine::Entry::~Entry()
     if (--engine.depth != 0)
         return;
 
-    Recycler::serveThread(engine.outerRecycler);
+    engine.recycler.swapWithThread();
     const Time next = engine.next();
     if (next != engine.timer) {
         engine.timer = next;

@@ -132,7 +132,6 @@ class Engine
     unsigned depth = 0;
     unsigned tasks = 0; ///< without those in the background
     Recycler recycler;
-    Recycler *outerRecycler = nullptr; ///< the thread's, before it entered
 };
 
 } // namespace vbasim

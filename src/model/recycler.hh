@@ -14,9 +14,10 @@ namespace vbasim
 /// makes and drops some fifty, on which malloc would spend as long as all the
 /// models.
 ///
-/// Each engine has a recycler, which serves the thread that is inside that
-/// engine. Every block comes from the heap, so a block may be taken inside one
-/// engine and given back inside another, or outside all of them.
+/// Each engine has a recycler, which lends its blocks to the thread that is
+/// inside that engine. Every block comes from the heap, so a block may be
+/// taken inside one engine and given back inside another, or outside all of
+/// them.
 class Recycler
 {
   public:
@@ -24,39 +25,35 @@ class Recycler
     Recycler(const Recycler &) = delete;
     Recycler &operator=(const Recycler &) = delete;
 
+    /// Also frees the thread's blocks, which are those that the engine's
+    /// devices gave back as they were destroyed.
     ~Recycler()
     {
-        for (Block *first : lists) {
-            while (first != nullptr)
-                ::operator delete(std::exchange(first, first->next));
-        }
+        release(kept);
+        release(lent);
     }
 
-    /// Has `recycler` serve this thread, and returns the one that did. With
-    /// null, the heap serves it.
-    static Recycler *serveThread(Recycler *recycler)
-    {
-        return std::exchange(serving, recycler);
-    }
+    /// Exchanges its blocks for the thread's. The engine calls this when a
+    /// thread enters, and again when it leaves. Following a pointer to the
+    /// recycler at every call instead would slow the models by 3%.
+    void swapWithThread() { std::swap(kept, lent); }
 
     static void *take(std::size_t size)
     {
         if (size > Largest)
             return ::operator new(size);
-        if (serving != nullptr) {
-            if (Block *&first = serving->lists[listOf(size)])
-                return std::exchange(first, first->next);
-        }
+        if (Block *&first = lent[listOf(size)])
+            return std::exchange(first, first->next);
         return ::operator new(listOf(size) * Step + Step);
     }
 
     static void give(void *memory, std::size_t size)
     {
-        if (size > Largest || serving == nullptr) {
+        if (size > Largest) {
             ::operator delete(memory);
             return;
         }
-        Block *&first = serving->lists[listOf(size)];
+        Block *&first = lent[listOf(size)];
         first = new (memory) Block{first};
     }
 
@@ -79,12 +76,19 @@ class Recycler
         return size / Step;
     }
 
-    // With this model, reading the pointer needs no function call.
-    [[gnu::tls_model(
-        "initial-exec")]] inline static thread_local Recycler *serving =
-        nullptr;
+    using Lists = std::array<Block *, Largest / Step + 1>;
 
-    std::array<Block *, Largest / Step + 1> lists{};
+    static void release(Lists &lists)
+    {
+        for (Block *&first : lists) {
+            while (first != nullptr)
+                ::operator delete(std::exchange(first, first->next));
+        }
+    }
+
+    // With this model, reaching the lists needs no function call.
+    [[gnu::tls_model("initial-exec")]] inline static thread_local Lists lent{};
+    Lists kept{};
 };
 
 /// Objects of a class that derives from this are recycled, and so are the

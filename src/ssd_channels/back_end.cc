@@ -29,7 +29,7 @@ BackEnd::BackEnd(const Ssd::Wiring &wiring, Config &config,
                  Statistics &stats)
     : engine(wiring.engine), requesterId(wiring.requesterId),
       account(stats.owner), media(Media::make({engine, config, stats})),
-      config(config.ssd), namespaces(config),
+      config(config.ssd), namespaces(config.ssd),
       store(image, config.ssd.capacity), link(engine, config.pcie, stats),
       ats(engine, wiring.iommu.agent(), link, config.ssd, stats),
       dma(engine, wiring.memory, link, ats),

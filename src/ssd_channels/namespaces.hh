@@ -38,7 +38,8 @@ struct Namespace
     }
 };
 
-/// A drive's namespaces, which lie one after another and fill it.
+/// A drive's namespaces, which lie one after another. Each has the same number
+/// of whole pages, so the guest can work out where one starts.
 ///
 /// An FTE and a Moneta-D record name bytes of the whole drive, and not of a
 /// namespace. A right to a block of one namespace is thus no right to the
@@ -46,8 +47,7 @@ struct Namespace
 class Namespaces
 {
   public:
-    /// Throws std::invalid_argument unless each can have a page.
-    explicit Namespaces(const Config &config);
+    explicit Namespaces(const SsdConfig &config);
 
     const std::vector<Namespace> &all() const { return list; }
 

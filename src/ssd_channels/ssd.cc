@@ -101,8 +101,7 @@ class Drive final : public Ssd
     {
         const bool mediaKeptState = backEnd.media->checkpoint(archive);
         archive.fixed("ssd.capacity", backEnd.config.capacity);
-        archive.fixed("the number of namespaces",
-                      backEnd.namespaces.all().size());
+        archive.fixed("ssd.namespaces", backEnd.config.namespaces);
         archive.fixed("ssd.block_size", backEnd.config.blockSize);
         archive.fixed("ssd.max_transfer", backEnd.config.maxTransfer);
         archive.fixed("ssd.queues", backEnd.config.queues);

@@ -175,6 +175,14 @@ PARAMETERS = (
         limits=("1MiB", "16TiB"),
     ),
     Parameter(
+        "ssd.namespaces",
+        COUNT,
+        "1",
+        "Namespaces, which share ssd.capacity equally; the file system is on the first",
+        _ASSUMED,
+        limits=("1", "32"),
+    ),
+    Parameter(
         "ssd.block_size",
         SIZE,
         "512",

@@ -46,7 +46,8 @@ fmap(int fd)
 static inline struct vba_nvme_command
 one_block(const struct ring *ring, uint8_t opcode, uint64_t vba)
 {
-    return ring_transfer(ring, opcode, vba, BLOCK, block_size);
+    return ring_transfer(ring, opcode, VBA_NVME_NAMESPACE, vba, BLOCK,
+                         block_size);
 }
 
 static inline bool

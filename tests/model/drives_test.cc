@@ -13,9 +13,8 @@ constexpr std::uint64_t Half = 8 << 20;
 Config
 twoNamespaces()
 {
-    Config config = configWith({{"ssd.capacity", 2 * Half + PageSize}});
-    config.namespaces = 2;
-    return config;
+    return configWith(
+        {{"ssd.capacity", 2 * Half + PageSize}, {"ssd.namespaces", 2}});
 }
 
 vba_nvme_command
@@ -51,7 +50,7 @@ TEST(Namespaces, AreListedAndIdentified)
     ask(rig, VBA_NVME_IDENTIFY, 0, 1);
     EXPECT_EQ(ram.load<std::uint64_t>(page), Half / 512);
     ask(rig, VBA_NVME_IDENTIFY, 0, 2);
-    EXPECT_EQ(ram.load<std::uint64_t>(page), (Half + PageSize) / 512);
+    EXPECT_EQ(ram.load<std::uint64_t>(page), Half / 512);
     for (const std::uint32_t nsid : {0, 3})
         EXPECT_EQ(ask(rig, VBA_NVME_IDENTIFY, 0, nsid),
                   VBA_NVME_INVALID_NAMESPACE);
@@ -73,7 +72,7 @@ TEST(Namespaces, KeepTheirOwnDataAtTheSameLba)
 
     const vba_nvme_command past = rig.onLbas(VBA_NVME_READ, Half);
     EXPECT_EQ(rig.kernel.execute(in(1, past)), VBA_NVME_LBA_RANGE);
-    EXPECT_EQ(rig.kernel.execute(in(2, past)), VBA_NVME_OK);
+    EXPECT_EQ(rig.kernel.execute(in(2, past)), VBA_NVME_LBA_RANGE);
     for (const std::uint32_t nsid : {0U, 3U, UINT32_MAX})
         EXPECT_EQ(rig.kernel.execute(in(nsid, past)),
                   VBA_NVME_INVALID_NAMESPACE);

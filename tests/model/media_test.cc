@@ -91,7 +91,7 @@ TEST(MediaRequest, CarriesItsNamespaceFuaAndPlacement)
 {
     Config config =
         configWith({{"media.model", "probe"}, {"ssd.capacity", 8 << 20}});
-    config.namespaces = 2;
+    config.ssd.namespaces = 2;
     Rig rig(config, "");
     Probe::seen.clear();
     vba_nvme_command write = rig.onLbas(VBA_NVME_WRITE, 4 * PageSize);
@@ -186,7 +186,7 @@ class Dies : public testing::Test
 
     Dies()
     {
-        config.namespaces = 2;
+        config.ssd.namespaces = 2;
         config.mediaFiles = {exampleLibrary("dies"),
                              testing::TempDir() + "dies-" +
                                  std::to_string(getpid()),

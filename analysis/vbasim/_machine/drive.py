@@ -59,9 +59,12 @@ def check(config: Config) -> None:
             tenant.refuse_changed(_NEW_IMAGE_KEYS, "has no effect with ssd.image")
         else:
             workload_file.check(tenant)
-    if (needed := size(config)) > config.number("ssd.capacity") and config.knows_capacity():
+    namespaces = config.number("ssd.namespaces")
+    room = config.number("ssd.capacity") // FS_BLOCK // namespaces * FS_BLOCK
+    if (needed := size(config)) > room and config.knows_capacity():
+        holder = "the drive" if namespaces == 1 else f"the first of {namespaces} namespaces"
         reason = (
-            f"the drive must hold {needed} bytes (ssd.image, or workload.file_size and "
+            f"{holder} must hold {needed} bytes (ssd.image, or workload.file_size and "
             "ssd.free_space with the file system around them)"
         )
         raise config.refusal("ssd.capacity", reason)

@@ -17,13 +17,12 @@ namespace vbasim
 
 /// Writes what a run produces into a directory, the same way on every host:
 ///
-///   stdout, stderr, samples, counters   tenant 0's streams
-///   stdout.N, stderr.N, ...             tenant N's, each made at its first
-///   use marks.jsonl                         each mark's time and statistics,
-///                                       as totals and by label
-///   parameters                          a line "KEY VALUE" for each device's
-///   spans                               if it exists, the measured regions'
-///   heartbeat                           grows while the guest makes progress
+/// - stdout, stderr, samples and counters are the streams of tenant 0.
+/// - stdout.N and so on are those of tenant N. Each is made at its first use.
+/// - marks.jsonl has each mark's time and statistics, as totals and by label.
+/// - parameters has a line "KEY VALUE" for each parameter of a device.
+/// - spans gets the spans of the measured regions, if the file exists.
+/// - heartbeat grows while the guest makes progress.
 ///
 /// Failures throw std::runtime_error.
 class Recorder

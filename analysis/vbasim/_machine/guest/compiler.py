@@ -10,10 +10,9 @@ from pathlib import Path
 from vbasim._base.build import tool
 from vbasim._base.errors import InputError
 from vbasim._base.files import cached, digest
-from vbasim._base.places import ROOT
+from vbasim._base.places import ROOT, build_directory
 
 _FLAGS = ("-std=gnu17", "-D_GNU_SOURCE", "-O2", "-Wall", "-Wextra", "-Werror", "-fPIC")
-_GENERATOR = ("workloads/loadgen.c", "workloads/timing.c", "guest/runtime/control.c")
 
 
 @cache
@@ -38,4 +37,4 @@ def compiled(name: str, source: str, *options: str | Path) -> Path:
 
 def compiled_generator(name: str, source: str) -> Path:
     """Return the load generator, with `source` as the calls of workloads/requests.h."""
-    return compiled(name, source, *(ROOT / file for file in _GENERATOR))
+    return compiled(name, source, build_directory() / "guest/libgenerator.a")

@@ -46,6 +46,7 @@ _BOOT_KEYS = (
     "guest.mitigations",
     "iommu.pasids",
     "ssd.capacity",
+    "ssd.namespaces",
     "ssd.block_size",
     "ssd.write_cache",
     "ssd.max_transfer",
