@@ -60,6 +60,13 @@ def test_the_tutorial_up_to_gem5(tmp_path):
     assert large < small - 30
 
 
+def test_the_commands_of_the_plug_ins(tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    run_in(tmp_path, commands("extending.md"))
+    assert list(vbasim.load(tmp_path / "results/aio")["status"]) == ["ok"] * 2
+    assert list(vbasim.load(tmp_path / "results/updates")["status"]) == ["ok"] * 3
+
+
 def test_the_reference_is_todays_and_has_every_statistic():
     assert cli("reference").stdout == (ROOT / "docs/reference.md").read_text()
     assert statistics().keys() - {"workload.changes"} == vbasim.run().stats.keys()

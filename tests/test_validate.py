@@ -57,7 +57,7 @@ def test_the_rows_of_other_hosts_are_skipped(saved):
 
 def test_the_saved_scoreboard_is_whole_and_is_the_manuals(saved):
     assert list(saved) == list(CLAIMS)
-    assert {name for name, row in saved.items() if "gem5" not in row.host} <= set(guests(SAVED))
+    assert set(guests(SAVED)) == set(saved)
     for name, row in saved.items():
         # The saved values are rounded, which can move the last digit of what is shown.
         again = dataclasses.replace(
