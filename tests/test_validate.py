@@ -45,7 +45,7 @@ def with_its_tier(name):
 @pytest.mark.parametrize("name", [with_its_tier(name) for name in CLAIMS])
 def test_the_row_holds(saved, tmp_path, name):
     (row,) = vbasim.validate([name], out=tmp_path, progress=False)
-    same_guest = guests(SAVED).get(name) == guests(tmp_path / SAVED.name)[name]
+    same_guest = guests(SAVED)[name] == guests(tmp_path / SAVED.name)[name]
     assert objections(saved[name], row, same_guest=same_guest) == []
 
 
@@ -56,8 +56,7 @@ def test_the_rows_of_other_hosts_are_skipped(saved):
 
 
 def test_the_saved_scoreboard_is_whole_and_is_the_manuals(saved):
-    assert list(saved) == list(CLAIMS)
-    assert set(guests(SAVED)) == set(saved)
+    assert list(saved) == list(guests(SAVED)) == list(CLAIMS)
     for name, row in saved.items():
         # The saved values are rounded, which can move the last digit of what is shown.
         again = dataclasses.replace(
