@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the driver does on the events of the kernel's patch direct-events. */
 
+#include <linux/buffer_head.h>
 #include <linux/direct_events.h>
 #include <linux/pci.h>
 #include <linux/sched/mm.h>
@@ -75,9 +76,9 @@ static bool on_fault(struct pt_regs *regs, int trap)
 	return true;
 }
 
-static void on_metadata(size_t bytes)
+static void on_metadata(const struct buffer_head *buffer)
 {
-	vba_count(VBA_METADATA_BYTES, (long)bytes);
+	vba_count(VBA_METADATA_BYTES, (long)buffer->b_size);
 }
 
 void vba_events_init(void)
