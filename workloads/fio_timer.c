@@ -94,7 +94,7 @@ begin_turn(struct thread_data *td, struct io_u *io_u)
     own = &shared->turns[td->thread_number - 1];
     pthread_mutex_lock(&shared->lock);
     if (!shared->in_region)
-        control_mark(VBA_MARK_TIMED, 0);
+        control_ready();
     set_up(io_u);
     if (!shared->in_region)
         control_begin();

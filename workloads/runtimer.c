@@ -50,7 +50,6 @@ main(int argc, char **argv)
         return NOT_FOUND;
     ptrace(PTRACE_SETOPTIONS, child, 0L,
            (long)(PTRACE_O_TRACEEXIT | PTRACE_O_TRACEEXEC));
-    control_mark(VBA_MARK_TIMED, 0);
     control_begin();
     bool ended = false;
     for (long pending = 0; WIFSTOPPED(status);) {

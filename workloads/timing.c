@@ -14,7 +14,7 @@ static struct vba_samples header;
 void
 timing_start(void)
 {
-    control_mark(VBA_MARK_TIMED, 0);
+    control_ready();
     uint64_t total = 0;
     for (int i = -TIMER_TRIALS; i < TIMER_TRIALS; ++i) {
         const uint64_t start = now();

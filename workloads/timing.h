@@ -20,7 +20,8 @@ now(void)
     return (uint64_t)time.tv_sec * NS_PER_S + time.tv_nsec;
 }
 
-// Moves to the timed CPU, and measures the cost of reading the clock.
+// Calls control_ready(), which moves to the timed CPU. It then measures the
+// cost of reading the clock.
 void timing_start(void);
 
 // Sends what precedes the samples.

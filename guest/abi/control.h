@@ -45,7 +45,11 @@ enum vba_mark
     VBA_MARK_TIMED,  /* what follows must run on the timed CPU */
     VBA_MARK_BEGIN,  /* of a measured region; argument: its tenant */
     VBA_MARK_END,    /* argument: the tenant */
-    VBA_MARK_EXIT,   /* argument: the lowest failing tenant's status, or 0 */
+    /*
+     * The argument is 0, or the exit status of the first tenant to fail with
+     * that tenant's number in bits 8 and up. Init has killed the others.
+     */
+    VBA_MARK_EXIT,
     VBA_MARK_FAILED, /* the job could not run; the console says why */
     VBA_MARK_COUNT,
 };
@@ -87,6 +91,8 @@ enum vba_job_record
     VBA_JOB_FILE_DATA,  /* of the file last named */
     VBA_JOB_SELF_MARKS, /* the program sends TIMED, BEGIN and END itself */
     VBA_JOB_NEXT_TENANT,
+    VBA_JOB_BACKGROUND, /* it runs until the others end; needs SELF_MARKS */
+    VBA_JOB_CORES, /* a byte for each core that it may use; default: all */
 };
 
 #endif

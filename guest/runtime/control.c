@@ -2,6 +2,7 @@
 
 #include "guest/runtime/control.h"
 
+#include <err.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -14,6 +15,9 @@
 
 #include "guest/abi/counters.h"
 #include "guest/abi/tenant.h"
+#include "guest/runtime/gates.h"
+
+#define GATES_PATH "/run/gates"
 
 enum
 {
@@ -24,6 +28,8 @@ enum
 static volatile uint64_t *registers;
 static const uint64_t *counters[VBA_MAX_TENANTS];
 static unsigned own_tenant;
+static struct gates *gates;
+const uint32_t *control_stop_flag;
 
 // Maps the first page of a file that was just opened, and closes the file.
 static void *
@@ -36,30 +42,54 @@ map_page(int fd)
     return page == MAP_FAILED ? NULL : page;
 }
 
-static int
-open_counters(unsigned tenant, int flags)
+// With O_CREAT it makes the file. Every user may write to that, because a
+// program may give up root.
+static void *
+map_shared(const char *path, int flags)
+{
+    const int fd = open(path, O_RDWR | O_CLOEXEC | flags, 0);
+    if (fd >= 0 && flags & O_CREAT &&
+        (fchmod(fd, 0666) != 0 || ftruncate(fd, PAGE) != 0))
+        return NULL;
+    return map_page(fd);
+}
+
+static const uint64_t *
+map_counters(unsigned tenant, int flags)
 {
     char path[32];
     snprintf(path, sizeof path, VBA_COUNTERS_PREFIX "%u", tenant);
-    return open(path, O_RDWR | O_CLOEXEC | flags, 0);
+    return map_shared(path, flags);
+}
+
+static bool
+map_gates(int flags)
+{
+    gates = map_shared(GATES_PATH, flags);
+    if (gates)
+        control_stop_flag = &gates->gate[GATE_STOP].is_open;
+    return gates;
 }
 
 bool
 control_open_port(void)
 {
-    registers = map_page(open(CONTROL_PATH, O_RDWR | O_CLOEXEC));
+    registers = map_shared(CONTROL_PATH, 0);
     return registers;
+}
+
+bool
+control_add_gates(uint64_t all, uint64_t background)
+{
+    if (map_gates(O_CREAT | O_EXCL))
+        gates_set_up(gates, all, background);
+    return gates;
 }
 
 bool
 control_add_tenant(unsigned tenant)
 {
-    const int fd = open_counters(tenant, O_CREAT | O_EXCL);
-    // Every user may write to it, because a program may give up root.
-    if (fd < 0 || fchmod(fd, 0666) != 0 ||
-        ftruncate(fd, VBA_COUNTER_COUNT * sizeof(uint64_t)) != 0)
-        return false;
-    counters[tenant] = map_page(fd);
+    counters[tenant] = map_counters(tenant, O_CREAT | O_EXCL);
     return counters[tenant];
 }
 
@@ -74,8 +104,8 @@ control_open(void)
         return false;
     }
     own_tenant = tenant;
-    counters[tenant] = map_page(open_counters(tenant, 0));
-    return counters[tenant] && control_open_port();
+    counters[tenant] = map_counters(tenant, 0);
+    return counters[tenant] && map_gates(0) && control_open_port();
 }
 
 uint64_t
@@ -133,10 +163,44 @@ send_usage(unsigned tenant)
     close(fd);
 }
 
+static bool
+is_background(unsigned tenant)
+{
+    return gates->background >> tenant & 1;
+}
+
+static void
+arrive(enum gate_name name, unsigned tenant)
+{
+    if (!gate_arrive(&gates->gate[name], tenant))
+        return;
+    if (name == GATE_READY)
+        control_mark(VBA_MARK_TIMED, 0);
+    gate_open(&gates->gate[name]);
+}
+
+static void
+meet(enum gate_name name, unsigned tenant)
+{
+    arrive(name, tenant);
+    gate_await(&gates->gate[name]);
+}
+
+static void
+get_ready(unsigned tenant)
+{
+    meet(GATE_READY, tenant);
+    if (!is_background(tenant))
+        gate_await(&gates->gate[GATE_UNDER_WAY]);
+}
+
 // The usage has the cores' busy time, so it is read next to the marks.
 void
 control_begin_for(unsigned tenant)
 {
+    get_ready(tenant);
+    if (!is_background(tenant))
+        meet(GATE_BEGIN, tenant);
     send_shim_counters(tenant);
     send_usage(tenant);
     control_mark(VBA_MARK_BEGIN, tenant);
@@ -147,7 +211,22 @@ control_end_for(unsigned tenant)
 {
     control_mark(VBA_MARK_END, tenant);
     send_usage(tenant);
+    arrive(GATE_STOP, tenant);
     send_shim_counters(tenant);
+    meet(GATE_END, tenant);
+}
+
+bool
+control_has_ended(unsigned tenant)
+{
+    return !gate_expects(&gates->gate[GATE_END], tenant);
+}
+
+void
+control_abandon(void)
+{
+    for (int i = 0; i < GATE_COUNT; ++i)
+        gate_open(&gates->gate[i]);
 }
 
 void
@@ -169,6 +248,18 @@ control_count(const char *name, uint64_t value)
     send_count(own_tenant, name, value);
 }
 
+bool
+control_is_background(void)
+{
+    return is_background(own_tenant);
+}
+
+void
+control_ready(void)
+{
+    get_ready(own_tenant);
+}
+
 void
 control_begin(void)
 {
@@ -176,7 +267,22 @@ control_begin(void)
 }
 
 void
+control_under_way(void)
+{
+    arrive(GATE_UNDER_WAY, own_tenant);
+}
+
+void
+control_await_stop(void)
+{
+    gate_await(&gates->gate[GATE_STOP]);
+}
+
+void
 control_end(void)
 {
+    if (control_is_background() && !control_should_stop())
+        errx(1,
+             "it ran out of work in the background, before the others ended");
     control_end_for(own_tenant);
 }

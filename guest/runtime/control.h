@@ -21,19 +21,67 @@ bool control_open(void);
 void control_send(enum vba_stream stream, const void *data, size_t length);
 // Reports a counter. A result has its last reading less its first.
 void control_count(const char *name, uint64_t value);
-// These bracket the measured region, and report the guest's counters.
+
+// A tenant takes these steps in order, and one of its threads makes each call:
+//
+//     in front                        in the background
+//     --------                        -----------------
+//     set-up, untimed warm-up         set-up, untimed warm-up
+//     control_ready()                 control_ready()
+//                                     timed warm-up
+//                                     control_begin()
+//                                     every job starts its requests
+//                                     control_under_way()
+//     timed warm-up                   requests, until control_should_stop()
+//     control_begin()
+//     the measured requests
+//     control_end()                   the requests in flight end
+//                                     control_end()
+//     report                          report
+//
+// Calls that wait do so asleep. If a tenant fails, or exits before its
+// control_end(), init kills the others, so no call has to give up.
+
+bool control_is_background(void);
+// Waits until every tenant is set up, and the last one sends TIMED. In front,
+// it also waits until every background tenant is under way. timing_start() of
+// workloads/timing.h makes this call.
+void control_ready(void);
+// Reports the guest's counters and begins the measured region. In front, it
+// first waits for the other tenants in front, so that they begin together.
 void control_begin(void);
+// Says that each of this tenant's jobs is past control_begin() and in its loop
+// of requests. It never waits. In front, or a second time, it does nothing.
+void control_under_way(void);
+// Turns true when the last tenant in front has ended its region. Any thread
+// may ask, at the cost of a load.
+static inline bool
+control_should_stop(void)
+{
+    extern const uint32_t *control_stop_flag;
+    return __atomic_load_n(control_stop_flag, __ATOMIC_RELAXED);
+}
+// Waits until control_should_stop() is true.
+void control_await_stop(void);
+// Ends the region and reports the counters again. It then waits until every
+// region has ended, so that no tenant's report or exit disturbs another's.
+// A background tenant that comes here before it should stop exits with 1.
 void control_end(void);
 
 // The rest are for init, which acts for every tenant.
 
 bool control_open_port(void);
 uint64_t control_next_job_word(void);
-// Creates the tenant's file of counters. This comes before any call below.
+// The next two create what the tenants share with init, and come before any
+// call below. `all` and `background` have a bit for each tenant.
+bool control_add_gates(uint64_t all, uint64_t background);
 bool control_add_tenant(unsigned tenant);
 void control_send_for(unsigned tenant, enum vba_stream stream,
                       const void *data, size_t length);
 void control_begin_for(unsigned tenant);
 void control_end_for(unsigned tenant);
+bool control_has_ended(unsigned tenant);
+// Ends all waiting, now and later, after a tenant has failed.
+void control_abandon(void);
 // Reports the driver's counts once more, after the drive is unmounted.
 void control_unmounted(unsigned tenant);

@@ -131,12 +131,12 @@ main(void)
     require(mount(DRIVE, MOUNT_POINT, "ext4", MS_NOATIME, MOUNT_OPTIONS) == 0,
             "mounting the drive as ext4");
     require(chdir(MOUNT_POINT) == 0, MOUNT_POINT);
-    const int status = tenants_run(&job);
+    const unsigned failure = tenants_run(&job);
     require(chdir("/") == 0 && umount(MOUNT_POINT) == 0,
             "unmounting the drive");
     for (unsigned i = 0; i < job.count; ++i)
         control_unmounted(i);
-    control_mark(VBA_MARK_EXIT, status);
+    control_mark(VBA_MARK_EXIT, failure);
     for (;;)
         pause();
 }

@@ -64,6 +64,15 @@ receive_file(char *path, size_t length)
     close(fd);
 }
 
+static void
+receive_cores(cpu_set_t *cores, size_t count)
+{
+    char *numbers = receive_text(count);
+    for (size_t i = 0; i < count; ++i)
+        CPU_SET((unsigned char)numbers[i], cores);
+    free(numbers);
+}
+
 // Reads one tenant's records. Returns whether another tenant follows.
 static bool
 receive_tenant(struct tenant *tenant)
@@ -91,6 +100,10 @@ receive_tenant(struct tenant *tenant)
             file = receive_text(length);
         } else if (kind == VBA_JOB_FILE_DATA && file) {
             receive_file(file, length);
+        } else if (kind == VBA_JOB_CORES) {
+            receive_cores(&tenant->cores, length);
+        } else if (kind == VBA_JOB_BACKGROUND) {
+            tenant->is_background = true;
         } else {
             require(kind == VBA_JOB_SELF_MARKS, "reading the job");
             tenant->self_marks = true;
@@ -99,6 +112,8 @@ receive_tenant(struct tenant *tenant)
     free(file);
     errno = EPROTO;
     require(arguments.count > 0, "a tenant of the job has no program");
+    require(tenant->self_marks || !tenant->is_background,
+            "a background tenant does not mark its own region");
     append(&arguments, NULL);
     append(&environment, NULL);
     tenant->arguments = arguments.items;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
+#include <sched.h>
+
 #include "guest/abi/control.h"
 
 // One program to run. Both of its lists end with NULL.
@@ -10,6 +12,8 @@ struct tenant
     char **arguments;
     char **environment;
     bool self_marks; // the program marks its measured region itself
+    bool is_background;
+    cpu_set_t cores; // none stands for all
 };
 
 struct job

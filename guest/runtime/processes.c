@@ -67,9 +67,15 @@ processes_end(unsigned tenant)
 }
 
 void
-processes_end_all(void)
+processes_kill_all(void)
 {
     kill(-1, SIGKILL);
+}
+
+void
+processes_end_all(void)
+{
+    processes_kill_all();
     while (wait(NULL) > 0) {
     }
 }

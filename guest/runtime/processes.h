@@ -16,5 +16,8 @@ int processes_watch(pid_t process);
 // Kills the tenant's processes, and returns when they have exited.
 void processes_end(unsigned tenant);
 
+// Kills every process but init, and does not wait.
+void processes_kill_all(void);
+
 // Kills every process but init, and collects them all.
 void processes_end_all(void);

@@ -16,6 +16,7 @@
 
 enum
 {
+    LEFT_EARLY = 125,
     NOT_EXECUTABLE = 126,
     NOT_FOUND = 127,
     KILLED = 128,
@@ -25,12 +26,14 @@ struct supervisor
 {
     const struct tenant *tenant;
     pthread_t thread;
-    int status;
     char chunk[1 << 16]; // output on its way to the control port
 };
 
 // How many tenants' programs have yet to end.
 static unsigned running;
+static bool is_alone;
+// The argument of VBA_MARK_EXIT.
+static unsigned failure;
 
 static void
 become_program(const struct tenant *tenant, int out, int err)
@@ -78,23 +81,53 @@ relay_until_exit(struct supervisor *supervisor, const int pipes[2],
     }
 }
 
+// The others might wait for this tenant for ever, and their figures would be
+// of another run than the one that was asked for. So a failure ends them all.
+static void
+judge_exit(const struct tenant *tenant, int ended)
+{
+    unsigned status =
+        WIFEXITED(ended) ? WEXITSTATUS(ended) : KILLED + WTERMSIG(ended);
+    if (!status && !is_alone && tenant->self_marks &&
+        !control_has_ended(tenant->number)) {
+        static const char cause[] =
+            "vbasim: it exited before the end of its measured region\n";
+        control_send_for(tenant->number, VBA_STREAM_STDERR, cause,
+                         sizeof cause - 1);
+        status = LEFT_EARLY;
+    }
+    unsigned none = 0;
+    if (status && __atomic_compare_exchange_n(
+                      &failure, &none, status | tenant->number << 8, false,
+                      __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
+        processes_kill_all();
+        control_abandon();
+    }
+}
+
 static void *
 supervise(void *argument)
 {
     struct supervisor *supervisor = argument;
     const struct tenant *tenant = supervisor->tenant;
+    // The program inherits this, and its output costs no other tenant's time.
+    require(CPU_COUNT(&tenant->cores) == 0 ||
+                sched_setaffinity(0, sizeof tenant->cores, &tenant->cores) ==
+                    0,
+            "giving a tenant its cores");
     int out[2];
     int err[2];
     require(pipe2(out, O_CLOEXEC) == 0 && pipe2(err, O_CLOEXEC) == 0,
             "making pipes");
-    if (!tenant->self_marks) {
-        control_mark(VBA_MARK_TIMED, 0);
+    if (!tenant->self_marks)
         control_begin_for(tenant->number);
-    }
     const pid_t child = fork();
     require(child >= 0, "starting the program");
     if (child == 0)
         become_program(tenant, out[1], err[1]);
+    // Another tenant may have failed before this one had a process to kill.
+    if (__atomic_load_n(&failure, __ATOMIC_SEQ_CST))
+        processes_kill_all();
     close(out[1]);
     close(err[1]);
 
@@ -102,6 +135,7 @@ supervise(void *argument)
     relay_until_exit(supervisor, pipes, child);
     int status = 0;
     waitpid(child, &status, 0);
+    judge_exit(tenant, status);
     // A tenant's background processes end with its program. The last tenant
     // also clears away any process that has changed its tag.
     if (__atomic_sub_fetch(&running, 1, __ATOMIC_ACQ_REL) > 0)
@@ -114,21 +148,27 @@ supervise(void *argument)
         while (relay(supervisor, pipes[i], i)) {
         }
     }
-    supervisor->status =
-        WIFEXITED(status) ? WEXITSTATUS(status) : KILLED + WTERMSIG(status);
     return NULL;
 }
 
-int
+unsigned
 tenants_run(const struct job *job)
 {
     struct supervisor *supervisors = calloc(job->count, sizeof *supervisors);
     require(supervisors, "allocating memory");
     running = job->count;
+    is_alone = job->count == 1;
+    uint64_t all = 0;
+    uint64_t background = 0;
     for (unsigned i = 0; i < job->count; ++i) {
+        all |= 1ULL << i;
+        background |= (uint64_t)job->tenants[i].is_background << i;
         supervisors[i].tenant = &job->tenants[i];
         require(control_add_tenant(i), "making a tenant's counters");
     }
+    errno = EPROTO;
+    require(background != all, "every tenant is in the background");
+    require(control_add_gates(all, background), "making the tenants' gates");
     // This thread serves tenant 0.
     for (unsigned i = 1; i < job->count; ++i) {
         errno = pthread_create(&supervisors[i].thread, NULL, supervise,
@@ -136,11 +176,8 @@ tenants_run(const struct job *job)
         require(errno == 0, "starting a tenant");
     }
     supervise(&supervisors[0]);
-    int status = supervisors[0].status;
-    for (unsigned i = 1; i < job->count; ++i) {
+    for (unsigned i = 1; i < job->count; ++i)
         pthread_join(supervisors[i].thread, NULL);
-        status = status ?: supervisors[i].status;
-    }
     free(supervisors);
-    return status;
+    return failure;
 }

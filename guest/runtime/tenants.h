@@ -3,7 +3,7 @@
 
 #include "guest/runtime/job.h"
 
-// Runs all the tenants' programs at once, and relays their output. Returns
-// when all have ended and no process is left. The result is the exit status,
-// as a shell would give it, of the first tenant in the job that failed, or 0.
-int tenants_run(const struct job *job);
+// Runs all the tenants' programs at once, and relays their output. The first
+// one to fail ends the others. Returns the argument of VBA_MARK_EXIT when no
+// process is left. An exit status is as a shell would give it.
+unsigned tenants_run(const struct job *job);

@@ -46,13 +46,13 @@ def tree(cache: Path) -> Path:
     return ensure(entry, "building fio, about 1 CPU-minute", build) / "tree"
 
 
-def link(fio: Path, root: Path, timer: Path, control: Path, binary: Path) -> None:
-    """Link `binary` with our timer and the control port's object. Leave its flags in fio.flags."""
+def link(fio: Path, root: Path, timer: Path, control: list[Path], binary: Path) -> None:
+    """Link `binary` with our timer and the control port's code. Leave its flags in fio.flags."""
     flags = [*_TIMER_FLAGS, f"-I{root}", "-isystem", str(fio), "-include", f"{fio}/config-host.h"]
-    ours = [f"-Wl,--wrap={name}" for name in _WRAPPED] + ["vbasim-timer.o", "vbasim-control.o"]
+    ours = [f"-Wl,--wrap={name}" for name in _WRAPPED] + ["vbasim-timer.o"]
     with locked(fio.parent):
         run("gcc", *flags, *_OURS, "-c", timer, "-o", "vbasim-timer.o", cwd=fio)
-        shutil.copy(control, fio / "vbasim-control.o")
+        ours += [shutil.copy(file, fio / f"vbasim-{file.name}").name for file in control]
         (fio / "fio").unlink(missing_ok=True)
         run("make", "fio", f"EXTLIBS={' '.join(ours)}", cwd=fio)
         run("strip", "-o", binary, "fio", cwd=fio)

@@ -19,6 +19,7 @@ _RENAMED = {"driver.async_requests": "shim.fallback.asynchronous"}
 # Each is the sum of the counters below its name.
 _TOTALS = ("shim.direct", "shim.fallback")
 _UNMOUNTED = "unmounted 0\n"
+_STATUS_BITS = 8
 
 _Mark = Mapping[str, Any]
 
@@ -29,7 +30,9 @@ class Region:
 
     directory: Path
     tenant: int
-    status: int  # the first exit status of any tenant that is not 0
+    # The exit status of the first tenant to fail, or 0, and its number. That ends all the others.
+    status: int
+    failed_tenant: int = 0
     stats: dict[str, int] = field(default_factory=dict)
     begin_ps: int = 0
     elapsed_ps: int = 0
@@ -48,7 +51,10 @@ class Region:
 
     def require_success(self, program: str) -> None:
         if self.status:
-            said = self.stream("stderr").decode(errors="replace").strip()
+            failed = dataclasses.replace(self, tenant=self.failed_tenant)
+            said = failed.stream("stderr").decode(errors="replace").strip()
+            if failed.tenant != self.tenant:
+                program = f"{program} was stopped, because tenant number {failed.tenant}"
             raise RunError(f"{program} ended with status {self.status}\n{said}".strip())
 
 
@@ -69,8 +75,14 @@ class Record:
             raise RunError(f"the drive fetched {fetched} commands, but completed {completed}")
         return cls(directory, {(mark["mark"], mark["argument"]): mark for mark in marks}, last)
 
+    @property
+    def failed_tenant(self) -> int | None:
+        """Return the number of the tenant whose failure ended the run. Ask that one for the cause."""
+        return self.last["argument"] >> _STATUS_BITS if self.last["argument"] else None
+
     def region(self, tenant: int) -> Region:
-        bare = Region(self.directory, tenant, self.last["argument"])
+        failed, status = divmod(self.last["argument"], 2**_STATUS_BITS)
+        bare = Region(self.directory, tenant, status, failed)
         begin, end = self.marks.get(("begin", tenant)), self.marks.get(("end", tenant))
         if not (begin and end):
             return bare

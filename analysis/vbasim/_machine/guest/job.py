@@ -28,6 +28,8 @@ class _Record(IntEnum):
     FILE_DATA = 4
     SELF_MARKS = 5
     NEXT_TENANT = 6
+    BACKGROUND = 7
+    CORES = 8
 
 
 def files(job: Job) -> dict[str, Path | bytes]:
@@ -80,3 +82,7 @@ def _records(job: Job, shared: Mapping[str, Path | bytes]) -> Iterator[tuple[_Re
             yield _Record.FILE_DATA, source if isinstance(source, bytes) else source.read_bytes()
         if program.self_marks:
             yield _Record.SELF_MARKS, b""
+        if program.is_background:
+            yield _Record.BACKGROUND, b""
+        if program.cores:
+            yield _Record.CORES, bytes(program.cores)

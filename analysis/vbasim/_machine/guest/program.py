@@ -23,6 +23,8 @@ class Program:
     put: list[Path] = field(default_factory=list)  # for /opt, each with its shared libraries
     self_marks: bool = False  # whether it marks its own measured region
     environment: list[str] = field(default_factory=list)  # entries of the form NAME=VALUE
+    is_background: bool = False  # whether it runs until the other tenants have ended
+    cores: Sequence[int] = ()  # those that it may run on; none stands for all
     # The real time for which gem5 may simulate it, on each core, before it does any I/O.
     silence_seconds: int = 0
 
