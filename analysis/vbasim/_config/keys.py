@@ -2,13 +2,15 @@
 """The register of keys.
 
 It starts with the models' parameters. Each path, workload and host adds its own keys when its
-file is imported.
+file is imported. A tenant can have its own value of a path's or a workload's key, which is written
+tenant.NAME.KEY.
 """
 
 from __future__ import annotations
 
 import dataclasses
 import difflib
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -26,9 +28,18 @@ DEFAULTS: dict[str, Value] = {}
 # For a key such as `path`: each of its words, with the word itself and the families that it is of.
 # A parameter's `paths` and `hosts` may name either.
 _FAMILIES: dict[str, dict[str, frozenset[str]]] = {}
+# The keys of which each tenant can have its own value.
+OF_TENANTS: set[str] = set()
+# A tenant whose own value of this key is 0 is left out of the run.
+JOBS = "workload.jobs"
+
+_TENANT = "tenant."
+_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,31}")
+# A table has the column NAME.ios for each tenant, and workload.ios is a key.
+_TAKEN_NAME = "workload"
 
 
-def declare(*parameters: Parameter) -> None:
+def declare(*parameters: Parameter, of_tenants: bool = False) -> None:
     """Add keys."""
     for declared in parameters:
         if declared.key in PARAMETERS:
@@ -37,6 +48,8 @@ def declare(*parameters: Parameter) -> None:
         # The part that is the default of a choice may offer itself later.
         DEFAULTS[declared.key] = declared.default if choice else declared.parse(declared.default)
         PARAMETERS[declared.key] = declared
+        if of_tenants:
+            OF_TENANTS.add(declared.key)
     for key in sorted(DEFAULTS, key=lambda key: ("." in key, key)):
         DEFAULTS[key] = DEFAULTS.pop(key)
 
@@ -64,15 +77,48 @@ def members(key: str, families: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(word for word in choice.words if is_of(key, word, families))
 
 
+def of_tenant(name: str, key: str) -> str:
+    """Return the key that sets `key` for one tenant."""
+    return f"{_TENANT}{name}.{key}"
+
+
+def split(key: str) -> tuple[str, str]:
+    """Return the tenant's name and the plain key. The name is empty if the key is plain."""
+    if not key.startswith(_TENANT):
+        return "", key
+    name, _, plain = key.removeprefix(_TENANT).partition(".")
+    return name, plain
+
+
 def parameter(key: object) -> Parameter:
     """Return a key's declaration, or refuse the key and suggest the nearest."""
     if key in PARAMETERS:
         return PARAMETERS[str(key)]
-    name = str(key).lower()
-    near = [known for known in DEFAULTS if known.endswith(f".{name}")]
-    near = near or difflib.get_close_matches(name, PARAMETERS, n=1, cutoff=0.7)
-    hint = f"did you mean {near[0]}?" if near else "`vbasim params` lists the keys"
-    raise InputError(f"{key}: unknown key; {hint}")
+    if not str(key).startswith(_TENANT):
+        raise _unknown(str(key))
+    name, plain = split(str(key))
+    if not plain or name == _TAKEN_NAME or str(key).removeprefix(_TENANT) in PARAMETERS:
+        raise InputError(f"{key}: write tenant.NAME.KEY, where NAME is not {_TAKEN_NAME}")
+    if not _NAME.fullmatch(name):
+        raise InputError(
+            f"{key}: a tenant's name is a letter, and then up to 31 letters, digits, - or _"
+        )
+    if plain not in PARAMETERS:
+        raise _unknown(plain, of_tenant(name, ""))
+    if plain not in OF_TENANTS:
+        raise InputError(f"{key}: all tenants share the machine; set {plain}")
+    declared = dataclasses.replace(PARAMETERS[plain], key=str(key))
+    if plain == JOBS:
+        return dataclasses.replace(declared, limits=("0", str(declared.bounds()[1])))
+    return declared
+
+
+def _unknown(key: str, prefix: str = "") -> InputError:
+    known = [each for each in DEFAULTS if not prefix or each in OF_TENANTS]
+    near = [each for each in known if each.endswith(f".{key.lower()}")]
+    near = near or difflib.get_close_matches(key.lower(), known, n=1, cutoff=0.7)
+    hint = f"did you mean {prefix}{near[0]}?" if near else "`vbasim params` lists the keys"
+    return InputError(f"{prefix}{key}: unknown key; {hint}")
 
 
 def parse(key: object, given: object) -> Value:
@@ -86,7 +132,7 @@ def parse(key: object, given: object) -> Value:
 
 def export(key: str, value: Value) -> Exported:
     """Return a value as results hold it: times are in nanoseconds."""
-    if PARAMETERS[key].kind is not TIME or isinstance(value, str):
+    if parameter(key).kind is not TIME or isinstance(value, str):
         return value
     return value // PS_PER_NS if value % PS_PER_NS == 0 else value / PS_PER_NS
 
@@ -103,6 +149,7 @@ class Key:
     source: str
     hosts: tuple[str, ...]  # those on which it has an effect; empty for all
     paths: tuple[str, ...]  # likewise
+    of_tenants: bool  # whether tenant.NAME.KEY can set it
 
 
 def params() -> list[Key]:
@@ -122,6 +169,7 @@ def _describe(declared: Parameter) -> Key:
         source=declared.source,
         hosts=members("host", declared.hosts),
         paths=members("path", declared.paths),
+        of_tenants=declared.key in OF_TENANTS,
     )
 
 

@@ -8,7 +8,7 @@ from vbasim._base import libraries
 from vbasim._base.contents import contents, files_under, stored, tree
 from vbasim._base.files import digest
 from vbasim._base.places import ROOT
-from vbasim._config.keys import PARAMETERS
+from vbasim._config.keys import PARAMETERS, split
 from vbasim_parameters.kinds import Kind, Part, Value
 
 DRIVE_CONFIGS = {path.stem: path for path in sorted((ROOT / "configs/simplessd").glob("*.cfg"))}
@@ -177,7 +177,8 @@ _LIBRARY = _Library()
 
 def input_kind(key: str, value: object) -> InputFile | None:
     """Return the kind of input that a key's value names, if it names one."""
-    kind = PARAMETERS[key].kind if key in PARAMETERS else None
+    _, plain = split(key)
+    kind = PARAMETERS[plain].kind if plain in PARAMETERS else None
     if isinstance(kind, Part) and not kind.library_key and str(value).strip() not in kind.words:
         kind = _LIBRARY
     return kind if value and isinstance(kind, InputFile) else None

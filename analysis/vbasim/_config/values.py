@@ -28,24 +28,27 @@ class Values:
 
     def text(self, key: str) -> str:
         """Return a value as a user would write it."""
-        return keys.PARAMETERS[key].show(self[key])
+        return keys.parameter(key).show(self[key])
 
     def number(self, key: str) -> int:
         """Return a value as a number. For `auto`, that is the number that it comes to."""
+        return int(self.settled(key))
+
+    def settled(self, key: str) -> Value:
+        """Return a value, with `auto` worked out where the run uses it."""
         worked_out = self._worked_out(key)
-        return int(self[key]) if worked_out is None else worked_out
+        return self[key] if worked_out is None else worked_out
 
     def used(self, key: str) -> keys.Exported:
-        """Return a value as results hold it, with `auto` worked out where the run used it."""
-        worked_out = self._worked_out(key)
-        return keys.export(key, self[key] if worked_out is None else worked_out)
+        """Return a value as results hold it."""
+        return keys.export(key, self.settled(key))
 
     def _worked_out(self, key: str) -> int | None:
         return WORKED_OUT[key](self) if key in WORKED_OUT and self[key] == "auto" else None
 
     def changed(self) -> list[str]:
         """Return the keys that do not have their default."""
-        return [key for key, value in self._values.items() if value != keys.DEFAULTS[key]]
+        return [key for key, value in self._values.items() if value != keys.DEFAULTS.get(key)]
 
     def has_guest(self) -> bool:
         return keys.is_of("host", self["host"], GUEST)
@@ -82,13 +85,6 @@ class Values:
                 raise self.refusal(key, reason)
 
 
-class Tenant(Values):
-    """One workload on one path, with its own processes, measured region and counters."""
-
-    def __init__(self, index: int, values: Mapping[str, Value], media: Media | None) -> None:
-        super().__init__(values, media)
-        self.index = index  # its place in the guest's job, and its label in the statistics
-
-
 # What `auto` comes to, for the keys that take it. None means that the run does not use the key.
+# Each is given a tenant, or the run's Config if the key is the machine's.
 WORKED_OUT: dict[str, Callable[[Values], int | None]] = {}

@@ -17,6 +17,8 @@ class Demand:
     jobs: int = 1  # the threads that make requests, in all processes together
     processes: int = 1  # the processes that hold those jobs
     visitors: int = 0  # further processes, which open the file only to change permissions
+    pollers: int = 0  # the kernel's threads that the program itself sets spinning
+    hides_threads: bool = False  # whether it may have threads that are not counted here
     depth: int = 1  # the requests that one job has under way
     request_bytes: int = 0  # 0 if it is not known
 

@@ -26,10 +26,11 @@ class Part:
     family: ClassVar[str] = ""
     keys: ClassVar[tuple[Parameter, ...]] = ()
 
-    # Each kind of part sets these three in its base class.
+    # Each kind of part sets these in its base class.
     known: ClassVar[dict[str, Any]]  # the classes that can be chosen, by name
     chosen_by: ClassVar[str] = ""  # the key that has the names as its choices, if one does
     limits_keys: ClassVar[str] = ""  # the field of Parameter that limits a key to some of them
+    of_tenants: ClassVar[bool] = False  # whether each tenant chooses its own, and sets its keys
 
     def __init_subclass__(cls) -> None:
         plugins.require_loading(cls)
@@ -38,7 +39,7 @@ class Part:
         for declared in own.get("keys", ()):
             is_open = cls.limits_keys and scope and not getattr(declared, cls.limits_keys)
             limit: dict[str, Any] = {cls.limits_keys: (scope,)} if is_open else {}
-            register.declare(dataclasses.replace(declared, **limit))
+            register.declare(dataclasses.replace(declared, **limit), of_tenants=cls.of_tenants)
         if name:
             if cls.chosen_by:
                 ancestors = (vars(base) for base in cls.__mro__)

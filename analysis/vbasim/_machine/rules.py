@@ -10,13 +10,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from vbasim._base.errors import InputError
 from vbasim._config import keys
 from vbasim._config.config import Config
-from vbasim._config.values import Tenant
+from vbasim._config.tenant import Tenant
 from vbasim._machine import drive, hosts, loaded_media, paths, workloads
 from vbasim._machine.demand import Resource
 from vbasim._machine.paths.base import AccessPath
-from vbasim._machine.workloads.base import DEFAULT, Workload
+from vbasim._machine.workloads.base import DEFAULT, Workload, owners
 
 
 def check_effects(configs: Sequence[Config]) -> None:
@@ -29,13 +30,14 @@ def check_effects(configs: Sequence[Config]) -> None:
                 raise config.refusal(key, "has an effect only with ssd.profile=simplessd")
             if key.startswith("media.") and False not in loaded:
                 raise config.refusal(key, "is for the built-in media; ssd.config describes these")
-            only = keys.members("host", keys.PARAMETERS[key].hosts)
+            only = keys.members("host", keys.parameter(key).hosts)
             if only and in_use.isdisjoint(only):
                 raise config.refusal(key, f"has an effect only with host={' or '.join(only)}")
 
 
 def check_measurement(config: Config) -> None:
     """Check the settings for a timed run."""
+    _check_tenants(config)
     _check_machine(config)
     hosts.kind_of(config).check_timing(config)
     wanted: Counter[Resource] = Counter()
@@ -45,10 +47,7 @@ def check_measurement(config: Config) -> None:
             workload.check_engine()
         _refuse_foreign_keys(tenant, workload)
         workload.check()
-        demand = workload.demand()
-        if config.has_guest():
-            workload.path.check_cores(demand, config.number("cpu.cores"))
-        wanted.update(workload.path.resources(demand))
+        wanted.update(workload.path.resources(workload.demand()))
     for resource, count in wanted.items():
         reserved = resource.reserved(config)
         if count + reserved > config.number(resource.key):
@@ -70,12 +69,26 @@ def check_execution(config: Config) -> None:
     check_effects([config])
     if not config.has_guest():
         raise config.refusal("host", "it has no guest to run a program in")
-    timed = {key for kind in Workload.known.values() for key in kind.takes()}
+    if config.names_tenants():
+        raise InputError("tenant: exec runs one program; time tenants with run or sweep")
+    timed = {"background"} | {key for kind in Workload.known.values() for key in kind.takes()}
     timed.update(key for kind in AccessPath.known.values() for key in kind.timing_keys)
     for tenant in config.tenants:
         tenant.refuse_changed(timed - Workload.all_keys(), "has no effect on a program")
         paths.of(tenant).check_own_files()
     _check_machine(config)
+
+
+def _check_tenants(config: Config) -> None:
+    if not config.tenants:
+        raise InputError(f"tenant: each has {keys.JOBS}=0, so nothing would run")
+    if all(tenant["background"] for tenant in config.tenants):
+        reason = "some tenant that is not in the background must run, or the run would not end"
+        raise config.tenants[0].refusal("background", reason)
+    for key in config.changed() if config.names_tenants() else ():
+        heirs = [tenant for tenant in config.tenants if key not in tenant.own]
+        if owners(key) and all(tenant[key] == keys.DEFAULTS[key] for tenant in heirs):
+            raise config.refusal(key, "has no effect with the workload of any tenant")
 
 
 def _check_machine(config: Config) -> None:
@@ -89,9 +102,9 @@ def _check_machine(config: Config) -> None:
 def _refuse_foreign_keys(tenant: Tenant, workload: Workload) -> None:
     """Refuse a key that belongs to other workloads than the tenant's."""
     for key in tenant.changed():
-        owners = [kind for kind in Workload.known.values() if key in kind.takes()]
-        if not owners or type(workload) in owners:
+        kinds = owners(key)
+        if not kinds or type(workload) in kinds:
             continue
-        if Workload.known[DEFAULT] in owners or key in workload.ignores:
+        if Workload.known[DEFAULT] in kinds or key in workload.ignores:
             raise tenant.refusal(key, f"has no effect with {workload.label()}")
-        raise tenant.refusal(key, f"needs {' or '.join(owner.label() for owner in owners)}")
+        raise tenant.refusal(key, f"needs {' or '.join(kind.label() for kind in kinds)}")

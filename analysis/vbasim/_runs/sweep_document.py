@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from vbasim._config.config import Config
-from vbasim._config.keys import PARAMETERS
 from vbasim._results import metrics, result_file
 from vbasim._results.point_folder import Point, place
 from vbasim._specs.part_tables import Part
@@ -40,7 +39,9 @@ def document(
 def document_of_parts(parts: Sequence[tuple[Part, Sequence[Point]]]) -> dict[str, Any]:
     """Return sweep.json for a spec with parts. Every key in which points differ is a column."""
     points = [point for _, members in parts for point in members]
-    differing = [key for key in PARAMETERS if _differs([p.config for p in points], key)]
+    configs = [point.config for point in points]
+    known = dict.fromkeys(key for config in configs for key, _ in config.settings())
+    differing = [key for key in known if _differs(configs, key)]
     varied = list(dict.fromkeys([*(key for part, _ in parts for key in part.axes), *differing]))
     whole = document(points, varied, [])
     extras = [

@@ -73,7 +73,7 @@ def write_machine(directory: Path, config: Config, job: Job) -> None:
         "job": "job" if job else "",
         "cpu": config["cpu.model"],
         "board": config["gem5.machine"],
-        "cores": config["cpu.cores"],
+        "cores": config.number("cpu.cores"),
         "clock_hz": config["cpu.clock"],
         "memory_bytes": config["guest.memory"],
         "parameters": {key: config.text(key) for key in parameters},
@@ -87,6 +87,7 @@ class Gem5(LinuxHost):
 
     name = "gem5"
     own_bytes = 768 * MIB
+    most_cores = 8
     keys = (
         Parameter(
             "cpu.model", Choice(("timing", "o3", "atomic")), "o3", "gem5's CPU for the timed part"
@@ -174,7 +175,7 @@ class Gem5(LinuxHost):
 
     def _checkpoint(self, simulation: Simulation) -> Path:
         # Every other key has its default, so that no figure depends on which run came first.
-        machine = {key: simulation.config[key] for key in _BOOT_KEYS}
+        machine = {key: simulation.config.settled(key) for key in _BOOT_KEYS}
 
         def boot(entry: Path) -> None:
             print("vbasim: booting Linux on gem5 (once)", file=sys.stderr, flush=True)

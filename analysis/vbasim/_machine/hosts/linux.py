@@ -6,8 +6,8 @@ from typing import ClassVar
 from vbasim._base.files import digest
 from vbasim._config.config import Config
 from vbasim._config.units import MIB, PS_PER_SECOND
-from vbasim._config.values import GUEST
-from vbasim._machine import drive, paths, workloads
+from vbasim._config.values import GUEST, WORKED_OUT, Values
+from vbasim._machine import cores, drive, paths, workloads
 from vbasim._machine.guest import image, initrd
 from vbasim._machine.guest.job import Job
 from vbasim._machine.guest.program import built
@@ -25,8 +25,16 @@ class LinuxHost(Host):
     """Every tenant's program runs in one guest."""
 
     (family,) = GUEST
+    most_cores: ClassVar[int] = 32
     keys: ClassVar[tuple[Parameter, ...]] = (
-        Parameter("cpu.cores", COUNT, "1", "Cores", limits=("1", "8")),
+        Parameter(
+            "cpu.cores",
+            COUNT,
+            "auto",
+            "Cores, of which gem5 has at most 8; auto is one for each job and each polling thread",
+            limits=("1", str(most_cores)),
+            keyword="auto",
+        ),
         Parameter(
             "guest.mitigations", FLAG, "true", "The kernel's default CPU vulnerability mitigations"
         ),
@@ -45,6 +53,8 @@ class LinuxHost(Host):
 
     @classmethod
     def check(cls, config: Config) -> None:
+        if config.number("cpu.cores") > cls.most_cores:
+            raise config.refusal("cpu.cores", f"host={cls.name} has at most {cls.most_cores}")
         if config.number("guest.memory") % MIB:
             raise config.refusal("guest.memory", "is not a whole number of MiB")
 
@@ -87,7 +97,7 @@ def kernel_arguments(config: Config) -> list[str]:
         "oops=panic",
         "tsc=reliable",
         "no_timer_check",
-        "nvme.poll_queues=1",
+        f"nvme.poll_queues={config.number('cpu.cores')}",
         f"mitigations={mitigations}",
     ]
 
@@ -98,3 +108,12 @@ def stall_seconds(config: Config, auto: float) -> float:
     if config.media:
         auto = max(auto, _FILLING_SECONDS)
     return auto if isinstance(given, str) else given / PS_PER_SECOND
+
+
+def _cores(config: Values) -> int | None:
+    assert isinstance(config, Config)
+    host = Host.known[str(config["host"])]
+    return min(cores.wanted(config), host.most_cores) if issubclass(host, LinuxHost) else None
+
+
+WORKED_OUT["cpu.cores"] = _cores

@@ -68,7 +68,7 @@ class Qemu(LinuxHost):
 
     @classmethod
     def check_timing(cls, config: Config) -> None:
-        if config["cpu.cores"] != 1:
+        if config.number("cpu.cores") != 1:
             raise config.refusal("cpu.cores", "host=qemu can time only one core; use host=gem5")
         config.refuse_changed(["guest.kernel"], "its times would mean nothing; use it with exec")
 
@@ -105,7 +105,7 @@ class Qemu(LinuxHost):
         # run at the instruction rate sets the speed of the CPU in every clock it offers.
         per_jiffy = rate // _JIFFIES_PER_SECOND
         machine = [f"tsc_early_khz={rate // 1000}", f"lpj={per_jiffy}"]
-        machine += [f"lapic_timer_period={per_jiffy}", f"vbasim_cores={config['cpu.cores']}"]
+        machine += [f"lapic_timer_period={per_jiffy}", f"vbasim_cores={config.number('cpu.cores')}"]
         media = media_files(config, simulation.directory)
         properties = {
             "addr": 6,
@@ -123,7 +123,7 @@ class Qemu(LinuxHost):
             "-accel": "tcg,thread=single",
             "-cpu": _CPU,
             # The firmware lists one core per socket in the table that this kernel reads.
-            "-smp": f"sockets={config['cpu.cores']}",
+            "-smp": f"sockets={config.number('cpu.cores')}",
             "-m": f"{config.number('guest.memory') // MIB}M",
             "-icount": "shift=0,sleep=off",
             "-rtc": "base=2020-01-01,clock=vm",

@@ -16,8 +16,6 @@ from vbasim._machine.steady import Cache
 from vbasim_parameters.kinds import Choice
 from vbasim_parameters.parameter import Parameter
 
-NO_CORE = "host=gem5 can time several"
-
 
 class AccessPath(Part, ABC):
     """One tenant's way to the drive. A subclass's own `keys` apply to it and its subclasses."""
@@ -25,6 +23,7 @@ class AccessPath(Part, ABC):
     known: ClassVar[dict[str, type[AccessPath]]] = {}
     chosen_by = "path"
     limits_keys = "paths"
+    of_tenants = True
     keys: ClassVar[tuple[Parameter, ...]] = (
         Parameter("path", Choice(()), "bypassd", "How requests reach the drive"),
     )
@@ -55,14 +54,9 @@ class AccessPath(Part, ABC):
     def check_own_files(self) -> None:
         """Refuse settings under which a program could not safely make and remove files."""
 
-    def check_cores(self, demand: Demand, cores: int) -> None:
-        if self.polls() and demand.jobs > cores:
-            reason = f"{demand.jobs} jobs that poll need a core each, but cpu.cores={cores}"
-            raise self.tenant.refusal(demand.key, f"{reason}; {NO_CORE}")
-
-    @abstractmethod
-    def polls(self) -> bool:
-        """Say whether a job keeps its core busy while it waits for the drive."""
+    def pollers(self, demand: Demand) -> int:
+        """Return how many threads the kernel keeps spinning for the jobs."""
+        return 0
 
     def most_depth(self) -> int | None:
         """Return how many requests a job can have under way, or None if it waits for each."""
@@ -101,7 +95,9 @@ class AccessPath(Part, ABC):
 
     def has_a_queue_each(self, demand: Demand) -> bool:
         """Say whether a queue or a channel holds only one request's commands at a time."""
-        return demand.depth == 1 and demand.jobs <= self.tenant.number("cpu.cores")
+        tenant = self.tenant
+        shares_cores = tenant.has_guest() and demand.jobs > tenant.number("cpu.cores")
+        return demand.depth == 1 and not shares_cores
 
     def repeated_commands(self, stats: Stats) -> int:
         """Return how many commands failed, and were sent again for the same request."""

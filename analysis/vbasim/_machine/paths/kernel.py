@@ -22,9 +22,6 @@ class KernelPath(AccessPath):
     needs_o_direct = True
     uses_ext4: ClassVar[bool] = True
 
-    def polls(self) -> bool:
-        return False
-
     def may_merge(self, requests: Requests) -> bool:
         """Say whether the block layer may have joined neighbouring requests into one command."""
         return False

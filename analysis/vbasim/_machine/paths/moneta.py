@@ -66,9 +66,6 @@ class Moneta(ShimPath):
         reason = "the kernel could not take blocks back, which could damage the program's files"
         self.tenant.refuse_changed(["moneta.checking"], reason)
 
-    def polls(self) -> bool:
-        return self.tenant["moneta.completion"] != "sleep"
-
     def most_depth(self) -> int:
         return 65536
 

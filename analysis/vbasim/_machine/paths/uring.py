@@ -7,7 +7,6 @@ from typing import ClassVar
 from vbasim._config.values import GUEST
 from vbasim._machine.counts import Count, Stats, fewer_than
 from vbasim._machine.demand import Demand, Requests
-from vbasim._machine.paths.base import NO_CORE
 from vbasim._machine.paths.engines import EnginePath
 from vbasim._machine.paths.kernel import KernelPath
 from vbasim_parameters.kinds import FLAG
@@ -42,16 +41,8 @@ class UringPath(EnginePath, KernelPath):
         ),
     )
 
-    def polls(self) -> bool:
-        return bool(self.tenant["io_uring.completion_poll"] or self.tenant["io_uring.sq_poll"])
-
-    def check_cores(self, demand: Demand, cores: int) -> None:
-        if self.tenant["io_uring.sq_poll"] and 2 * demand.jobs > cores:
-            reason = f"{demand.jobs} jobs and their kernel threads need a core each"
-            raise self.tenant.refusal(
-                "io_uring.sq_poll", f"{reason}, but cpu.cores={cores}; {NO_CORE}"
-            )
-        super().check_cores(demand, cores)
+    def pollers(self, demand: Demand) -> int:
+        return demand.jobs if self.tenant["io_uring.sq_poll"] else 0
 
     def may_merge(self, requests: Requests) -> bool:
         return requests.are_batched or bool(self.tenant["io_uring.sq_poll"])
@@ -60,8 +51,3 @@ class UringPath(EnginePath, KernelPath):
         yield from super().counts(demand, requests, stats)
         if self.tenant["io_uring.completion_poll"]:
             yield fewer_than("ssd.interrupts", requests.count)
-
-    def has_a_queue_each(self, demand: Demand) -> bool:
-        # All cores share the one queue that is polled.
-        shared = self.tenant["io_uring.completion_poll"] and demand.jobs > 1
-        return super().has_a_queue_each(demand) and not shared

@@ -10,8 +10,8 @@ from vbasim._machine.paths.base import AccessPath
 
 
 def _kernel_queues(config: Values) -> int:
-    """Linux takes a queue for each core, and one more to poll."""
-    return config.number("cpu.cores") + 1 if config.has_guest() else 0
+    """Linux takes two queues for each core: one that interrupts, and one to poll."""
+    return 2 * config.number("cpu.cores") if config.has_guest() else 0
 
 
 _PASIDS = Resource("iommu.pasids", "{wanted} processes need one each, beside 0", lambda _: 1)
@@ -25,9 +25,6 @@ class UserPath(AccessPath):
 
     family = "user"
     queues = "ssd.user"
-
-    def polls(self) -> bool:
-        return True
 
     def resources(self, demand: Demand) -> Mapping[Resource, int]:
         return {_PASIDS: demand.processes + demand.visitors, _QUEUES: demand.jobs + demand.visitors}

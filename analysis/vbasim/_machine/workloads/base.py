@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from vbasim._config.keys import DEFAULTS
+from vbasim._config.tenant import INHERITS, Tenant
 from vbasim._config.value_kinds import DIRECTORY
 from vbasim._config.values import GUEST, Values
 from vbasim._machine import paths, stages
@@ -29,6 +30,7 @@ class Workload(Part, ABC):
     """What one tenant does, and how its figures are read and proved."""
 
     known: ClassVar[dict[str, type[Workload]]] = {}
+    of_tenants = True
     keys: ClassVar[tuple[Parameter, ...]] = (
         Parameter(
             "workload.data",
@@ -163,3 +165,20 @@ class Workload(Part, ABC):
         """Yield the notes that a reader of the figures needs."""
         if not has_breakdown:
             yield "no breakdown: the drive's commands cannot be matched to requests"
+
+
+def owners(key: str) -> list[type[Workload]]:
+    """Return the workloads that take notice of a key. It is empty if the key is no workload's."""
+    return [kind for kind in Workload.known.values() if key in kind.takes()]
+
+
+def _inherits(tenant: Tenant, key: str) -> bool:
+    """A tenant takes no key of another workload than its own, which it may have chosen itself."""
+    chosen = [kind for kind in Workload.known.values() if kind.is_chosen(tenant)]
+    kinds = [kind for kind in chosen if kind.key in tenant.own] or chosen
+    return not owners(key) or any(
+        kind in owners(key) for kind in kinds or [Workload.known[DEFAULT]]
+    )
+
+
+INHERITS.append(_inherits)

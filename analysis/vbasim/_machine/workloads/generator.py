@@ -100,11 +100,6 @@ class Generator(Workload):
         tenant, demand = self.tenant, self.demand()
         if demand.visitors and self._revokes():
             raise tenant.refusal("workload.change_interval", "cannot go with workload.revoke_at")
-        if demand.visitors and tenant.has_guest() and demand.jobs >= tenant.number("cpu.cores"):
-            reason = (
-                f"its process needs a core beside the jobs', but cpu.cores={tenant['cpu.cores']}"
-            )
-            raise tenant.refusal("workload.change_interval", f"{reason}; use host=gem5 or bench")
 
     def _check_depth(self) -> None:
         tenant, depth, most = self.tenant, self.demand().depth, self.path.most_depth()

@@ -14,6 +14,7 @@ from vbasim._config.units import PS_PER_NS, PS_PER_SECOND
 from vbasim._config.value_kinds import COMMAND, FILES
 from vbasim._config.values import GUEST
 from vbasim._machine.counts import Stats
+from vbasim._machine.demand import Demand
 from vbasim._machine.guest.job import check_room
 from vbasim._machine.guest.program import Program, built
 from vbasim._machine.workloads.base import Workload
@@ -76,6 +77,9 @@ class OwnProgram(Workload):
     def check(self) -> None:
         self.path.check_own_files()
         check_room(readable(self._files(), "workload.put"), self.tenant)
+
+    def demand(self) -> Demand:
+        return Demand(key=self.key, hides_threads=True)
 
     def targets(self) -> list[str]:
         return targets_of(self._arguments())

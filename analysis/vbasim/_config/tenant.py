@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""A run's tenants, and the values that each of them sees."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+
+from vbasim._base.errors import InputError
+from vbasim._config import keys
+from vbasim._config.values import Values
+from vbasim_parameters.kinds import FLAG, Choice, Value
+from vbasim_parameters.parameter import Parameter
+
+# The name of the one tenant of a run that names none.
+UNNAMED = "default"
+# The drive has a namespace for each.
+MOST_TENANTS = 32
+
+# 2**32 over the golden ratio, whose multiples lie far apart.
+_SEED_STEP = 0x9E3779B9
+
+keys.declare(
+    Parameter(
+        "background",
+        FLAG,
+        "false",
+        "The tenant runs from before the others' measurement until its end",
+    ),
+    Parameter(
+        "priority",
+        Choice(("urgent", "high", "medium", "low")),
+        "medium",
+        "The class of the tenant's queues or channels in the drive's arbitration",
+    ),
+    of_tenants=True,
+)
+
+# Each says whether a named tenant takes the value of a plain key that it does not set itself.
+INHERITS: list[Callable[[Tenant, str], bool]] = []
+
+
+class Tenant(Values):
+    """One workload on one path, with its own processes, files, measured region and counters."""
+
+    def __init__(
+        self, machine: Values, values: Mapping[str, Value], index: int = 0, name: str = ""
+    ) -> None:
+        super().__init__(values, machine.media)
+        self._machine = machine
+        self.index = index  # its place in the guest's job, and its label in the statistics
+        self.name = name or UNNAMED
+        self.is_named = bool(name)
+        self.own: frozenset[str] = frozenset()  # the keys that were given as tenant.NAME.KEY
+
+    def _worked_out(self, key: str) -> int | None:
+        return (
+            super()._worked_out(key) if key in keys.OF_TENANTS else self._machine._worked_out(key)
+        )
+
+    def refusal(self, key: str, reason: str) -> InputError:
+        if key in self.own:
+            return InputError(f"{keys.of_tenant(self.name, key)}={self.text(key)}: {reason}")
+        return super().refusal(key, self.about(reason))
+
+    def about(self, text: str) -> str:
+        """Say whom a message or a note concerns."""
+        return f"tenant {self.name}: {text}" if self.is_named else text
+
+
+def tenants_of(machine: Values, values: Mapping[str, Value]) -> list[Tenant]:
+    """Return the tenants that run, in the order of their names."""
+    plain: dict[str, Value] = {}
+    named: dict[str, dict[str, Value]] = {}
+    for key, value in values.items():
+        name, rest = keys.split(key)
+        (named.setdefault(name, {}) if name else plain)[rest] = value
+    if len(named) > MOST_TENANTS:
+        raise InputError(f"tenant: {len(named)} are named, and the limit is {MOST_TENANTS}")
+    return list(_named(machine, plain, named)) if named else [Tenant(machine, plain)]
+
+
+def _named(
+    machine: Values, plain: Mapping[str, Value], named: Mapping[str, Mapping[str, Value]]
+) -> Iterator[Tenant]:
+    index = 0
+    for place, (name, own) in enumerate(sorted(named.items())):
+        if own.get(keys.JOBS) == 0:
+            continue
+        values = {**plain, **own}
+        tenant = Tenant(machine, values, index, name)
+        tenant.own = frozenset(own)
+        offered = [key for key in keys.OF_TENANTS - tenant.own if plain[key] != keys.DEFAULTS[key]]
+        values |= {key: keys.DEFAULTS[key] for key in offered if not _inherits(tenant, key)}
+        # Tenants that are left out count, so that leaving one out changes no other's requests.
+        if "seed" not in own and _inherits(tenant, "seed"):
+            values["seed"] = (int(plain["seed"]) + place * _SEED_STEP) % 2**32
+        yield tenant
+        index += 1
+
+
+def _inherits(tenant: Tenant, key: str) -> bool:
+    return tenant.applies(key) and all(rule(tenant, key) for rule in INHERITS)
