@@ -6,6 +6,7 @@
 #ifndef VBASIM_ABI_MONETA_H
 #define VBASIM_ABI_MONETA_H
 
+#include "priority.h"
 #include "types.h"
 
 /* In BAR 0: the kernel's page of registers, and then a page per channel. */
@@ -147,6 +148,8 @@ enum vba_moneta_change_kind
     VBA_MONETA_FENCE,
     /* A fence, after which the drive leaves the channel's memory alone. */
     VBA_MONETA_CLOSE,
+    /* A channel has medium priority when it is opened. */
+    VBA_MONETA_SET_PRIORITY,
 };
 
 /* Physical addresses, page aligned. */
@@ -165,6 +168,7 @@ struct vba_moneta_change
         struct vba_moneta_entry entry;
         uint32_t root;
         struct vba_moneta_memory memory;
+        uint32_t priority; /* an enum vba_priority */
     };
 };
 

@@ -5,6 +5,7 @@
 #ifndef VBASIM_ABI_NVME_H
 #define VBASIM_ABI_NVME_H
 
+#include "priority.h"
 #include "types.h"
 
 #define VBA_NVME_PAGE 4096U
@@ -21,6 +22,13 @@ enum vba_nvme_register
     VBA_NVME_ASQ = 0x28,
     VBA_NVME_ACQ = 0x30,
 };
+
+/*
+ * In CAP.AMS, the drive offers to heed its queues' priorities. It does so if
+ * CC.AMS accepts the offer when the controller is enabled.
+ */
+#define VBA_NVME_CAP_WEIGHTED (1U << 17)
+#define VBA_NVME_CC_WEIGHTED (1U << 11)
 
 /*
  * CAP.DSTRD gives each queue pair a page: the SQ tail, and half way in, the CQ
@@ -95,6 +103,9 @@ enum vba_nvme_admin_opcode
 
 /* In that command's dword 12: the queue takes LBAs, and so the whole drive. */
 #define VBA_NVME_TAKES_LBAS 1U
+
+/* Both commands that create an SQ have an enum vba_priority in dword 11. */
+#define VBA_NVME_PRIORITY_SHIFT 1
 
 /* The status code type in bits 8 to 10, and the status code below it. */
 enum vba_nvme_status
