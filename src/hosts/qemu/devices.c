@@ -6,18 +6,14 @@
 
 #include "exec/address-spaces.h"
 #include "hw/boards.h"
-#include "hw/core/cpu.h"
 #include "hw/pci/pci.h"
 #include "hw/qdev-properties.h"
 #include "qapi/error.h"
-#include "qemu/main-loop.h"
 #include "qemu/range.h"
-#include "qemu/seqlock.h"
 #include "qemu/timer.h"
-#include "softmmu/timers-state.h"
-#include "sysemu/cpus.h"
 #include "sysemu/runstate.h"
 
+#include "cores.h"
 #include "machine.h"
 #include "vbasim_parameters.h"
 
@@ -46,6 +42,7 @@ typedef struct
     Function function;
     QEMUTimer timer;
     uint64_t instruction_rate;
+    uint64_t quantum; // in instructions
     char *image;
     char *save_image;
     char *media_library;
@@ -72,20 +69,6 @@ host_set_timer(void *timer, int64_t when)
         timer_del(timer);
     else
         timer_mod_ns(timer, when);
-}
-
-// The clock moves on as if that many instructions had run.
-static void
-host_stall(int64_t duration)
-{
-    seqlock_write_lock(&timers_state.vm_clock_seqlock,
-                       &timers_state.vm_clock_lock);
-    qatomic_set_i64(&timers_state.qemu_icount_bias,
-                    timers_state.qemu_icount_bias + duration);
-    seqlock_write_unlock(&timers_state.vm_clock_seqlock,
-                         &timers_state.vm_clock_lock);
-    // The CPU's budget of instructions was set for the old time.
-    qemu_clock_notify(QEMU_CLOCK_VIRTUAL);
 }
 
 static bool
@@ -117,35 +100,9 @@ host_finished(void)
 }
 
 static void
-ignore_work(CPUState *cpu, run_on_cpu_data data)
-{}
-
-// While the guest sleeps, setting a timer moves the clock to the next one.
-// The CPU's thread would then wait for the main thread to hand it empty work
-// before it ran that timer, so it hands itself some.
-static void
 timer_fired(void *machine)
 {
     vbasim_expire(machine);
-    if (all_cpu_threads_idle())
-        async_run_on_cpu(qemu_get_cpu(0), ignore_work, RUN_ON_CPU_NULL);
-}
-
-static void
-ignore_deadline(void *opaque, QEMUClockType type)
-{}
-
-// At each virtual deadline, QEMU wakes its main thread for the timers of its
-// I/O context. That would take most of a run's time, and with no block
-// device it has none.
-static void
-mute_deadlines(void)
-{
-    AioContext *context = qemu_get_aio_context();
-    QEMUTimerList **list = &context->tlg.tl[QEMU_CLOCK_VIRTUAL];
-
-    timerlist_free(*list);
-    *list = timerlist_new(QEMU_CLOCK_VIRTUAL, ignore_deadline, NULL);
 }
 
 static uint64_t
@@ -231,7 +188,7 @@ drive_realize(PCIDevice *pci, Error **errp)
         .context = &self->timer,
         .now = host_now,
         .set_timer = host_set_timer,
-        .stall = host_stall,
+        .stall = cores_stall,
         .is_ram = host_is_ram,
         .access = host_access,
         .interrupt = host_interrupt,
@@ -261,7 +218,7 @@ drive_realize(PCIDevice *pci, Error **errp)
         }
         models = vbasim_create(&host, &options);
         timer_init_ns(&self->timer, QEMU_CLOCK_VIRTUAL, timer_fired, models);
-        mute_deadlines();
+        cores_set_quantum((int64_t)self->quantum);
     }
     self->function.function = vbasim_add_drive(models, &options);
     function_realize(pci, errp);
@@ -276,6 +233,7 @@ drive_realize(PCIDevice *pci, Error **errp)
     DEFINE_PROP_STRING(key, Drive, group##_##field),
 static Property drive_properties[] = {
     DEFINE_PROP_UINT64("instruction-rate", Drive, instruction_rate, 0),
+    DEFINE_PROP_UINT64("quantum", Drive, quantum, 1),
     DEFINE_PROP_STRING("image", Drive, image),
     DEFINE_PROP_STRING("save-image", Drive, save_image),
     DEFINE_PROP_STRING("media-library", Drive, media_library),

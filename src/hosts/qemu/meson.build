@@ -10,3 +10,16 @@ softmmu_ss.add(
     '-lstdc++',
   ]),
 )
+
+# cores.c takes the place of these functions wherever another file of QEMU's calls them.
+wrapped = []
+foreach name : [
+  'cpus_register_accel',
+  'helper_rdtsc',
+  'icount_start_warp_timer',
+  'memory_region_dispatch_read',
+  'memory_region_dispatch_write',
+]
+  wrapped += '-Wl,--wrap=' + name
+endforeach
+specific_ss.add(files('cores.c'), declare_dependency(link_args: wrapped))

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""host=qemu: a virtual clock ticks once for each instruction, so runs repeat exactly."""
+"""host=qemu: each core's clock ticks once for each instruction, so runs repeat exactly."""
 
 from pathlib import Path
 
 from vbasim._base.errors import MissingError
 from vbasim._base.places import build_directory
 from vbasim._config.config import Config
-from vbasim._config.units import MIB
+from vbasim._config.units import MIB, PS_PER_SECOND
 from vbasim._machine import drive
 from vbasim._machine.guest import initrd
 from vbasim._machine.guest.job import write_job
@@ -14,7 +14,7 @@ from vbasim._machine.hosts.base import Simulation
 from vbasim._machine.hosts.linux import LinuxHost, kernel_arguments, stall_seconds
 from vbasim._machine.hosts.supervise import Supervisor
 from vbasim._machine.occupied import media_files
-from vbasim_parameters.kinds import FREQUENCY, Choice
+from vbasim_parameters.kinds import FREQUENCY, TIME, Choice
 from vbasim_parameters.parameter import Parameter
 
 _CONSOLE = "console.log"
@@ -55,6 +55,14 @@ class Qemu(LinuxHost):
             limits=("500MHz", "20GHz"),
         ),
         Parameter(
+            "qemu.quantum",
+            TIME,
+            "100ns",
+            "How far one core may run ahead of another, and so how early or late it sees a store",
+            "assumption: about the time in which a cache line moves between two cores",
+            limits=("1ns", "10us"),
+        ),
+        Parameter(
             "guest.kernel",
             Choice(("default", "debug")),
             "default",
@@ -68,8 +76,6 @@ class Qemu(LinuxHost):
 
     @classmethod
     def check_timing(cls, config: Config) -> None:
-        if config.number("cpu.cores") != 1:
-            raise config.refusal("cpu.cores", "host=qemu can time only one core; use host=gem5")
         config.refuse_changed(["guest.kernel"], "its times would mean nothing; use it with exec")
 
     @classmethod
@@ -110,6 +116,7 @@ class Qemu(LinuxHost):
         properties = {
             "addr": 6,
             "instruction-rate": rate,
+            "quantum": config.number("qemu.quantum") * rate // PS_PER_SECOND,
             "image": drive.image_of(config),
             "job": "job",
             "out": ".",

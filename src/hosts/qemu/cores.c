@@ -1,0 +1,356 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Runs the guest's cores, each on a clock of its own. QEMU's own loop would
+// make them share one, so that n cores each ran at an nth of the speed.
+//
+// One host thread gives slices to the core whose clock is earliest. Three
+// rules keep the clocks together:
+//
+// - A slice ends at the next timer, which fires once every core has come that
+//   far. So no core sees a device's work early.
+// - A core may access a device or read the time only while no other core is
+//   behind it. Otherwise the instruction is put off to a later slice. So these
+//   happen in the order of their times.
+// - A slice ends a quantum past the earliest other core. That bounds how early
+//   or late a core sees another's stores.
+//
+// Nothing here depends on the host's time. The linker sends QEMU's calls to the
+// __wrap_ functions; meson.build lists them.
+
+#include "qemu/osdep.h"
+
+#include "cpu.h"
+#include "exec/exec-all.h"
+#include "qemu/guest-random.h"
+#include "qemu/main-loop.h"
+#include "qemu/seqlock.h"
+#include "qemu/timer.h"
+#include "sysemu/cpu-timers.h"
+#include "sysemu/cpus.h"
+#include "tcg/tcg.h"
+
+#include "accel/tcg/tcg-accel-ops.h"
+#include "softmmu/timers-state.h"
+
+#include "cores.h"
+
+#pragma GCC diagnostic error "-Wall"
+
+#define MOST_CORES 32
+#define NEVER (INT64_MAX / 2)
+// QEMU counts down the instructions of a slice in 16 bits, and then refills.
+#define MOST_COUNTED 0xFFFF
+
+static CPUState *cores[MOST_CORES];
+static int core_count;
+// When each core runs its next instruction, or NEVER while it is halted.
+static int64_t clocks[MOST_CORES];
+// The clock of each core at its last halt.
+static int64_t halts[MOST_CORES];
+static int64_t quantum = 1;
+
+// The time of the latest timer, device access or reading of the time.
+static int64_t present;
+static int64_t next_timer = NEVER;
+// QEMU has set a timer, queued work for a core, or asked the cores to stop.
+static bool was_kicked = true;
+
+static struct
+{
+    CPUState *core; // NULL between slices
+    int64_t others; // the earliest clock of any other core
+    int64_t stall;
+    bool is_cut_short;
+} slice;
+
+void
+cores_set_quantum(int64_t instructions)
+{
+    quantum = MAX(instructions, 1);
+}
+
+static void
+cut_slice_short(void)
+{
+    slice.is_cut_short = true;
+    if (slice.core)
+        cpu_exit(slice.core);
+}
+
+void
+cores_stall(int64_t instructions)
+{
+    slice.stall += instructions;
+    cut_slice_short();
+}
+
+// All of QEMU's devices read this one clock.
+static void
+show_time(int64_t time)
+{
+    qatomic_set_i64(&timers_state.qemu_icount, time);
+}
+
+// Returns only if the instruction at `host_pc` may take effect now.
+static void
+await_turn(uintptr_t host_pc)
+{
+    const int64_t ended = icount_get_raw();
+
+    if (ended - 1 <= slice.others) {
+        present = MAX(present, ended);
+        return;
+    }
+    slice.is_cut_short = true;
+    slice.core->exception_index = EXCP_INTERRUPT;
+    cpu_loop_exit_restore(slice.core, host_pc);
+}
+
+// Any thread may call this.
+static void
+kick(CPUState *unused)
+{
+    qatomic_mb_set(&was_kicked, true);
+    CPUState *running = qatomic_mb_read(&slice.core);
+    if (running)
+        cpu_exit(running);
+}
+
+static void
+interrupt(CPUState *core, int mask)
+{
+    const int index = core->cpu_index;
+
+    tcg_handle_interrupt(core, mask);
+    if (clocks[index] == NEVER) {
+        clocks[index] = MAX(halts[index], present);
+        cut_slice_short();
+    }
+}
+
+// The caller holds QEMU's big lock.
+static void
+find_next_timer(void)
+{
+    const int64_t wait =
+        qemu_clock_deadline_ns_all(QEMU_CLOCK_VIRTUAL, QEMU_TIMER_ATTR_ALL);
+
+    next_timer = wait < 0 ? NEVER : icount_get_raw() + wait;
+}
+
+// Does what QEMU has asked for, and waits for as long as the machine is
+// stopped. The caller holds the big lock.
+static void
+answer_kick(void)
+{
+    for (;;) {
+        qatomic_mb_set(&was_kicked, false);
+        for (int i = 0; i < core_count; ++i) {
+            if (cores[i]->stop || !cpu_work_list_empty(cores[i]))
+                qemu_wait_io_event_common(cores[i]);
+        }
+        if (cpu_can_run(cores[0]))
+            break;
+        if (!qatomic_read(&was_kicked))
+            qemu_cond_wait_iothread(cores[0]->halt_cond);
+    }
+    show_time(present);
+    find_next_timer();
+}
+
+static void
+answer_any_kick(void)
+{
+    if (!qatomic_mb_read(&was_kicked))
+        return;
+    qemu_mutex_lock_iothread();
+    answer_kick();
+    qemu_mutex_unlock_iothread();
+}
+
+// With no timer set and every core halted, only the end of the run can come.
+static void
+run_timers(void)
+{
+    qemu_mutex_lock_iothread();
+    if (next_timer != NEVER) {
+        present = MAX(present, next_timer);
+        show_time(present);
+        qemu_clock_run_timers(QEMU_CLOCK_VIRTUAL);
+    } else if (!qatomic_read(&was_kicked)) {
+        qemu_cond_wait_iothread(cores[0]->halt_cond);
+    }
+    answer_kick();
+    qemu_mutex_unlock_iothread();
+}
+
+// Runs a core until `end` at the latest, and returns its clock.
+static int64_t
+execute(CPUState *core, int64_t start, int64_t end)
+{
+    core->icount_budget = end - start;
+    cpu_neg(core)->icount_decr.u16.low = MIN(end - start, MOST_COUNTED);
+    core->icount_extra = end - start - cpu_neg(core)->icount_decr.u16.low;
+    show_time(start);
+    qatomic_mb_set(&slice.core, core);
+    if (!qatomic_read(&was_kicked))
+        tcg_cpus_exec(core);
+    qatomic_set(&slice.core, NULL);
+    return end - cpu_neg(core)->icount_decr.u16.low - core->icount_extra;
+}
+
+// Another host thread may kick at any moment. The slice then goes on, so that
+// the order of the cores' instructions stays the same.
+static void
+run_slice(int index, int64_t others)
+{
+    CPUState *core = cores[index];
+    int64_t time = clocks[index];
+
+    slice.others = others;
+    slice.stall = 0;
+    slice.is_cut_short = false;
+    for (int64_t end = 0; end = MIN(others + quantum, next_timer),
+                 time < end && !slice.is_cut_short;) {
+        time = execute(core, time, end);
+        answer_any_kick();
+        if (core->halted && !cpu_has_work(core)) {
+            halts[index] = time;
+            clocks[index] = NEVER;
+            return;
+        }
+    }
+    clocks[index] = time + slice.stall;
+}
+
+static void
+step(void)
+{
+    int earliest = 0;
+    int64_t others = NEVER;
+
+    for (int i = 1; i < core_count; ++i) {
+        others = MIN(others, MAX(clocks[i], clocks[earliest]));
+        if (clocks[i] < clocks[earliest])
+            earliest = i;
+    }
+    if (clocks[earliest] < next_timer)
+        run_slice(earliest, others);
+    else
+        run_timers();
+}
+
+// Reclaiming memory waits until this thread has left the guest's code.
+static void
+on_reclaim(Notifier *notifier, void *data)
+{
+    kick(NULL);
+}
+
+static void *
+run_cores(void *first)
+{
+    static Notifier reclaim = {.notify = on_reclaim};
+
+    current_cpu = first;
+    rcu_register_thread();
+    rcu_add_force_rcu_notifier(&reclaim);
+    tcg_register_thread();
+    qemu_mutex_lock_iothread();
+    qemu_thread_get_self(current_cpu->thread);
+    qemu_guest_random_seed_thread_part2(current_cpu->random_seed);
+    cpu_thread_signal_created(current_cpu);
+    answer_kick();
+    qemu_mutex_unlock_iothread();
+    for (;;)
+        step();
+    return NULL;
+}
+
+static void
+add_core(CPUState *core)
+{
+    static QemuThread thread;
+    static QemuCond woken;
+
+    g_assert(icount_enabled() && core->cpu_index == core_count &&
+             core_count < MOST_CORES);
+    cores[core_count++] = core;
+    tcg_cpu_init_cflags(core, false);
+    core->thread = &thread;
+    core->halt_cond = &woken;
+    core->can_do_io = 1;
+    core->created = core_count > 1;
+    if (core_count == 1) {
+        qemu_cond_init(&woken);
+        qemu_thread_create(&thread, "cores", run_cores, core,
+                           QEMU_THREAD_JOINABLE);
+    }
+}
+
+// QEMU sets mem_io_pc just before it passes on an instruction's own access.
+static void
+await_turn_to_access(void)
+{
+    if (current_cpu && slice.core && slice.core->mem_io_pc) {
+        const uintptr_t host_pc = slice.core->mem_io_pc;
+
+        slice.core->mem_io_pc = 0;
+        await_turn(host_pc);
+    }
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker names these.
+typeof(cpus_register_accel) __real_cpus_register_accel,
+    __wrap_cpus_register_accel;
+typeof(icount_start_warp_timer) __wrap_icount_start_warp_timer;
+typeof(memory_region_dispatch_read) __real_memory_region_dispatch_read,
+    __wrap_memory_region_dispatch_read;
+typeof(memory_region_dispatch_write) __real_memory_region_dispatch_write,
+    __wrap_memory_region_dispatch_write;
+void __real_helper_rdtsc(CPUX86State *state);
+void __wrap_helper_rdtsc(CPUX86State *state);
+
+void
+__wrap_cpus_register_accel(const AccelOpsClass *theirs)
+{
+    static AccelOpsClass ours;
+
+    ours = *theirs;
+    ours.create_vcpu_thread = add_core;
+    ours.kick_vcpu_thread = kick;
+    ours.handle_interrupt = interrupt;
+    __real_cpus_register_accel(&ours);
+}
+
+// QEMU would move the clock on while all cores are halted. step() does that.
+void
+__wrap_icount_start_warp_timer(void)
+{}
+
+MemTxResult
+__wrap_memory_region_dispatch_read(MemoryRegion *region, hwaddr address,
+                                   uint64_t *value, MemOp operation,
+                                   MemTxAttrs attributes)
+{
+    await_turn_to_access();
+    return __real_memory_region_dispatch_read(region, address, value,
+                                              operation, attributes);
+}
+
+MemTxResult
+__wrap_memory_region_dispatch_write(MemoryRegion *region, hwaddr address,
+                                    uint64_t value, MemOp operation,
+                                    MemTxAttrs attributes)
+{
+    await_turn_to_access();
+    return __real_memory_region_dispatch_write(region, address, value,
+                                               operation, attributes);
+}
+
+void
+__wrap_helper_rdtsc(CPUX86State *state)
+{
+    await_turn(GETPC());
+    __real_helper_rdtsc(state);
+}
+// NOLINTEND(bugprone-reserved-identifier)
