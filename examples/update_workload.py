@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """A workload in one file: each operation reads a block, changes a record in it and writes it back.
 
-The load generator supplies the jobs, the warm-up, the offsets and the clock. To try it:
+The load generator supplies the jobs, the warm-up, the offsets, the arrivals and the clock.
+To try it:
 
     VBASIM_PLUGINS=examples/update_workload.py \
         ./vbasim sweep --set update.record_size=100 --vary path=sync,bypassd,moneta
@@ -56,16 +57,17 @@ requester_start(const struct workload *workload, int fd, uint64_t job)
 }
 
 void
-requests_run(struct requester *own, uint64_t count, uint64_t *latencies,
-             uint64_t *ends)
+requests_run(struct requester *own, struct pace *pace)
 {
-    for (uint64_t i = 0; i < count; ++i) {
-        const off_t at = (off_t)pattern_next(&own->pattern).offset;
+    while (pace_next(pace)) {
+        const struct access access = pattern_next(&own->pattern);
+        const off_t at = (off_t)access.offset;
+        const uint64_t arrival = pace_await(pace);
         const uint64_t start = now();
         expect_whole(pread(own->fd, own->block, own->length, at), own->length, at);
         memset(own->block, 'u', own->record);
         expect_whole(pwrite(own->fd, own->block, own->length, at), own->length, at);
-        requests_record(i, start, now(), latencies, ends);
+        pace_record(pace, access, arrival, start, now());
     }
 }
 """
@@ -74,7 +76,10 @@ requests_run(struct requester *own, uint64_t count, uint64_t *latencies,
 class Updates(Generator):
     name = "update"
     key = "update.record_size"
-    ignores = ("workload.rw", "workload.iodepth")
+    ignores = (
+        *("workload.rw", "workload.read_share", "workload.iodepth"),
+        *("workload.buffer_window", "workload.huge_pages"),
+    )
     keys = (
         Parameter(
             key,

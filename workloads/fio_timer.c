@@ -3,7 +3,8 @@
 // Linked into fio, with three of its calls wrapped. fio's report says only for
 // how many whole milliseconds each job ran, and not when. With the variable
 // VBASIM_FIO_TIMER set, this marks the region from the first request to the
-// last, and sends a struct turn for each job.
+// last, and sends a struct turn for each job. In the background, it ends the
+// jobs when the other tenants have ended.
 
 #include <sys/mman.h>
 
@@ -11,6 +12,7 @@
 
 #include "err.h"
 #include "guest/runtime/control.h"
+#include "workloads/cores.h"
 #include "workloads/timing.h"
 
 struct turn
@@ -26,10 +28,13 @@ static struct
     pthread_mutex_t lock;
     pid_t main;
     bool in_region;
+    unsigned begun;
     unsigned ended;
     struct turn turns[REAL_MAX_JOBS];
 } * shared;
 
+static cpu_set_t cores;
+static bool is_background;
 static __thread struct turn *own;
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker names these.
@@ -54,6 +59,8 @@ start(void)
     pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
     pthread_mutex_init(&shared->lock, &attributes);
     shared->main = getpid();
+    cores = cores_of_tenant();
+    is_background = control_is_background();
 }
 
 static void
@@ -92,6 +99,9 @@ static __attribute__((cold, noinline)) void
 begin_turn(struct thread_data *td, struct io_u *io_u)
 {
     own = &shared->turns[td->thread_number - 1];
+    // Linux might leave two jobs on one core for longer than they run.
+    if (CPU_COUNT(&cores) > 1 && !fio_option_is_set(&td->o, cpumask))
+        pin_to_core(&cores, td->thread_number - 1);
     pthread_mutex_lock(&shared->lock);
     if (!shared->in_region)
         control_ready();
@@ -99,6 +109,8 @@ begin_turn(struct thread_data *td, struct io_u *io_u)
     if (!shared->in_region)
         control_begin();
     shared->in_region = true;
+    if (++shared->begun == thread_number)
+        control_under_way();
     pthread_mutex_unlock(&shared->lock);
     // A job that is not in the report is not in its rate either.
     if (td->o.stats)
@@ -111,6 +123,10 @@ begin_turn(struct thread_data *td, struct io_u *io_u)
 struct io_u *
 __wrap_get_io_u(struct thread_data *td)
 {
+    if (is_background && own && control_should_stop()) {
+        td->done = 1;
+        return NULL;
+    }
     if (own || !shared)
         return __real_get_io_u(td);
     struct io_u *io_u = __real_get_io_u(td);

@@ -9,7 +9,6 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -17,6 +16,7 @@
 
 #include "guest/abi/arguments.h"
 #include "guest/runtime/control.h"
+#include "workloads/cores.h"
 #include "workloads/requests.h"
 
 #define CHANGES "workload.changes"
@@ -25,38 +25,20 @@
 // the same caches, runs the rest.
 static const uint64_t TIMED_WARMUP = 1000;
 
-struct job
-{
-    pthread_t thread;
-    uint64_t index;
-    uint64_t *samples;
-    uint64_t *ends; // only for a timeline
-    uint64_t started;
-    uint64_t finished;
-};
-
 static struct workload workload;
 static const char *path;
 static int threads_fd;
 static cpu_set_t cores;
 static int timer;
+static struct pace *paces;
 
 static struct
 {
     pthread_barrier_t barrier;
+    uint64_t started_jobs;
     uint64_t finished_jobs;
     uint64_t changes;
 } * shared;
-
-static void *
-allocate_shared(size_t size)
-{
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
-        errx(1, "out of memory; raise guest.memory");
-    return memory;
-}
 
 // The others would wait for it for ever. It has said what went wrong.
 static void
@@ -135,10 +117,7 @@ between_phases(uint64_t index, void (*step)(void))
 static void
 pin(uint64_t index)
 {
-    cpu_set_t core;
-    CPU_ZERO(&core);
-    CPU_SET(index % CPU_COUNT(&cores), &core);
-    if (sched_setaffinity(0, sizeof core, &core) != 0)
+    if (!pin_to_core(&cores, index))
         err(1, "pinning job %lu", index);
 }
 
@@ -188,76 +167,59 @@ read_each_extent(int fd)
     free(block);
 }
 
+static void
+warm_up(struct requester *requester, struct pace *pace, uint64_t count)
+{
+    pace_warm_up(pace, count);
+    requests_run(requester, pace);
+}
+
 static void *
 run_job(void *argument)
 {
-    struct job *job = argument;
-    const size_t size = workload.ios * sizeof *job->samples;
-    pin(job->index);
-    memset(job->samples, 0, size);
-    if (job->ends)
-        memset(job->ends, 0, size);
+    struct pace *pace = argument;
+    const uint64_t job = pace - paces;
+    const bool opens = workload.processes || workload.file_per_job;
+    pin(job);
+    pace_touch(pace);
     const int fd =
-        workload.processes ? requests_open(&workload, path) : threads_fd;
-    struct requester *requester = requester_start(&workload, fd, job->index);
-    if (workload.primes && (workload.processes || job->index == 0))
+        opens
+            ? requests_open(&workload,
+                            file_of_job(path, workload.file_per_job ? job : 0))
+            : threads_fd;
+    struct requester *requester = requester_start(&workload, fd, job);
+    if (workload.primes && (opens || job == 0))
         read_each_extent(fd);
 
     const uint64_t timed_warmup =
         MIN(workload.warmup_ios, MAX(TIMED_WARMUP, 2 * workload.iodepth));
-    requests_run(requester, workload.warmup_ios - timed_warmup, NULL, NULL);
-    between_phases(job->index, timing_start);
-    requests_run(requester, timed_warmup, NULL, NULL);
-    between_phases(job->index, begin);
-    job->started = now();
-    requests_run(requester, workload.ios, job->samples, job->ends);
-    job->finished = now();
+    warm_up(requester, pace, workload.warmup_ios - timed_warmup);
+    between_phases(job, timing_start);
+    warm_up(requester, pace, timed_warmup);
+    between_phases(job, begin);
+    if (workload.background &&
+        __atomic_add_fetch(&shared->started_jobs, 1, __ATOMIC_RELAXED) ==
+            workload.jobs)
+        control_under_way();
+    pace_begin(pace);
+    requests_run(requester, pace);
+    pace_end(pace);
     __atomic_fetch_add(&shared->finished_jobs, 1, __ATOMIC_RELAXED);
-    between_phases(job->index, control_end);
+    between_phases(job, control_end);
     return NULL;
 }
 
 static void
-start_job(struct job *job)
+start_job(struct pace *pace)
 {
+    pthread_t thread;
     if (!workload.processes) {
-        if (pthread_create(&job->thread, NULL, run_job, job) != 0)
-            errx(1, "cannot start job %lu", job->index);
+        if (pthread_create(&thread, NULL, run_job, pace) != 0)
+            errx(1, "cannot start job %ld", pace - paces);
     } else if (start_process()) {
-        run_job(job);
+        run_job(pace);
         idle();
     }
-}
-
-static void
-report(const struct job *jobs)
-{
-    uint64_t first = UINT64_MAX;
-    uint64_t last = 0;
-    uint64_t total = 0;
-    for (const struct job *job = jobs; job < jobs + workload.jobs; ++job) {
-        first = job->started < first ? job->started : first;
-        last = job->finished > last ? job->finished : last;
-        for (uint64_t i = 0; i < workload.ios; ++i)
-            total += job->samples[i];
-    }
-    timing_report(last - first);
-    for (const struct job *job = jobs; job < jobs + workload.jobs; ++job)
-        control_send(VBA_STREAM_SAMPLES, job->samples,
-                     workload.ios * sizeof *job->samples);
-    for (const struct job *job = jobs; job < jobs + workload.jobs && job->ends;
-         ++job) {
-        for (uint64_t i = 0; i < workload.ios; ++i)
-            job->ends[i] = (job->ends[i] - first) * PS_PER_NS;
-        control_send(VBA_STREAM_SAMPLES, job->ends,
-                     workload.ios * sizeof *job->ends);
-    }
-
-    if (workload.change_ns)
-        control_count(CHANGES, shared->changes);
-    const uint64_t requests = workload.jobs * workload.ios;
-    printf("%lu requests, mean latency %lu ns\n", requests,
-           total / MAX(requests, 1) / PS_PER_NS);
 }
 
 int
@@ -273,7 +235,7 @@ main(int argc, char **argv)
     path = argv[first];
     if (!control_open())
         err(1, "opening the control port");
-    sched_getaffinity(0, sizeof cores, &cores);
+    cores = cores_of_tenant();
 
     shared = allocate_shared(sizeof *shared);
     pthread_barrierattr_t attributes;
@@ -285,23 +247,16 @@ main(int argc, char **argv)
         start_intruder();
     if (workload.change_ns && start_process())
         change_permissions();
-    if (!workload.processes)
+    if (!workload.processes && !workload.file_per_job)
         threads_fd = requests_open(&workload, path);
 
-    struct job *jobs = allocate_shared(workload.jobs * sizeof *jobs);
-    const size_t size = workload.ios * sizeof *jobs->samples;
-    for (uint64_t i = 0; i < workload.jobs; ++i) {
-        jobs[i] = (struct job){
-            .index = i,
-            .samples = allocate_shared(size),
-            .ends = workload.has_timeline ? allocate_shared(size) : NULL};
-        if (i > 0)
-            start_job(&jobs[i]);
-    }
-    run_job(&jobs[0]);
-    for (uint64_t i = 1; !workload.processes && i < workload.jobs; ++i)
-        pthread_join(jobs[i].thread, NULL);
-    report(jobs);
+    paces = paces_create(&workload);
+    for (uint64_t job = 1; job < workload.jobs; ++job)
+        start_job(&paces[job]);
+    run_job(paces);
+    paces_report(paces);
+    if (workload.change_ns)
+        control_count(CHANGES, shared->changes);
     // An application's threads would still be at work under exit()'s handlers.
     fflush(stdout);
     _exit(0);

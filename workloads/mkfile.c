@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 
-// Adds a file to an ext4 image, on the host. Its extents count as written but
+// Adds files to an ext4 image, on the host. Their extents count as written but
 // nothing is written to them, so the image stays sparse and reads reach the
 // drive. DATA is the directory that the image was made from, if any.
 
@@ -9,7 +9,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "guest/abi/pattern.h"
+#include "workloads/support.h"
 #include "workloads/zeros.h"
 
 static ext2_ino_t
@@ -19,8 +19,11 @@ create_inode(ext2_filsys fs, const char *name, uint64_t size)
     check(ext2fs_new_inode(fs, EXT2_ROOT_INO, 0, NULL, &number),
           "allocating an inode");
     ext2fs_inode_alloc_stats2(fs, number, 1, 0);
-    check(ext2fs_link(fs, EXT2_ROOT_INO, name, number, EXT2_FT_REG_FILE),
-          name);
+    errcode_t error = 0;
+    while ((error = ext2fs_link(fs, EXT2_ROOT_INO, name, number,
+                                EXT2_FT_REG_FILE)) == EXT2_ET_DIR_NO_SPACE)
+        check(ext2fs_expand_dir(fs, EXT2_ROOT_INO), "growing the directory");
+    check(error, name);
 
     struct ext2_inode inode = {.i_mode = S_IFREG | 0644, .i_links_count = 1};
     check(ext2fs_inode_size_set(fs, &inode, (ext2_off64_t)size),
@@ -34,13 +37,15 @@ create_inode(ext2_filsys fs, const char *name, uint64_t size)
     return number;
 }
 
-// The file lies at the end of the file system.
+// The files lie at the end of the file system, the first one last.
 static void
-lay_out(ext2_filsys fs, ext2_ino_t number, const struct workload *file)
+lay_out(ext2_filsys fs, ext2_ino_t number, const struct workload *file,
+        uint64_t index)
 {
     const uint64_t blocks = pattern_blocks(file);
     const uint64_t count = file->extents;
-    const blk64_t first = ext2fs_blocks_count(fs->super) - blocks - count;
+    const blk64_t first =
+        ext2fs_blocks_count(fs->super) - (index + 1) * pattern_file_span(file);
     if (!ext2fs_test_block_bitmap_range2(fs->block_map, first, blocks + count))
         errx(1, "the end of the file system is not free");
 
@@ -80,10 +85,9 @@ lay_out(ext2_filsys fs, ext2_ino_t number, const struct workload *file)
 int
 main(int argc, char **argv)
 {
-    if (argc != 6 && argc != 7)
-        errx(
-            2,
-            "usage: mkfile IMAGE NAME SIZE EXTENTS scattered|adjacent [DATA]");
+    if (argc != 7 && argc != 8)
+        errx(2, "usage: mkfile IMAGE NAME SIZE EXTENTS scattered|adjacent "
+                "FILES [DATA]");
     const uint64_t size = strtoull(argv[3], NULL, 10);
     const uint64_t count = strtoull(argv[4], NULL, 10);
 
@@ -97,12 +101,14 @@ main(int argc, char **argv)
     if (count == 0 || count > blocks ||
         howmany(blocks, count) > EXT_INIT_MAX_LEN)
         errx(2, "%lu blocks cannot lie in %lu extents", blocks, count);
-    lay_out(fs, create_inode(fs, argv[2], size),
-            &(struct workload){.file_size = size,
-                               .extents = count,
-                               .adjacent = strcmp(argv[5], "adjacent") == 0});
-    if (argc == 7)
-        zeros_store(fs, argv[6]);
+    const struct workload file = {.file_size = size,
+                                  .extents = count,
+                                  .adjacent =
+                                      strcmp(argv[5], "adjacent") == 0};
+    for (uint64_t i = 0; i < strtoull(argv[6], NULL, 10); ++i)
+        lay_out(fs, create_inode(fs, file_of_job(argv[2], i), size), &file, i);
+    if (argc == 8)
+        zeros_store(fs, argv[7]);
     check(ext2fs_close_free(&fs), "closing the image");
     return 0;
 }

@@ -14,8 +14,7 @@
 #include <unistd.h>
 
 #include "guest/abi/driver.h"
-#include "guest/runtime/control.h"
-#include "workloads/timing.h"
+#include "workloads/pace.h"
 
 enum
 {
@@ -36,19 +35,18 @@ drop_table(void)
         err(1, "dropping the table of %s", path);
 }
 
-static uint64_t
-timed_open(void)
+static void
+timed_open(struct pace *pace)
 {
     static _Alignas(BLOCK) char block[BLOCK];
     if (cold)
         drop_table();
     const uint64_t start = now();
     const int fd = open(path, O_RDONLY | O_DIRECT);
-    const uint64_t latency = now() - start;
+    pace_record(pace, (struct access){0}, 0, start, now());
     if (fd < 0 || pread(fd, block, BLOCK, last_block) != BLOCK ||
         close(fd) != 0)
         err(1, "%s", path);
-    return latency * PS_PER_NS;
 }
 
 int
@@ -58,27 +56,24 @@ main(int argc, char **argv)
         errx(2, "usage: opentimer FILE warm|cold OPENS WARMUP_OPENS");
     path = argv[1];
     cold = strcmp(argv[2], "cold") == 0;
-    const uint64_t opens = strtoull(argv[3], NULL, 10);
     const uint64_t warmup = strtoull(argv[4], NULL, 10);
     struct stat status;
-    uint64_t *samples = calloc(opens, sizeof *samples);
-    if (!samples || !control_open() || stat(path, &status) != 0)
+    if (!control_open() || stat(path, &status) != 0)
         err(1, "%s", path);
     last_block = (status.st_size / BLOCK - 1) * BLOCK;
+    struct pace *pace = pace_of_only_job(strtoull(argv[3], NULL, 10));
 
     // The first open reads the extents from the drive.
-    timed_open();
+    timed_open(pace);
     timing_start();
     for (uint64_t i = 0; i < warmup; ++i)
-        timed_open();
+        timed_open(pace);
     control_begin();
-    const uint64_t started = now();
-    for (uint64_t i = 0; i < opens; ++i)
-        samples[i] = timed_open();
-    const uint64_t elapsed = now() - started;
+    control_under_way();
+    for (pace_begin(pace); pace_next(pace);)
+        timed_open(pace);
+    pace_end(pace);
     control_end();
-    timing_report(elapsed);
-    control_send(VBA_STREAM_SAMPLES, samples, opens * sizeof *samples);
-    free(samples);
+    paces_report(pace);
     return 0;
 }

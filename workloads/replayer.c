@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 
 // Makes a list of requests one at a time, and times its reads and writes. The
-// first few are untimed, and get what happens only once out of the way.
+// first few are untimed, and get what happens only once out of the way. In
+// the background, it repeats the others until it is stopped.
 
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -9,11 +10,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "guest/runtime/control.h"
+#include "workloads/pace.h"
 #include "workloads/support.h"
-#include "workloads/timing.h"
 
-// analysis/vbasim/_workloads/replay.py writes these.
+// analysis/vbasim/_machine/workloads/replay.py writes these.
 enum action
 {
     READ,
@@ -48,39 +48,47 @@ map_requests(const char *path, size_t *count)
     return requests;
 }
 
-// Returns whether it is a read or a write, and so has a latency.
-static bool
-perform(const struct request *request, uint64_t *latency_ps)
+static void
+perform(const struct request *request, struct pace *pace)
 {
     if (request->action == SYNC || request->action == DATASYNC) {
         if ((request->action == SYNC ? fsync : fdatasync)(fd) != 0)
             err(1, "syncing");
-        return false;
+        return;
     }
     const off_t offset = (off_t)request->offset;
     const uint64_t start = now();
     const ssize_t moved = request->action == WRITE
                               ? pwrite(fd, buffer, request->length, offset)
                               : pread(fd, buffer, request->length, offset);
-    *latency_ps = (now() - start) * PS_PER_NS;
+    const uint64_t end = now();
     expect_whole(moved, request->length, offset);
-    return true;
+    pace_record(pace,
+                (struct access){request->offset, request->action == WRITE}, 0,
+                start, end);
 }
 
-static void
-sleep_until(uint64_t ns)
+// Returns false if it was told to stop.
+static bool
+replay(const struct request *requests, size_t count, struct pace *pace)
 {
-    const struct timespec due = {(time_t)(ns / NS_PER_S),
-                                 (long)(ns % NS_PER_S)};
-    if (now() < ns)
-        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
+    const uint64_t started = now();
+    for (const struct request *each = requests; each < requests + count;
+         ++each) {
+        if (each->action <= WRITE && !pace_next(pace))
+            return false;
+        if (each->due_ns && now() < started + each->due_ns)
+            sleep_until(started + each->due_ns);
+        perform(each, pace);
+    }
+    return true;
 }
 
 int
 main(int argc, char **argv)
 {
-    if (argc != 4)
-        errx(2, "usage: replayer FILE REQUESTS UNTIMED");
+    if (argc != 5)
+        errx(2, "usage: replayer FILE REQUESTS UNTIMED TIMED");
     if (!control_open())
         err(1, "opening the control port");
     size_t count = 0;
@@ -94,25 +102,21 @@ main(int argc, char **argv)
     }
     fd = open_direct(argv[1], writes);
     buffer = allocate(longest);
-    uint64_t *samples = allocate((count + 1) * sizeof *samples);
+    struct pace *pace = pace_of_only_job(strtoull(argv[4], NULL, 10));
     // By default, Linux may end a sleep 50 us late.
     prctl(PR_SET_TIMERSLACK, 1);
 
     timing_start();
     for (size_t i = 0; i < untimed; ++i)
-        perform(&requests[i], samples);
+        perform(&requests[i], pace);
     control_begin();
-    const uint64_t started = now();
-    size_t timed = 0;
-    for (size_t i = untimed; i < count; ++i) {
-        if (requests[i].due_ns)
-            sleep_until(started + requests[i].due_ns);
-        timed += perform(&requests[i], &samples[timed]);
+    control_under_way();
+    pace_begin(pace);
+    while (replay(requests + untimed, count - untimed, pace) &&
+           control_is_background()) {
     }
-    const uint64_t elapsed = now() - started;
+    pace_end(pace);
     control_end();
-    timing_report(elapsed);
-    control_send(VBA_STREAM_SAMPLES, samples, timed * sizeof *samples);
-    free(samples);
+    paces_report(pace);
     return 0;
 }

@@ -3,7 +3,9 @@
 
 #include <err.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "guest/abi/pattern.h"
 
@@ -15,6 +17,28 @@ allocate(size_t size)
     if (posix_memalign(&memory, PATTERN_BLOCK, size) != 0)
         errx(1, "out of memory; raise guest.memory");
     return memset(memory, 0xA5, size);
+}
+
+// Zeros, which a process shares with its children. They take memory only as
+// they are touched.
+static inline void *
+allocate_shared(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        errx(1, "out of memory; raise guest.memory");
+    return memory;
+}
+
+// With workload.file_per_job, job 0 has NAME, job 1 has NAME.1, and so on.
+static inline const char *
+file_of_job(const char *name, uint64_t job)
+{
+    char *path = NULL;
+    if (job && asprintf(&path, "%s.%lu", name, job) < 0)
+        errx(1, "out of memory");
+    return job ? path : name;
 }
 
 static inline int

@@ -2,6 +2,7 @@
 
 #include "workloads/timing.h"
 
+#include "guest/abi/samples.h"
 #include "guest/runtime/control.h"
 
 enum
@@ -9,7 +10,28 @@ enum
     TIMER_TRIALS = 256,
 };
 
+// One instant on both clocks.
+struct instant
+{
+    uint64_t guest_ns;
+    uint64_t simulator_ps; // 0 unless the run is traced
+};
+
 static struct vba_samples header;
+static struct instant before;
+
+// The first try pays for the faults and the misses.
+static struct instant
+compare_clocks(void)
+{
+    struct instant instant;
+    for (int i = 0; i < 2; ++i) {
+        const uint64_t start = now();
+        instant.simulator_ps = control_trace_time();
+        instant.guest_ns = (start + now()) / 2;
+    }
+    return instant;
+}
 
 void
 timing_start(void)
@@ -22,11 +44,30 @@ timing_start(void)
         total += i < 0 ? 0 : elapsed;
     }
     header.timer_overhead_ps = total * PS_PER_NS / TIMER_TRIALS;
+    before = compare_clocks();
 }
 
-void
-timing_report(uint64_t elapsed_ns)
+// The guest's clock may run a little fast or slow.
+static uint64_t
+on_simulator(uint64_t guest_ns, struct instant after)
 {
-    header.elapsed_ps = elapsed_ns * PS_PER_NS;
+    const __uint128_t passed = (__uint128_t)(guest_ns - before.guest_ns) *
+                               (after.simulator_ps - before.simulator_ps) /
+                               (after.guest_ns - before.guest_ns);
+    return (before.simulator_ps + (uint64_t)passed) / PS_PER_NS;
+}
+
+bool
+timing_report(uint64_t started, uint64_t finished)
+{
+    const struct instant after = compare_clocks();
+    header.elapsed_ps = (finished - started) * PS_PER_NS;
     control_send(VBA_STREAM_SAMPLES, &header, sizeof header);
+    if (!after.simulator_ps)
+        return false;
+    const uint64_t ends[] = {
+        vba_sample(VBA_SAMPLE_OPENED, 0, on_simulator(started, after)),
+        vba_sample(VBA_SAMPLE_CLOSED, 0, on_simulator(finished, after))};
+    control_send(VBA_STREAM_SAMPLES, ends, sizeof ends);
+    return true;
 }

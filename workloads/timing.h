@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -20,9 +21,17 @@ now(void)
     return (uint64_t)time.tv_sec * NS_PER_S + time.tv_nsec;
 }
 
+static inline void
+sleep_until(uint64_t ns)
+{
+    const struct timespec due = {(time_t)(ns / NS_PER_S),
+                                 (long)(ns % NS_PER_S)};
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
+}
+
 // Calls control_ready(), which moves to the timed CPU. It then measures the
 // cost of reading the clock.
 void timing_start(void);
 
-// Sends what precedes the samples.
-void timing_report(uint64_t elapsed_ns);
+// Sends what precedes the samples. Returns whether the run is traced.
+bool timing_report(uint64_t started, uint64_t finished);

@@ -3,45 +3,50 @@
 
 // The command line that the load generator and the bench host share.
 
+#include <getopt.h>
+#include <stddef.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "guest/abi/pattern.h"
 
 #define WORKLOAD_OPERANDS 8
 #define WORKLOAD_USAGE                                                        \
-    "[-t] [-r REVOKE_NS] [-d DEPTH] [-P] [-c CHANGE_NS] [-e EXTENTS] [-a] "   \
-    "[-p] PLACE RW BS FILE_SIZE JOBS IOS WARMUP_IOS SEED"
+    "[--FIELD=NUMBER]... PLACE RW BS FILE_SIZE JOBS IOS WARMUP_IOS SEED"
 
-static inline bool
-workload_option(struct workload *workload, int option)
-{
-    const uint64_t number = optarg ? strtoull(optarg, NULL, 10) : 0;
-    workload->has_timeline |= option == 't';
-    workload->processes |= option == 'P';
-    workload->adjacent |= option == 'a';
-    workload->primes |= option == 'p';
-    if (option == 'r')
-        workload->revoke_ns = number;
-    if (option == 'd')
-        workload->iodepth = number;
-    if (option == 'c')
-        workload->change_ns = number;
-    if (option == 'e')
-        workload->extents = number;
-    return option != '?';
-}
+// Each option sets the field of struct workload that has its name.
+#define WORKLOAD_OPTION(field)                                                \
+    {                                                                         \
+#field, required_argument, NULL, offsetof(struct workload, field)     \
+    }
 
 // Returns the index of PLACE, or 0 if the arguments are wrong.
 static inline int
 workload_parse(struct workload *workload, int argc, char **argv)
 {
-    memset(workload, 0, sizeof *workload);
-    workload->iodepth = 1;
-    workload->extents = 1;
-    for (int option; (option = getopt(argc, argv, "+tr:d:Pc:e:ap")) != -1;) {
-        if (!workload_option(workload, option))
+    static const struct option options[] = {WORKLOAD_OPTION(iodepth),
+                                            WORKLOAD_OPTION(extents),
+                                            WORKLOAD_OPTION(revoke_ns),
+                                            WORKLOAD_OPTION(change_ns),
+                                            WORKLOAD_OPTION(rate),
+                                            WORKLOAD_OPTION(poisson),
+                                            WORKLOAD_OPTION(read_share),
+                                            WORKLOAD_OPTION(zipf_millionths),
+                                            WORKLOAD_OPTION(window),
+                                            WORKLOAD_OPTION(huge_pages),
+                                            WORKLOAD_OPTION(adjacent),
+                                            WORKLOAD_OPTION(processes),
+                                            WORKLOAD_OPTION(file_per_job),
+                                            WORKLOAD_OPTION(primes),
+                                            WORKLOAD_OPTION(has_timeline),
+                                            WORKLOAD_OPTION(background),
+                                            {NULL, 0, NULL, 0}};
+    *workload = workload_defaults();
+    optind = 0;
+    for (int at; (at = getopt_long(argc, argv, "+", options, NULL)) != -1;) {
+        if (at == '?')
             return 0;
+        const uint64_t number = strtoull(optarg, NULL, 10);
+        memcpy((char *)workload + at, &number, sizeof number);
     }
     if (argc - optind < WORKLOAD_OPERANDS)
         return 0;

@@ -10,7 +10,7 @@
 #include "types.h"
 
 /* A run's tenants are numbered from 0, in the order of the job. */
-#define VBA_MAX_TENANTS 64
+#define VBA_MAX_TENANTS 32
 
 enum vba_control_register
 {
@@ -24,6 +24,8 @@ enum vba_control_register
      * stream.
      */
     VBA_CONTROL_STREAMS = 0x10,
+    /* Read: the simulator's picoseconds if the run is traced, and else 0. */
+    VBA_CONTROL_TRACE_TIME = 0xFF0,
     /*
      * Write: an enum vba_owned, its number in bits 8 to 31, and from bit 32
      * the tenant that it belongs to from now on. The hardware knows nothing of
@@ -37,6 +39,7 @@ enum vba_owned
 {
     VBA_OWNED_PASID,
     VBA_OWNED_CHANNEL,
+    VBA_OWNED_NAMESPACE, /* for the commands on the kernel's queues */
 };
 
 enum vba_mark
@@ -58,23 +61,13 @@ enum vba_stream
 {
     VBA_STREAM_STDOUT,
     VBA_STREAM_STDERR,
-    /*
-     * A struct vba_samples, then each request's picoseconds in 64 bits. For a
-     * timeline there follows when each ended, from the start of the region.
-     */
-    VBA_STREAM_SAMPLES,
+    VBA_STREAM_SAMPLES, /* see samples.h */
     /*
      * A line "NAME VALUE" per guest counter, at BEGIN and at END. After the
      * line "unmounted 0", the driver's come once more.
      */
     VBA_STREAM_COUNTERS,
     VBA_STREAM_COUNT,
-};
-
-struct vba_samples
-{
-    uint64_t elapsed_ps;        /* of the measured region */
-    uint64_t timer_overhead_ps; /* from one clock reading to the next */
 };
 
 /*
@@ -92,7 +85,8 @@ enum vba_job_record
     VBA_JOB_SELF_MARKS, /* the program sends TIMED, BEGIN and END itself */
     VBA_JOB_NEXT_TENANT,
     VBA_JOB_BACKGROUND, /* it runs until the others end; needs SELF_MARKS */
-    VBA_JOB_CORES, /* a byte for each core that it may use; default: all */
+    VBA_JOB_CORES,    /* a byte for each core that it may use; default: all */
+    VBA_JOB_PRIORITY, /* a byte with an enum vba_priority; default: medium */
 };
 
 #endif

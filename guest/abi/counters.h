@@ -16,6 +16,7 @@
     X(KERNEL_READS, "shim.kernel_reads")                                      \
     X(PARTIAL_WRITES, "shim.partial_writes")                                  \
     X(OPTIMISED_APPENDS, "shim.optimised_appends")                            \
+    X(OVERLAPPED, "shim.overlapped")                                          \
     X(COMMANDS, "shim.commands")                                              \
     X(FLUSHES, "shim.flushes")                                                \
     X(PROGRAMS, "shim.programs")                                              \

@@ -15,18 +15,6 @@ enum vba_iommu_register
      * fault.
      */
     VBA_IOMMU_PASID_TABLE = 0x08,
-    /*
-     * First and last byte of the virtual range that the next invalidation
-     * covers.
-     */
-    VBA_IOMMU_INVALIDATE_FIRST = 0x10,
-    VBA_IOMMU_INVALIDATE_LAST = 0x18,
-    /*
-     * Write a PASID: forget its PASID table entry and what is cached of the
-     * range, and wait for its commands in flight. Read: the number of
-     * unfinished invalidations.
-     */
-    VBA_IOMMU_INVALIDATE = 0x20,
     /* Read: the number of fault records held. Write: discard the oldest. */
     VBA_IOMMU_FAULTS = 0x28,
     /* Read: the oldest record. */
@@ -34,6 +22,29 @@ enum vba_iommu_register
     VBA_IOMMU_FAULT_INFO = 0x38,
     /* Read: faults that found the log full. */
     VBA_IOMMU_FAULTS_LOST = 0x40,
+    /* The ports follow, one after another. */
+    VBA_IOMMU_PORTS = 0x800,
+};
+
+/* Each core invalidates through a port of its own, and so waits for no other.
+ */
+#define VBA_IOMMU_PORT_COUNT 64U
+#define VBA_IOMMU_PORT_SIZE 32U
+
+enum vba_iommu_port_register
+{
+    /*
+     * First and last byte of the virtual range that the next invalidation
+     * covers.
+     */
+    VBA_IOMMU_INVALIDATE_FIRST = 0x00,
+    VBA_IOMMU_INVALIDATE_LAST = 0x08,
+    /*
+     * Write a PASID: forget its PASID table entry and what is cached of the
+     * range, and wait for its commands in flight. Read: the number of this
+     * port's unfinished invalidations.
+     */
+    VBA_IOMMU_INVALIDATE = 0x10,
 };
 
 /* A PASID table entry is the physical address of a PML4, with this bit. */

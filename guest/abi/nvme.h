@@ -9,7 +9,7 @@
 #include "types.h"
 
 #define VBA_NVME_PAGE 4096U
-/* The namespace that the guest mounts. vba_open_file.nsid has any file's. */
+/* The first tenant's namespace. vba_open_file.nsid has any file's. */
 #define VBA_NVME_NAMESPACE 1U
 
 enum vba_nvme_register

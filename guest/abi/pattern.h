@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "guest/abi/zipf.h"
+
 #define PATTERN_BLOCK 4096U
 
 struct workload
@@ -21,11 +23,30 @@ struct workload
     uint64_t extents;
     uint64_t revoke_ns; // into the measurement, or 0
     uint64_t change_ns; // between another process's visits to the file, or 0
-    bool adjacent;
-    bool processes; // the jobs are not threads
-    bool primes;
-    bool has_timeline;
+    uint64_t rate; // requests a second of each job, or 0 for a closed loop
+    uint64_t read_share;      // per cent, in a mixed pattern
+    uint64_t zipf_millionths; // its theta, or 0 for uniform offsets
+    uint64_t window;          // bytes of each job's buffers, or 0
+    // These are flags.
+    uint64_t poisson;
+    uint64_t huge_pages;
+    uint64_t adjacent;
+    uint64_t processes; // the jobs are not threads
+    uint64_t file_per_job;
+    uint64_t primes;
+    uint64_t has_timeline;
+    uint64_t background;
 };
+
+static inline struct workload
+workload_defaults(void)
+{
+    struct workload workload;
+    memset(&workload, 0, sizeof workload);
+    workload.jobs = workload.iodepth = workload.extents = 1;
+    workload.read_share = 50;
+    return workload;
+}
 
 struct pattern
 {
@@ -33,9 +54,11 @@ struct pattern
     uint64_t cursor;
     uint64_t slots;
     uint64_t bs;
+    uint64_t read_share;
     bool random;
     bool reads;
     bool writes;
+    struct zipf zipf; // its count is 0 for uniform offsets
 };
 
 struct access
@@ -78,30 +101,52 @@ pattern_extent_under(const struct workload *workload, uint64_t offset)
            pattern_blocks(workload);
 }
 
-// SplitMix64 (Steele, Lea and Flood, 2014).
+// Returns the blocks from the start of one job's file to the next's.
+static inline uint64_t
+pattern_file_span(const struct workload *workload)
+{
+    return pattern_blocks(workload) + workload->extents;
+}
+
+static inline uint64_t
+pattern_seed(const struct workload *workload, uint64_t job)
+{
+    return workload->seed << 16 | job;
+}
+
 static inline uint64_t
 pattern_random(struct pattern *pattern)
 {
-    uint64_t z = pattern->state += 0x9E3779B97F4A7C15;
-    z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9;
-    z = (z ^ z >> 27) * 0x94D049BB133111EB;
-    return z ^ z >> 31;
+    return random_bits(&pattern->state);
 }
 
 // Sequential jobs start evenly spaced through the file, and wrap around.
 static inline struct pattern
 pattern_start(const struct workload *workload, uint64_t job)
 {
-    const uint64_t slots = workload->file_size / workload->bs;
-    struct pattern pattern = {workload->seed << 16 | job,
-                              job ? slots / workload->jobs * job : 0,
-                              slots,
-                              workload->bs,
-                              strncmp(workload->rw, "rand", 4) == 0,
-                              !strstr(workload->rw, "write"),
-                              !strstr(workload->rw, "read")};
-    pattern.state = pattern_random(&pattern);
+    struct pattern pattern;
+    memset(&pattern, 0, sizeof pattern);
+    pattern.state = random_state(pattern_seed(workload, job));
+    pattern.slots = workload->file_size / workload->bs;
+    pattern.cursor = job ? pattern.slots / workload->jobs * job : 0;
+    pattern.bs = workload->bs;
+    pattern.read_share = workload->read_share;
+    pattern.random = strncmp(workload->rw, "rand", 4) == 0;
+    pattern.reads = !strstr(workload->rw, "write");
+    pattern.writes = !strstr(workload->rw, "read");
+    if (workload->zipf_millionths)
+        pattern.zipf =
+            zipf_start((double)workload->zipf_millionths / 1e6, pattern.slots);
     return pattern;
+}
+
+// An even mix takes the bit that the offset has left over.
+static inline bool
+pattern_mixes_in_a_write(struct pattern *pattern, uint64_t draw)
+{
+    return pattern->read_share == 50
+               ? (draw & 1) != 0
+               : pattern_random(pattern) % 100 >= pattern->read_share;
 }
 
 static inline struct access
@@ -109,9 +154,13 @@ pattern_next(struct pattern *pattern)
 {
     const uint64_t draw = pattern_random(pattern);
     const uint64_t slot =
-        (pattern->random ? draw >> 1 : pattern->cursor++) % pattern->slots;
-    const struct access access = {slot * pattern->bs,
-                                  pattern->writes &&
-                                      (!pattern->reads || (draw & 1) != 0)};
+        pattern->zipf.count
+            ? zipf_item(&pattern->zipf, &pattern->state)
+            : (pattern->random ? draw >> 1 : pattern->cursor++) %
+                  pattern->slots;
+    const struct access access = {
+        slot * pattern->bs,
+        pattern->writes &&
+            (!pattern->reads || pattern_mixes_in_a_write(pattern, draw))};
     return access;
 }

@@ -18,7 +18,7 @@ struct window
     uint32_t *numbers; // `count` of them; the first `free` name free buffers
     // Without this, a request gets the buffer that was given back last.
     bool spreads;
-    struct pattern generator;
+    uint64_t state;
 };
 
 // Lays out a window for requests of `bytes`. If `size` is 0, it has just the
@@ -33,8 +33,7 @@ window_plan(uint64_t size, uint64_t bytes, uint64_t depth, uint64_t seed)
     window.count = (uint32_t)(size ? size / window.stride : depth);
     window.spreads = size != 0;
     // The draws must not follow those that choose the requests' offsets.
-    window.generator.state = ~seed;
-    window.generator.state = pattern_random(&window.generator);
+    window.state = random_state(~seed);
     return window;
 }
 
@@ -61,8 +60,7 @@ window_take(struct window *window)
 {
     const uint32_t last = --window->free;
     const uint64_t chosen =
-        window->spreads ? pattern_random(&window->generator) % (last + 1)
-                        : last;
+        window->spreads ? random_bits(&window->state) % (last + 1) : last;
     const uint32_t number = window->numbers[chosen];
     window->numbers[chosen] = window->numbers[last];
     return number;

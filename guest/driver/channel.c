@@ -139,6 +139,11 @@ static int set_up(struct vba_channel *channel)
 	change.memory.statuses = virt_to_phys(channel->statuses);
 	vba_moneta_lock(moneta);
 	vba_records_note(&moneta->records, change);
+	if (vba_current_priority() != VBA_PRIORITY_MEDIUM) {
+		change.kind = VBA_MONETA_SET_PRIORITY;
+		change.priority = vba_current_priority();
+		vba_records_note(&moneta->records, change);
+	}
 	channel->open = true;
 	vba_moneta_unlock(moneta);
 	return xa_err(xa_store_irq(&moneta->channels, channel->id, channel, GFP_KERNEL));

@@ -7,12 +7,6 @@
 #include "context.h"
 #include "iommu.h"
 
-/*
- * Protects each context's PASID and count of references. The notifier has a count too, but Linux
- * frees a notifier only after a grace period, and the PASID must be free at once.
- */
-static DEFINE_MUTEX(pasid_lock);
-
 static struct vba_context *to_context(struct mmu_notifier *notifier)
 {
 	return container_of(notifier, struct vba_context, notifier);
@@ -22,7 +16,10 @@ static struct mmu_notifier *context_alloc(struct mm_struct *mm)
 {
 	struct vba_context *context = kzalloc(sizeof(*context), GFP_KERNEL);
 
-	return context ? &context->notifier : ERR_PTR(-ENOMEM);
+	if (!context)
+		return ERR_PTR(-ENOMEM);
+	mutex_init(&context->lock);
+	return &context->notifier;
 }
 
 static void context_free(struct mmu_notifier *notifier)
@@ -33,10 +30,12 @@ static void context_free(struct mmu_notifier *notifier)
 /* The process is exiting, and its page tables are about to go. */
 static void context_release(struct mmu_notifier *notifier, struct mm_struct *mm)
 {
-	mutex_lock(&pasid_lock);
-	if (to_context(notifier)->pasid)
-		vba_iommu_block(to_context(notifier)->pasid);
-	mutex_unlock(&pasid_lock);
+	struct vba_context *context = to_context(notifier);
+
+	mutex_lock(&context->lock);
+	if (context->pasid)
+		vba_iommu_block(context->pasid);
+	mutex_unlock(&context->lock);
 }
 
 /*
@@ -68,13 +67,13 @@ struct vba_context *vba_context_get(void)
 	if (IS_ERR(notifier))
 		return ERR_CAST(notifier);
 	context = to_context(notifier);
-	mutex_lock(&pasid_lock);
+	mutex_lock(&context->lock);
 	pasid = context->references ? (int)context->pasid : vba_iommu_bind();
 	if (pasid > 0) {
 		WRITE_ONCE(context->pasid, pasid);
 		context->references++;
 	}
-	mutex_unlock(&pasid_lock);
+	mutex_unlock(&context->lock);
 	if (pasid > 0)
 		return context;
 	mmu_notifier_put(notifier);
@@ -83,11 +82,11 @@ struct vba_context *vba_context_get(void)
 
 void vba_context_put(struct vba_context *context)
 {
-	mutex_lock(&pasid_lock);
+	mutex_lock(&context->lock);
 	if (!--context->references) {
 		vba_iommu_unbind(context->pasid);
 		WRITE_ONCE(context->pasid, 0);
 	}
-	mutex_unlock(&pasid_lock);
+	mutex_unlock(&context->lock);
 	mmu_notifier_put(&context->notifier);
 }

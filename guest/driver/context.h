@@ -7,6 +7,11 @@
 /* An address space that the IOMMU shares. It keeps its PASID while it has references. */
 struct vba_context {
 	struct mmu_notifier notifier;
+	/*
+	 * Protects the next two. The notifier has a count too, but Linux frees a notifier only
+	 * after a grace period, and the PASID must be free at once.
+	 */
+	struct mutex lock;
 	unsigned int references;
 	u32 pasid;
 };

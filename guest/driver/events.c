@@ -9,6 +9,7 @@
 #include <asm/trapnr.h>
 
 #include "append.h"
+#include "drive.h"
 #include "events.h"
 #include "links.h"
 #include "moneta.h"
@@ -76,9 +77,11 @@ static bool on_fault(struct pt_regs *regs, int trap)
 	return true;
 }
 
+/* The journal's thread is of no tenant, so the namespace decides. */
 static void on_metadata(const struct buffer_head *buffer)
 {
-	vba_count(VBA_METADATA_BYTES, (long)buffer->b_size);
+	vba_count_for(vba_tenant_of_device(buffer->b_bdev), VBA_METADATA_BYTES,
+		      (long)buffer->b_size);
 }
 
 void vba_events_init(void)

@@ -15,22 +15,27 @@ static void __iomem *registers;
 static u64 *pasid_table;
 static u32 pasid_count;
 static DEFINE_IDA(pasids);
-/* Keeps two cores from interleaving their sequences of register accesses. */
-static DEFINE_SPINLOCK(register_lock);
+/* Keeps two readers of the fault log from interleaving their register accesses. */
+static DEFINE_SPINLOCK(fault_lock);
+
+static_assert(NR_CPUS <= VBA_IOMMU_PORT_COUNT);
 
 void vba_iommu_invalidate(u32 pasid, u64 first, u64 last)
 {
+	void __iomem *port;
 	unsigned long flags;
 
+	/* Nothing else may use this core's port meanwhile. */
+	local_irq_save(flags);
+	port = registers + VBA_IOMMU_PORTS + (size_t)smp_processor_id() * VBA_IOMMU_PORT_SIZE;
 	/* writeq() orders the caller's changes to the tables before the command. */
-	spin_lock_irqsave(&register_lock, flags);
-	writeq(first, registers + VBA_IOMMU_INVALIDATE_FIRST);
-	writeq(last, registers + VBA_IOMMU_INVALIDATE_LAST);
-	writeq(pasid, registers + VBA_IOMMU_INVALIDATE);
+	writeq(first, port + VBA_IOMMU_INVALIDATE_FIRST);
+	writeq(last, port + VBA_IOMMU_INVALIDATE_LAST);
+	writeq(pasid, port + VBA_IOMMU_INVALIDATE);
 	/* The drive's commands need no help from software to finish, so the loop ends. */
-	while (readq(registers + VBA_IOMMU_INVALIDATE))
+	while (readq(port + VBA_IOMMU_INVALIDATE))
 		;
-	spin_unlock_irqrestore(&register_lock, flags);
+	local_irq_restore(flags);
 }
 
 int vba_iommu_bind(void)
@@ -73,7 +78,7 @@ static ssize_t faults_show(struct device *dev, struct device_attribute *attr, ch
 	const int longest_line = 128;
 	int length = 0;
 
-	spin_lock_irq(&register_lock);
+	spin_lock_irq(&fault_lock);
 	while (length < PAGE_SIZE - longest_line && readq(registers + VBA_IOMMU_FAULTS)) {
 		u64 info = readq(registers + VBA_IOMMU_FAULT_INFO);
 
@@ -85,7 +90,7 @@ static ssize_t faults_show(struct device *dev, struct device_attribute *attr, ch
 					readq(registers + VBA_IOMMU_FAULT_ADDRESS));
 		writeq(0, registers + VBA_IOMMU_FAULTS);
 	}
-	spin_unlock_irq(&register_lock);
+	spin_unlock_irq(&fault_lock);
 	return length;
 }
 static DEVICE_ATTR_ADMIN_RO(faults);
@@ -108,5 +113,5 @@ int vba_iommu_init(void)
 		return -ENOMEM;
 	writeq(virt_to_phys(pasid_table), registers + VBA_IOMMU_PASID_TABLE);
 	return device_create_file(&pci->dev, &dev_attr_faults)
-		       ?: device_create_file(&pci->dev, &dev_attr_usage);
+		       ?: device_create_file(&pci->dev, &dev_attr_usage) ?: device_create_bin_file(&pci->dev, &bin_attr_tenant_usage);
 }

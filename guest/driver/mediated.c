@@ -14,6 +14,7 @@ struct mediator {
 	struct file *file; /* owns the queue, so this holds no reference to it */
 	void __iomem *doorbells;
 	u32 handle;
+	unsigned int tenant;
 	bool skips_lookup;
 	spinlock_t lock;
 	unsigned long submitted;
@@ -49,7 +50,7 @@ static long post(struct queue *queue, const struct vba_nvme_command *command)
 		ring[state->submitted++ % QUEUE_ENTRIES] = *command;
 		/* writel() orders the entry before the doorbell. */
 		writel(state->submitted % QUEUE_ENTRIES, state->doorbells);
-		vba_count(VBA_MEDIATED_SUBMITS, 1);
+		vba_count_for(state->tenant, VBA_MEDIATED_SUBMITS, 1);
 	}
 	spin_unlock(&state->lock);
 	return full ? -EAGAIN : 0;
@@ -87,7 +88,7 @@ static bool take(struct queue *queue, struct vba_nvme_completion *completion)
 		*completion = *entry;
 		writel(++state->consumed % QUEUE_ENTRIES,
 		       state->doorbells + VBA_NVME_DOORBELL_STRIDE);
-		vba_count(VBA_MEDIATED_POLLS, state->polls);
+		vba_count_for(state->tenant, VBA_MEDIATED_POLLS, state->polls);
 		state->polls = 0;
 	}
 	spin_unlock(&state->lock);
@@ -176,6 +177,7 @@ static int start(struct file *file, u32 flags)
 		return -ENOMEM;
 	queue->mediator = state;
 	state->file = file;
+	state->tenant = vba_current_tenant();
 	state->skips_lookup = flags & VBA_MEDIATED_SKIPS_LOOKUP;
 	spin_lock_init(&state->lock);
 	state->doorbells = ioremap(vba_queue_doorbells(queue), PAGE_SIZE);

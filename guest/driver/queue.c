@@ -11,6 +11,7 @@
 #include "mapping.h"
 #include "nvme.h"
 #include "queue.h"
+#include "tenant.h"
 
 /* One set of IDs serves all drives. They lie above those that Linux's driver takes. */
 static DEFINE_IDA(queue_ids);
@@ -46,7 +47,8 @@ static int create_on_drive(struct queue *queue)
 		.opcode = VBA_NVME_CREATE_BOUND_SQ,
 		.prp1 = physical(queue, VBA_QUEUE_SQ),
 		.dw10 = id_and_size,
-		.dw11 = NVME_QUEUE_PHYS_CONTIG | queue->id << 16,
+		.dw11 = NVME_QUEUE_PHYS_CONTIG | vba_current_priority() << VBA_NVME_PRIORITY_SHIFT |
+			queue->id << 16,
 		.dw12 = queue->kind == QUEUE_OF_LBAS ? VBA_NVME_TAKES_LBAS : 0,
 		.dw13 = queue->context->pasid,
 	};

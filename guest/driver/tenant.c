@@ -1,23 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Tells the simulator which tenant owns each PASID and channel, for the labels of statistics. */
+/* Knows each tenant's priority, and tells the simulator who owns each PASID and channel. */
 
 #include <linux/io.h>
+#include <linux/moduleparam.h>
 #include <linux/pci.h>
-#include <linux/sched/signal.h>
 
 #include "guest/abi/pci.h"
-#include "guest/abi/tenant.h"
 #include "tenant.h"
+#include "usage.h"
 
 /* The control port's registers, or NULL on a machine that has no control port. */
 static void __iomem *control;
 
+static unsigned char priorities[VBA_MAX_TENANTS] = {[0 ... VBA_MAX_TENANTS - 1] =
+							    VBA_PRIORITY_MEDIUM};
+module_param_array(priorities, byte, NULL, 0644);
+MODULE_PARM_DESC(priorities, "Each tenant's priority, from 0 (urgent) to 3 (low).");
+
+enum vba_priority vba_current_priority(void)
+{
+	return priorities[vba_current_tenant()] & VBA_PRIORITY_LOW;
+}
+
 void vba_announce_owner(enum vba_owned kind, u32 number)
 {
-	int tenant = vba_tenant_of_tag(rlimit_max(VBA_TENANT_LIMIT));
-
 	if (control)
-		writeq(kind | number << 8 | (u64)max(tenant, 0) << 32, control + VBA_CONTROL_OWNER);
+		writeq(kind | number << 8 | (u64)vba_current_tenant() << 32,
+		       control + VBA_CONTROL_OWNER);
 }
 
 int vba_tenant_init(void)

@@ -3,13 +3,14 @@
 #define VBASIM_TENANT_H
 
 #include "guest/abi/control.h"
+#include "guest/abi/priority.h"
 
 int vba_tenant_init(void);
 
-/*
- * Announces that a new PASID or channel belongs to the current process's tenant. A process of no
- * tenant counts as tenant 0's.
- */
+/* Returns the priority of the current process's queues and channels. */
+enum vba_priority vba_current_priority(void);
+
+/* Announces that a new PASID or channel belongs to the current process's tenant. */
 void vba_announce_owner(enum vba_owned kind, u32 number);
 
 #endif

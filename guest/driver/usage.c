@@ -1,20 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Counts what the driver holds and has done, for the `usage` file in sysfs. */
+/* Counts what the driver holds and has done, for two files in sysfs. */
 
 #include <linux/device.h>
+#include <linux/mm.h>
+#include <linux/sched/signal.h>
 #include <linux/tick.h>
 
+#include "guest/abi/tenant.h"
 #include "usage.h"
 
-static atomic_long_t counts[VBA_USAGE_COUNT];
+static struct {
+	atomic_long_t of[VBA_USAGE_COUNT];
+} ____cacheline_aligned counts[VBA_MAX_TENANTS];
 
-void vba_count(enum vba_usage what, long change)
+unsigned int vba_current_tenant(void)
 {
-	atomic_long_add(change, &counts[what]);
+	int tenant = vba_tenant_of_tag(rlimit_max(VBA_TENANT_LIMIT));
+
+	return tenant < 0 ? 0 : tenant;
+}
+
+void vba_count_for(unsigned int tenant, enum vba_usage what, long change)
+{
+	atomic_long_add(change, &counts[tenant].of[what]);
+}
+
+static long total(enum vba_usage what)
+{
+	long sum = 0;
+
+	for (int tenant = 0; tenant < VBA_MAX_TENANTS; tenant++)
+		sum += atomic_long_read(&counts[tenant].of[what]);
+	return sum;
 }
 
 /* Interrupts count as busy time, even on a core that is otherwise idle. */
-static int show_cores(char *page, int length)
+static int show_cores(char *text, size_t room, const char *mark)
 {
 	u64 now = 0, busy = 0;
 	int cpu;
@@ -25,10 +46,12 @@ static int show_cores(char *page, int length)
 		now = ktime_to_us(ktime_get());
 		busy += now - idle;
 	}
-	return sysfs_emit_at(page, length, "cpu.elapsed_us %llu\ncpu.busy_us %llu\n", now, busy);
+	return scnprintf(text, room, "%scpu.elapsed_us %llu\n%scpu.busy_us %llu\n", mark, now, mark,
+			 busy);
 }
 
-static ssize_t usage_show(struct device *dev, struct device_attribute *attr, char *page)
+/* A tenant below 0 stands for all. For one tenant, a star marks the counts of the whole machine. */
+static int show(char *text, size_t room, int tenant)
 {
 	static const char *const names[VBA_USAGE_COUNT] = {
 		[VBA_PASIDS] = "pasids",
@@ -49,11 +72,29 @@ static ssize_t usage_show(struct device *dev, struct device_attribute *attr, cha
 		[VBA_MEDIATED_SUBMITS] = "mediated_submits",
 		[VBA_MEDIATED_POLLS] = "mediated_polls",
 	};
+	const char *mark = tenant < 0 ? "" : "*";
 	int length = 0;
 
-	for (int i = 0; i < VBA_USAGE_COUNT; i++)
-		length += sysfs_emit_at(page, length, "driver.%s %ld\n", names[i],
-					atomic_long_read(&counts[i]));
-	return length + show_cores(page, length);
+	for (int i = 0; i < VBA_USAGE_COUNT; i++) {
+		bool is_own = tenant >= 0 && i >= VBA_COLD_FMAPS;
+
+		length += scnprintf(text + length, room - length, "%sdriver.%s %ld\n",
+				    is_own ? "" : mark, names[i],
+				    is_own ? atomic_long_read(&counts[tenant].of[i]) : total(i));
+	}
+	return length + show_cores(text + length, room - length, mark);
+}
+
+static ssize_t usage_show(struct device *dev, struct device_attribute *attr, char *page)
+{
+	return show(page, PAGE_SIZE, -1);
 }
 DEVICE_ATTR_RO(usage);
+
+/* Each tenant's counts start at a page of their own. */
+static ssize_t tenant_usage_read(struct file *file, struct kobject *object,
+				 struct bin_attribute *attr, char *text, loff_t offset, size_t room)
+{
+	return offset_in_page(offset) ? 0 : show(text, room, (int)(offset >> PAGE_SHIFT));
+}
+BIN_ATTR_RO(tenant_usage, VBA_MAX_TENANTS *PAGE_SIZE);

@@ -122,6 +122,13 @@ control_mark(enum vba_mark mark, uint64_t argument)
 }
 
 void
+control_own_namespace(unsigned tenant, unsigned nsid)
+{
+    registers[VBA_CONTROL_OWNER / WORD] =
+        VBA_OWNED_NAMESPACE | nsid << 8 | (uint64_t)tenant << 32;
+}
+
+void
 control_send_for(unsigned tenant, enum vba_stream stream, const void *data,
                  size_t length)
 {
@@ -152,13 +159,14 @@ send_shim_counters(unsigned tenant)
         send_count(tenant, names[i], counters[tenant][i]);
 }
 
-// The driver's counts are those of the whole guest, whichever tenant asks.
+// The driver's file has a page for each tenant.
 static void
 send_usage(unsigned tenant)
 {
     char usage[1024];
     const int fd = open(USAGE_PATH, O_RDONLY | O_CLOEXEC);
-    const ssize_t length = read(fd, usage, sizeof usage);
+    const ssize_t length =
+        pread(fd, usage, sizeof usage, (off_t)tenant * PAGE);
     control_send_for(tenant, VBA_STREAM_COUNTERS, usage, MAX(length, 0));
     close(fd);
 }
@@ -246,6 +254,19 @@ void
 control_count(const char *name, uint64_t value)
 {
     send_count(own_tenant, name, value);
+}
+
+uint64_t
+control_trace_time(void)
+{
+    return registers[VBA_CONTROL_TRACE_TIME / WORD];
+}
+
+bool
+control_has_gone_direct(void)
+{
+    return __atomic_load_n(&counters[own_tenant][VBA_COMMANDS],
+                           __ATOMIC_RELAXED);
 }
 
 bool

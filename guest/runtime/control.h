@@ -22,6 +22,11 @@ void control_send(enum vba_stream stream, const void *data, size_t length);
 // Reports a counter. A result has its last reading less its first.
 void control_count(const char *name, uint64_t value);
 
+// Returns VBA_CONTROL_TRACE_TIME.
+uint64_t control_trace_time(void);
+// Says whether the shim has sent any command for the tenant.
+bool control_has_gone_direct(void);
+
 // A tenant takes these steps in order, and one of its threads makes each call:
 //
 //     in front                        in the background
@@ -76,6 +81,7 @@ uint64_t control_next_job_word(void);
 // call below. `all` and `background` have a bit for each tenant.
 bool control_add_gates(uint64_t all, uint64_t background);
 bool control_add_tenant(unsigned tenant);
+void control_own_namespace(unsigned tenant, unsigned nsid);
 void control_send_for(unsigned tenant, enum vba_stream stream,
                       const void *data, size_t length);
 void control_begin_for(unsigned tenant);

@@ -14,33 +14,10 @@
 
 #include "guest/abi/pci.h"
 #include "guest/runtime/require.h"
+#include "guest/runtime/settings.h"
 #include "guest/runtime/tenants.h"
 
 #define SETTLE_MICROSECONDS 100000
-#define DRIVE_NAME "nvme0n1"
-#define DRIVE "/dev/" DRIVE_NAME
-#define MOUNT_POINT "/mnt/ssd"
-// The first is how the BypassD authors mount. The others stop ext4 from doing
-// I/O of its own in the background.
-#define MOUNT_OPTIONS "nodelalloc,noinit_itable,no_prefetch_block_bitmaps"
-
-static void
-write_text(const char *path, const char *text)
-{
-    const int fd = open(path, O_WRONLY);
-    require(fd >= 0 && write(fd, text, strlen(text)) > 0, path);
-    close(fd);
-}
-
-static unsigned long
-read_number(const char *path)
-{
-    char text[32] = "";
-    const int fd = open(path, O_RDONLY);
-    require(fd >= 0 && read(fd, text, sizeof text - 1) > 0, path);
-    close(fd);
-    return strtoul(text, NULL, 0);
-}
 
 // Puts the path of a file of one of our PCI functions, in sysfs, into `path`.
 static void
@@ -104,20 +81,29 @@ boot(void)
             "loading the driver");
     close(driver);
     char usage[PATH_MAX];
-    find_device_file(VBA_PCI_IOMMU, "usage", usage);
+    find_device_file(VBA_PCI_IOMMU, "tenant_usage", usage);
     require(symlink(usage, USAGE_PATH) == 0, USAGE_PATH);
-    require(access(DRIVE, F_OK) == 0, DRIVE);
-    // Linux adds a scheduler to a drive with one queue, which a real NVMe
-    // machine, having many cores, does not get.
-    write_text("/sys/block/" DRIVE_NAME "/queue/scheduler", "none");
     // Figures from a kernel that has warned are not to be trusted.
     write_text("/proc/sys/kernel/panic_on_warn", "1");
     // Linux mixes the boot's timing into its random addresses, so any change
     // to the guest would move every mapping. That shows in figures: fmap()
     // takes 470 ns longer if its mapping crosses a multiple of 1 GiB.
     write_text("/proc/sys/kernel/randomize_va_space", "0");
+    // Any memory may become a huge page, when a program asks for one.
+    write_text("/proc/sys/vm/nr_overcommit_hugepages", "1024");
     // Booting leaves deferred work, which would land in a short measurement.
     usleep(SETTLE_MICROSECONDS);
+}
+
+static void
+tell_priorities(const struct job *job)
+{
+    char list[2 * VBA_MAX_TENANTS] = "";
+    for (size_t i = 0; i < job->count; ++i) {
+        list[2 * i] = (char)('0' + job->tenants[i].priority);
+        list[2 * i + 1] = i + 1 < job->count ? ',' : '\0';
+    }
+    write_text("/sys/module/vbasim/parameters/priorities", list);
 }
 
 int
@@ -128,12 +114,8 @@ main(void)
 
     struct job job;
     job_receive(&job);
-    require(mount(DRIVE, MOUNT_POINT, "ext4", MS_NOATIME, MOUNT_OPTIONS) == 0,
-            "mounting the drive as ext4");
-    require(chdir(MOUNT_POINT) == 0, MOUNT_POINT);
+    tell_priorities(&job);
     const unsigned failure = tenants_run(&job);
-    require(chdir("/") == 0 && umount(MOUNT_POINT) == 0,
-            "unmounting the drive");
     for (unsigned i = 0; i < job.count; ++i)
         control_unmounted(i);
     control_mark(VBA_MARK_EXIT, failure);

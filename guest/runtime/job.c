@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "guest/abi/priority.h"
 #include "guest/abi/tenant.h"
 #include "guest/runtime/require.h"
 
@@ -102,6 +103,8 @@ receive_tenant(struct tenant *tenant)
             receive_file(file, length);
         } else if (kind == VBA_JOB_CORES) {
             receive_cores(&tenant->cores, length);
+        } else if (kind == VBA_JOB_PRIORITY) {
+            tenant->priority = control_next_job_word();
         } else if (kind == VBA_JOB_BACKGROUND) {
             tenant->is_background = true;
         } else {
@@ -128,7 +131,8 @@ job_receive(struct job *job)
     for (bool more = true; more; ++job->count) {
         errno = EPROTO;
         require(job->count < VBA_MAX_TENANTS, "the job has too many tenants");
-        job->tenants[job->count] = (struct tenant){.number = job->count};
+        job->tenants[job->count] = (struct tenant){
+            .number = job->count, .priority = VBA_PRIORITY_MEDIUM};
         more = receive_tenant(&job->tenants[job->count]);
     }
 }

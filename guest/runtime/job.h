@@ -13,7 +13,8 @@ struct tenant
     char **environment;
     bool self_marks; // the program marks its measured region itself
     bool is_background;
-    cpu_set_t cores; // none stands for all
+    unsigned char priority; // an enum vba_priority
+    cpu_set_t cores;        // none stands for all
 };
 
 struct job

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+#include "guest/runtime/file_system.h"
 #include "guest/runtime/processes.h"
 #include "guest/runtime/require.h"
 
@@ -34,6 +35,7 @@ static unsigned running;
 static bool is_alone;
 // The argument of VBA_MARK_EXIT.
 static unsigned failure;
+static pthread_barrier_t all_supervisors;
 
 static void
 become_program(const struct tenant *tenant, int out, int err)
@@ -115,6 +117,10 @@ supervise(void *argument)
                 sched_setaffinity(0, sizeof tenant->cores, &tenant->cores) ==
                     0,
             "giving a tenant its cores");
+    file_system_mount(tenant->number, !is_alone);
+    // No program meets another's mount or unmount, or keeps a file system
+    // busy.
+    pthread_barrier_wait(&all_supervisors);
     int out[2];
     int err[2];
     require(pipe2(out, O_CLOEXEC) == 0 && pipe2(err, O_CLOEXEC) == 0,
@@ -148,6 +154,8 @@ supervise(void *argument)
         while (relay(supervisor, pipes[i], i)) {
         }
     }
+    pthread_barrier_wait(&all_supervisors);
+    file_system_unmount();
     return NULL;
 }
 
@@ -158,6 +166,7 @@ tenants_run(const struct job *job)
     require(supervisors, "allocating memory");
     running = job->count;
     is_alone = job->count == 1;
+    pthread_barrier_init(&all_supervisors, NULL, job->count);
     uint64_t all = 0;
     uint64_t background = 0;
     for (unsigned i = 0; i < job->count; ++i) {

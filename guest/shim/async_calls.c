@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include "guest/include/vbasim/async.h"
+#include "guest/shim/options.h"
 #include "guest/shim/route.h"
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -16,7 +17,8 @@ struct __attribute__((may_alias)) state
     off_t offset;
     int fd;
     bool write;
-    struct flight flight;
+    struct flight flight; // on a channel
+    struct lane lane;     // on a queue
 };
 
 _Static_assert(sizeof(struct state) <= sizeof((struct vba_async){0}.state),
@@ -31,14 +33,16 @@ vba_async_advance(struct vba_async *io, bool wait)
         .write = state->write,
         .buffers = {.parts = &state->part, .count = 1, .parts_are_ours = true},
         .offset = state->offset,
-        .flight = &state->flight,
+        .flight = uses_channels ? &state->flight : NULL,
         .returns_early = !wait};
     const struct call call = {state->write ? SYS_pwrite64 : SYS_pread64,
                               {state->fd, (long)state->part.iov_base,
                                (long)state->part.iov_len, state->offset},
                               false};
     const int saved_errno = errno;
-    io->finished = route_async(&request, &call, &io->result);
+    io->finished = uses_channels ? route_async(&request, &call, &io->result)
+                                 : route_overlapped(&request, &state->lane,
+                                                    &call, &io->result);
     io->error = errno;
     errno = saved_errno;
 }

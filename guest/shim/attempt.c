@@ -10,11 +10,9 @@
 #include "guest/shim/counters.h"
 #include "guest/shim/direct.h"
 #include "guest/shim/kernel.h"
+#include "guest/shim/lanes.h"
 #include "guest/shim/options.h"
 #include "guest/shim/ranges.h"
-
-// Direct I/O to an NVMe drive needs a buffer aligned to this.
-static const uintptr_t BUFFER_ALIGNMENT = 4;
 
 // The kernel and other processes change the shared page at any time.
 #define SHARED(job, field)                                                    \
@@ -120,11 +118,7 @@ conclude(const struct job *job, enum outcome outcome)
         return (struct attempt){
             .kind = descriptor_is_detached(job->descriptor) ? STALE : FALLBACK,
             .reason = VBA_FALLBACK_NO_FTE};
-    // Not storing when it is set keeps the cache line shared among cores.
-    uint8_t *mark =
-        job->request.write ? &job->shared->modified : &job->shared->accessed;
-    if (!__atomic_load_n(mark, __ATOMIC_RELAXED))
-        __atomic_store_n(mark, true, __ATOMIC_RELAXED);
+    descriptor_note_use(job->shared, job->request.write);
     return (struct attempt){.kind = SERVED, .length = job->transfer.length};
 }
 
@@ -211,6 +205,7 @@ write_blocks(const struct job *job)
 static struct attempt
 write_alone(const struct job *job, enum vba_counter otherwise)
 {
+    lanes_drain();
     count_dependent_writes(job, 1);
     const struct attempt attempt =
         SHARED(job, many_writers) ? fallback(otherwise) : write_blocks(job);

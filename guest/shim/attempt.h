@@ -8,6 +8,9 @@
 // ext4 accepts any offset up to here.
 #define SAFE_OFFSET ((int64_t)1 << 43)
 
+// Direct I/O to an NVMe drive needs a buffer aligned to this.
+#define BUFFER_ALIGNMENT 4U
+
 struct request
 {
     int fd;

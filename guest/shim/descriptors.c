@@ -7,6 +7,7 @@
 #include <sys/single_threaded.h>
 
 #include "guest/shim/counters.h"
+#include "guest/shim/lanes.h"
 #include "guest/shim/options.h"
 #include "guest/shim/unforked.h"
 
@@ -79,17 +80,20 @@ replace(struct descriptor *descriptor, int fd, bool ask)
                      __ATOMIC_RELAXED);
     ++descriptor->serial;
     extents_forget(&descriptor->extents);
-    if (was_direct)
-        munmap((void *)old.vba, old.length);
+    if (!was_direct)
+        return;
+    // Another file may get these addresses, so no command may still have them.
+    lanes_drain();
+    munmap((void *)old.vba, old.length);
 }
 
 __attribute__((cold, noinline)) void
 descriptor_remap(struct descriptor *descriptor, int fd, uint64_t serial)
 {
-    pthread_rwlock_wrlock(&descriptor->lock);
+    fair_lock_to_write(&descriptor->lock);
     if (descriptor->serial == serial)
         replace(descriptor, fd, true);
-    pthread_rwlock_unlock(&descriptor->lock);
+    fair_unlock_writer(&descriptor->lock);
 }
 
 // After a close that the shim did not see, the number may name another file.
@@ -113,7 +117,7 @@ static void
 lock_for_use(struct descriptor *descriptor)
 {
     if (!__libc_single_threaded)
-        pthread_rwlock_rdlock(&descriptor->lock);
+        fair_lock_to_read(&descriptor->lock);
 }
 
 void
@@ -133,16 +137,16 @@ void
 descriptor_done(struct descriptor *descriptor)
 {
     if (!__libc_single_threaded)
-        pthread_rwlock_unlock(&descriptor->lock);
+        fair_unlock_reader(&descriptor->lock);
 }
 
 static void
 reset(unsigned fd, bool ask)
 {
     struct descriptor *descriptor = &table->entries[fd];
-    pthread_rwlock_wrlock(&descriptor->lock);
+    fair_lock_to_write(&descriptor->lock);
     replace(descriptor, (int)fd, ask);
-    pthread_rwlock_unlock(&descriptor->lock);
+    fair_unlock_writer(&descriptor->lock);
 }
 
 void

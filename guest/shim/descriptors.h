@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include <pthread.h>
-
 #include "guest/abi/counters.h"
 #include "guest/abi/driver.h"
 #include "guest/shim/extents.h"
+#include "guest/shim/fair_lock.h"
 
 // What the shim knows of each descriptor. All of it can be asked of the kernel
 // again, so a descriptor that was duplicated, inherited or passed is simply
@@ -21,7 +20,7 @@ enum interface
 
 struct descriptor
 {
-    pthread_rwlock_t lock; // read-locked by requests
+    struct fair_lock lock; // read-locked by requests
     enum interface interface;
     enum vba_counter reason; // for KERNEL
     uint64_t serial;         // counts changes to the mapping
@@ -35,6 +34,16 @@ descriptor_file_size(const struct descriptor *descriptor)
 {
     return __atomic_load_n(&descriptor->shared->size, __ATOMIC_SEQ_CST) &
            ~VBA_SIZE_APPENDABLE;
+}
+
+// Leaves a mark for the file's timestamps.
+static inline void
+descriptor_note_use(struct vba_open_file *shared, bool write)
+{
+    // Not storing when it is set keeps the cache line shared among cores.
+    uint8_t *mark = write ? &shared->modified : &shared->accessed;
+    if (!__atomic_load_n(mark, __ATOMIC_RELAXED))
+        __atomic_store_n(mark, true, __ATOMIC_RELAXED);
 }
 
 bool descriptors_start(void);

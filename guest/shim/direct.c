@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "guest/shim/counters.h"
+#include "guest/shim/spread.h"
 
 // As much of a transfer as fits the DMA buffer.
 struct chunk
@@ -22,6 +23,7 @@ map_of(const struct transfer *transfer)
     return &transfer->descriptor->mapping.map;
 }
 
+// Returns the next chunk, and gives the ring a buffer for it.
 static struct chunk
 chunk_at(const struct transfer *transfer, size_t moved)
 {
@@ -30,8 +32,10 @@ chunk_at(const struct transfer *transfer, size_t moved)
     const size_t skip = offset & partial;
     const size_t length = MIN(transfer->length - moved,
                               transfer->ring->layout.max_transfer - skip);
-    return (struct chunk){offset - skip, (skip + length + partial) & ~partial,
-                          skip, length};
+    const size_t span = (skip + length + partial) & ~partial;
+    if (transfer->ring->window)
+        spread_move_on(transfer->ring, span);
+    return (struct chunk){offset - skip, span, skip, length};
 }
 
 static bool
@@ -73,8 +77,8 @@ direct_read(const struct transfer *transfer)
         if (!move(transfer, VBA_NVME_READ, &chunk))
             return REFUSED;
         if (!buffers_copy(&transfer->buffers, moved,
-                          ring_buffer(transfer->ring) + chunk.skip,
-                          chunk.length, true))
+                          transfer->ring->buffer + chunk.skip, chunk.length,
+                          true))
             return BAD_ADDRESS;
         moved += chunk.length;
     }
@@ -88,7 +92,7 @@ fetch_block(const struct transfer *transfer, uint64_t start, size_t place,
 {
     const uint32_t size = map_of(transfer)->block_size;
     if (start + place >= file_size) {
-        memset(ring_buffer(transfer->ring) + place, 0, size);
+        memset(transfer->ring->buffer + place, 0, size);
         return true;
     }
     struct vba_nvme_command command =
@@ -110,8 +114,8 @@ direct_write(const struct transfer *transfer, uint64_t file_size)
             (tail && !fetch_block(transfer, chunk.start, last, file_size)))
             return REFUSED;
         if (!buffers_copy(&transfer->buffers, moved,
-                          ring_buffer(transfer->ring) + chunk.skip,
-                          chunk.length, false))
+                          transfer->ring->buffer + chunk.skip, chunk.length,
+                          false))
             return BAD_ADDRESS;
         if (!move(transfer, VBA_NVME_WRITE, &chunk))
             return REFUSED;

@@ -3,10 +3,10 @@
 #include "guest/shim/extents.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <sys/ioctl.h>
 #include <sys/single_threaded.h>
 
+#include "guest/shim/fair_lock.h"
 #include "guest/shim/unforked.h"
 
 enum
@@ -25,7 +25,7 @@ struct extent
 // malloc() is of no use here: signal handlers do I/O.
 static struct
 {
-    pthread_rwlock_t lock;
+    struct fair_lock lock;
     struct extent *freed; // chained by their left links
     struct extent *fresh;
     size_t fresh_count;
@@ -53,21 +53,28 @@ void
 extents_lock(void)
 {
     if (!__libc_single_threaded)
-        pthread_rwlock_rdlock(&pool->lock);
+        fair_lock_to_read(&pool->lock);
 }
 
 static void
 lock_for_writing(void)
 {
     if (!__libc_single_threaded)
-        pthread_rwlock_wrlock(&pool->lock);
+        fair_lock_to_write(&pool->lock);
+}
+
+static void
+unlock_after_writing(void)
+{
+    if (!__libc_single_threaded)
+        fair_unlock_writer(&pool->lock);
 }
 
 void
 extents_unlock(void)
 {
     if (!__libc_single_threaded)
-        pthread_rwlock_unlock(&pool->lock);
+        fair_unlock_reader(&pool->lock);
 }
 
 struct span
@@ -141,7 +148,7 @@ extents_fetch(struct extent_map *map, int fd, struct vba_extent question)
     lock_for_writing();
     const bool fetched =
         ioctl(fd, VBA_IOC_EXTENT, &question) == 0 && keep(map, &question);
-    extents_unlock();
+    unlock_after_writing();
     return fetched;
 }
 
@@ -152,5 +159,5 @@ extents_forget(struct extent_map *map)
         return;
     lock_for_writing();
     empty(map);
-    extents_unlock();
+    unlock_after_writing();
 }

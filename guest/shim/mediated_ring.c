@@ -93,19 +93,32 @@ ring_submit(struct ring *ring, const struct vba_nvme_command *command)
         ring_close(ring);
 }
 
-// A ring whose calls fail is closed, which waits for its command. The request
+void
+ring_push(struct ring *ring, const struct vba_nvme_command *command)
+{
+    ring_submit(ring, command);
+}
+
+// A ring whose calls fail is closed, which waits for its commands. The request
 // then goes to the kernel, and the next one opens another ring.
+bool
+ring_pop(struct ring *ring, struct vba_nvme_completion *entry)
+{
+    const long found = call(ring, VBA_METHOD_POLL, entry, sizeof *entry);
+    if (found > 0 && shares_region)
+        *entry = region(ring)->completion;
+    if (found < 0)
+        ring_close(ring);
+    return found > 0;
+}
+
 uint16_t
 ring_wait(struct ring *ring)
 {
     while (ring->base) {
         struct vba_nvme_completion own = {0};
-        const long found = call(ring, VBA_METHOD_POLL, &own, sizeof own);
-        if (found > 0)
-            return vba_nvme_status_of(
-                shares_region ? region(ring)->completion.status : own.status);
-        if (found < 0)
-            ring_close(ring);
+        if (ring_pop(ring, &own))
+            return vba_nvme_status_of(own.status);
     }
     return VBA_NVME_TRANSFER_ERROR;
 }

@@ -11,6 +11,9 @@
 
 const char *tenant_number = "0";
 uint64_t append_reserve;
+uint64_t window_size;
+uint64_t window_request;
+bool uses_huge_pages;
 bool uses_channels;
 enum completion completion_mode;
 bool merges_records;
@@ -41,6 +44,18 @@ read_moneta_option(const char *entry)
         hole_allocation = strtoull(bytes, NULL, 10);
 }
 
+// The value is three numbers: the window, the request, and the flag.
+static void
+read_window(const char *value)
+{
+    char *rest = NULL;
+    window_size = strtoull(value, &rest, 10);
+    window_request = strtoull(rest, &rest, 10);
+    uses_huge_pages = strtoull(rest, NULL, 10);
+    if (!window_request)
+        window_size = 0;
+}
+
 void
 options_read(char **environment)
 {
@@ -52,6 +67,9 @@ options_read(char **environment)
         const char *bytes =
             value_of(*environment, "VBASIM_SHIM_APPEND_RESERVE=");
         const char *moneta = value_of(*environment, "VBASIM_MONETA_");
+        const char *window = value_of(*environment, "VBASIM_SHIM_WINDOW=");
+        if (window)
+            read_window(window);
         if (tenant)
             tenant_number = tenant;
         if (moneta)

@@ -16,6 +16,12 @@ extern const char *tenant_number;
 // Bytes to reserve at a time for optimised appends; 0 if they are off.
 extern uint64_t append_reserve;
 
+// The bytes over which each queue spreads its buffers, or 0, and those of the
+// requests that they are for.
+extern uint64_t window_size;
+extern uint64_t window_request;
+extern bool uses_huge_pages;
+
 // Whether the path is Moneta-D's. The three that follow apply only then.
 extern bool uses_channels;
 extern enum completion completion_mode;

@@ -4,11 +4,13 @@
 
 #include <pthread.h>
 
+#include "guest/shim/spread.h"
 #include "guest/shim/unforked.h"
 
 static __thread struct
 {
     struct ring ring;
+    struct window *window;
     uint64_t process;
     uint32_t drive;
     unsigned wait;
@@ -31,6 +33,10 @@ thread_exits(void *ring)
 {
     if (has_ring())
         ring_close(ring);
+    if (own.process == *process)
+        spread_close(own.window);
+    own.process = 0;
+    own.ring.base = NULL;
 }
 
 bool
@@ -51,11 +57,12 @@ open_ring(int fd, uint32_t drive)
         own.wait = QUEUE_PATIENCE;
         return false;
     }
-    uint64_t unset = 0;
-    __atomic_compare_exchange_n(
-        process, &unset, __atomic_add_fetch(&processes, 1, __ATOMIC_RELAXED),
-        false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-    own.process = *process;
+    const uint64_t number = unforked_number(process, &processes);
+    // A window outlasts a ring that a reset has closed.
+    if (own.process != number)
+        own.window = spread_open();
+    own.process = number;
+    own.ring.window = own.window;
     own.drive = drive;
     pthread_setspecific(exit_key, &own.ring);
     return true;

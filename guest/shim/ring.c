@@ -72,3 +72,24 @@ ring_wait(struct ring *ring)
     __atomic_store_n(head, next, __ATOMIC_RELAXED);
     return vba_nvme_status_of(status);
 }
+
+void
+ring_push(struct ring *ring, const struct vba_nvme_command *command)
+{
+    struct vba_nvme_command *sq = (void *)(ring->base + VBA_QUEUE_SQ);
+    sq[ring->tail] = *command;
+    ring->tail = (ring->tail + 1) % ring->layout.entries;
+    __atomic_store_n(doorbell(ring, false), ring->tail, __ATOMIC_RELEASE);
+}
+
+bool
+ring_pop(struct ring *ring, struct vba_nvme_completion *entry)
+{
+    const struct vba_nvme_completion *cq = (void *)(ring->base + VBA_QUEUE_CQ);
+    if ((__atomic_load_n(&cq[ring->slot].status, __ATOMIC_ACQUIRE) & 1) !=
+        ring->phase)
+        return false;
+    *entry = cq[ring->slot];
+    ring_wait(ring);
+    return true;
+}

@@ -6,13 +6,16 @@
 #include "guest/abi/driver.h"
 #include "guest/abi/nvme.h"
 
-// A queue pair that one thread uses for one command at a time. ring.c drives
-// it from user space, and mediated_ring.c, linked in its place, through calls.
+// A queue pair. ring.c drives it from user space, and mediated_ring.c, linked
+// in its place, through calls.
 struct ring
 {
     struct vba_queue layout;
     char *base;
+    char *buffer;          // for ring_transfer()
+    struct window *window; // where that comes from, or NULL
     uint32_t slot;
+    uint32_t tail; // for ring_push()
     uint16_t phase;
     // Of a mediated one.
     int fd;
@@ -27,10 +30,26 @@ void ring_choose(char **environment);
 bool ring_open(struct ring *ring, int fd);
 void ring_close(struct ring *ring);
 
-static inline char *
-ring_buffer(const struct ring *ring)
+static inline uint64_t *
+ring_list(const struct ring *ring)
 {
-    return ring->base + VBA_QUEUE_BUFFER;
+    return (uint64_t *)(ring->base + VBA_QUEUE_PRP_LIST);
+}
+
+// Fills the PRP list for a buffer.
+static inline void
+ring_list_pages(uint64_t *list, const char *buffer, size_t length)
+{
+    for (size_t done = VBA_NVME_PAGE; done < length; done += VBA_NVME_PAGE)
+        *list++ = (uintptr_t)buffer + done;
+}
+
+static inline uint64_t
+ring_second_prp(const char *buffer, const uint64_t *list, size_t length)
+{
+    return length > (size_t)2 * VBA_NVME_PAGE
+               ? (uintptr_t)list
+               : (uintptr_t)buffer + VBA_NVME_PAGE;
 }
 
 // For ring_open(). Every transfer starts at the buffer's first page, so one
@@ -38,32 +57,42 @@ ring_buffer(const struct ring *ring)
 static inline void
 ring_lay_out(struct ring *ring, const struct vba_queue *layout)
 {
-    *ring = (struct ring){
-        .layout = *layout, .base = (char *)layout->address, .phase = 1};
-    uint64_t *list = (uint64_t *)(ring->base + VBA_QUEUE_PRP_LIST);
-    for (size_t page = 1; page < layout->max_transfer / VBA_NVME_PAGE; ++page)
-        list[page - 1] =
-            layout->address + VBA_QUEUE_BUFFER + page * VBA_NVME_PAGE;
+    char *base = (char *)layout->address;
+    *ring = (struct ring){.layout = *layout,
+                          .base = base,
+                          .buffer = base + VBA_QUEUE_BUFFER,
+                          .phase = 1};
+    ring_list_pages(ring_list(ring), ring->buffer, layout->max_transfer);
 }
 
-// A read or write of whole blocks, with the data at the start of the buffer.
+// A read or write of whole blocks, with no buffer yet.
 static inline struct vba_nvme_command
-ring_transfer(const struct ring *ring, uint8_t opcode, uint32_t nsid,
-              uint64_t vba, size_t length, uint32_t block_size)
+ring_command(uint8_t opcode, uint32_t nsid, uint64_t vba, size_t length,
+             uint32_t block_size)
 {
-    const uint64_t buffer = ring->layout.address + VBA_QUEUE_BUFFER;
-    const bool needs_list = length > (size_t)2 * VBA_NVME_PAGE;
     return (struct vba_nvme_command){
         .opcode = opcode,
         .nsid = nsid,
-        .prp1 = buffer,
-        .prp2 = needs_list ? ring->layout.address + VBA_QUEUE_PRP_LIST
-                           : buffer + VBA_NVME_PAGE,
         .dw10 = (uint32_t)vba,
         .dw11 = vba >> 32,
         .dw12 = (length >> __builtin_ctz(block_size)) - 1,
     };
 }
+
+// The same, with the data at the start of the ring's buffer.
+static inline struct vba_nvme_command
+ring_transfer(const struct ring *ring, uint8_t opcode, uint32_t nsid,
+              uint64_t vba, size_t length, uint32_t block_size)
+{
+    struct vba_nvme_command command =
+        ring_command(opcode, nsid, vba, length, block_size);
+    command.prp1 = (uintptr_t)ring->buffer;
+    command.prp2 = ring_second_prp(ring->buffer, ring_list(ring), length);
+    return command;
+}
+
+// A ring takes either the next three calls, for one command at a time, or the
+// last two.
 
 void ring_submit(struct ring *ring, const struct vba_nvme_command *command);
 
@@ -77,3 +106,8 @@ ring_execute(struct ring *ring, const struct vba_nvme_command *command)
     ring_submit(ring, command);
     return ring_wait(ring);
 }
+
+// The queue must have room. These two close a ring whose calls fail.
+void ring_push(struct ring *ring, const struct vba_nvme_command *command);
+// Takes the next completion, if it is there.
+bool ring_pop(struct ring *ring, struct vba_nvme_completion *entry);

@@ -9,6 +9,7 @@
 #include "guest/shim/access.h"
 #include "guest/shim/counters.h"
 #include "guest/shim/options.h"
+#include "guest/shim/overlap.h"
 #include "guest/shim/signals.h"
 
 enum
@@ -127,17 +128,48 @@ route_transfer(struct request *request, const struct call *call)
     return finish(&visit, request, &attempt, call);
 }
 
+static bool
+cancel(ssize_t *result)
+{
+    errno = ECANCELED;
+    *result = -1;
+    return true;
+}
+
+bool
+route_overlapped(struct request *request, struct lane *lane,
+                 const struct call *call, ssize_t *result)
+{
+    if (lane_is_inherited(lane))
+        return cancel(result);
+    struct visit visit;
+    if (!enter(&visit, request->fd)) {
+        overlap_abandon(lane);
+        *result = kernel_call(call);
+        return true;
+    }
+    const struct buffers unmeasured = request->buffers;
+    struct attempt attempt = overlap_advance(lane, visit.descriptor, request);
+    if (attempt.kind == PENDING) {
+        leave(&visit);
+        return false;
+    }
+    if (attempt.kind != SERVED) {
+        request->buffers = unmeasured;
+        attempt = serve(visit.descriptor, request);
+    }
+    *result = finish(&visit, request, &attempt, call);
+    return true;
+}
+
 bool
 route_async(struct request *request, const struct call *call, ssize_t *result)
 {
     struct flight *flight = request->flight;
     struct channel *channel = access_channel();
     if (flight->channel &&
-        (!channel || flight->channel != channel->layout.serial)) {
-        errno = ECANCELED;
-        *result = -1;
-        return true;
-    }
+        (!channel || flight->channel != channel->layout.serial))
+        return cancel(result);
 
     struct visit visit;
     if (!enter(&visit, request->fd)) {

@@ -3,6 +3,7 @@
 
 #include "guest/shim/attempt.h"
 #include "guest/shim/kernel.h"
+#include "guest/shim/lanes.h"
 
 // Sends each request to the drive or to the kernel, and counts which. Results
 // and errno are those of `call`, which is the request as a system call.
@@ -12,6 +13,9 @@ ssize_t route_transfer(struct request *request, const struct call *call);
 // has ended, and `result` is set.
 bool route_async(struct request *request, const struct call *call,
                  ssize_t *result);
+// The same on a queue, where the request has a lane and no flight.
+bool route_overlapped(struct request *request, struct lane *lane,
+                      const struct call *call, ssize_t *result);
 off_t route_seek(int fd, off_t offset, int whence);
 // fsync() or fdatasync().
 int route_sync(const struct call *call);

@@ -12,6 +12,7 @@
 #include "guest/shim/counters.h"
 #include "guest/shim/descriptors.h"
 #include "guest/shim/hooks.h"
+#include "guest/shim/lanes.h"
 #include "guest/shim/options.h"
 #include "guest/shim/ranges.h"
 #include "guest/shim/ring.h"
@@ -32,8 +33,8 @@ start(int argc, char **argv, char **environment)
     ring_choose(environment);
     counters_share(tenant_number);
     // Going on without the shim would give figures for the wrong path.
-    if (!descriptors_start() || !access_start() || !ranges_start() ||
-        !signals_start() || !hooks_install(hooks)) {
+    if (!descriptors_start() || !access_start() || !lanes_start() ||
+        !ranges_start() || !signals_start() || !hooks_install(hooks)) {
         dprintf(STDERR_FILENO, "vbasim: the shim cannot start under %s: %s\n",
                 argv[0], strerrordesc_np(errno));
         _exit(NOT_EXECUTABLE);

@@ -52,7 +52,9 @@ def link(fio: Path, root: Path, timer: Path, control: list[Path], binary: Path) 
     ours = [f"-Wl,--wrap={name}" for name in _WRAPPED] + ["vbasim-timer.o"]
     with locked(fio.parent):
         run("gcc", *flags, *_OURS, "-c", timer, "-o", "vbasim-timer.o", cwd=fio)
-        ours += [shutil.copy(file, fio / f"vbasim-{file.name}").name for file in control]
+        for file in control:
+            ours.append(f"vbasim-{file.name}")
+            shutil.copy(file, fio / ours[-1])
         (fio / "fio").unlink(missing_ok=True)
         run("make", "fio", f"EXTLIBS={' '.join(ours)}", cwd=fio)
         run("strip", "-o", binary, "fio", cwd=fio)

@@ -67,7 +67,7 @@ AtsPort::buffer(Domain domain, Account account, Extent<VirtAddr> range,
         if (std::optional<Translation> hit = cache.find(request))
             co_return std::move(*hit);
     }
-    const std::uint64_t epoch = cache.epoch();
+    const std::uint64_t epoch = cache.epoch(domain.process);
     Translation result;
     co_await roundTrip(request, result);
     if (cacheable)

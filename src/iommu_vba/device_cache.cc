@@ -44,7 +44,7 @@ void
 DeviceCache::fill(const TranslationRequest &request, const Translation &answer,
                   std::uint64_t askedInEpoch)
 {
-    if (askedInEpoch != invalidations)
+    if (askedInEpoch != epochs.of(request.domain.process))
         return;
     VirtAddr address = request.range.start;
     for (const Extent<PhysAddr> &extent : answer.memory) {
@@ -62,7 +62,7 @@ DeviceCache::fill(const TranslationRequest &request, const Translation &answer,
 void
 DeviceCache::invalidate(AddressSpace process, VirtAddr first, VirtAddr last)
 {
-    ++invalidations;
+    epochs.advance(process);
     pages.invalidate(process, first, last);
 }
 

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "iommu_vba/epochs.hh"
 #include "iommu_vba/translation_cache.hh"
 #include "model/statistics.hh"
 
@@ -21,8 +22,11 @@ class DeviceCache
     /// The answer, if every page of the range is held.
     std::optional<Translation> find(const TranslationRequest &request);
 
-    /// Counts invalidations. An answer that one has overtaken is not kept.
-    std::uint64_t epoch() const { return invalidations; }
+    /// An answer is kept only if its process's epoch has not moved on.
+    std::uint64_t epoch(AddressSpace process) const
+    {
+        return epochs.of(process);
+    }
     void fill(const TranslationRequest &request, const Translation &answer,
               std::uint64_t askedInEpoch);
 
@@ -31,7 +35,7 @@ class DeviceCache
   private:
     std::uint64_t entries;
     TranslationCache pages;
-    std::uint64_t invalidations = 0;
+    Epochs epochs;
     LabelledCounter &hits;
     LabelledCounter &misses;
 };

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
+#include <array>
 #include <memory>
 
+#include "guest/abi/iommu.h"
 #include "model/config.hh"
 #include "model/pci_function.hh"
 
@@ -23,14 +25,23 @@ class Iommu final : public PciFunction
     TranslationAgent &agent() { return *translator; }
 
   private:
+    /// The registers through which one core invalidates.
+    struct Port
+    {
+        VirtAddr first;
+        VirtAddr last;
+        std::uint64_t unfinished;
+    };
+
+    Port *portAt(std::uint64_t offset);
+    void writePort(Port &port, std::uint64_t offset, std::uint64_t value);
     std::uint64_t readRegister(std::uint64_t offset, unsigned size) override;
     void writeRegister(std::uint64_t offset, unsigned size,
                        std::uint64_t value) override;
     void transferState(Archive &archive) override;
 
     std::unique_ptr<TranslationAgent> translator;
-    VirtAddr invalidateFirst;
-    VirtAddr invalidateLast;
+    std::array<Port, VBA_IOMMU_PORT_COUNT> ports{};
 };
 
 } // namespace vbasim

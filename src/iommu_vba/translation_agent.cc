@@ -46,18 +46,18 @@ TranslationAgent::translate(const TranslationRequest &request, Timing timing,
 
 void
 TranslationAgent::invalidate(AddressSpace process, VirtAddr first,
-                             VirtAddr last)
+                             VirtAddr last, std::uint64_t &unfinished)
 {
     engine.trace(Topic::Ats, "PASID %u invalidate %#" PRIx64 " to %#" PRIx64,
                  process.pasid, first.raw(), last.raw());
     ++invalidations[engine.accounts.ofPasid(Account::Nobody, process.pasid)];
     walker.invalidate(process, first, last);
-    tasks.spawn(invalidateClients(process, first, last));
+    tasks.spawn(invalidateClients(process, first, last, unfinished));
 }
 
 Task<>
 TranslationAgent::invalidateClients(AddressSpace process, VirtAddr first,
-                                    VirtAddr last)
+                                    VirtAddr last, std::uint64_t &unfinished)
 {
     ++unfinished;
     Scratch<Task<>> replies;

@@ -33,9 +33,9 @@ class TranslationAgent
     /// As Walker::translate(), and also counts the request and logs its fault.
     Task<> translate(const TranslationRequest &request, Timing timing,
                      Translation &result);
-    void invalidate(AddressSpace process, VirtAddr first, VirtAddr last);
-
-    std::uint64_t unfinishedInvalidations() const { return unfinished; }
+    /// `unfinished` counts the invalidation until every client has replied.
+    void invalidate(AddressSpace process, VirtAddr first, VirtAddr last,
+                    std::uint64_t &unfinished);
 
     const IommuConfig config;
     Walker walker;
@@ -43,11 +43,10 @@ class TranslationAgent
 
   private:
     Task<> invalidateClients(AddressSpace process, VirtAddr first,
-                             VirtAddr last);
+                             VirtAddr last, std::uint64_t &unfinished);
 
     Engine &engine;
     List<Client> clients;
-    std::uint64_t unfinished = 0;
     LabelledCounter &blockRequests;
     LabelledCounter &memoryRequests;
     LabelledCounter &faultCount;

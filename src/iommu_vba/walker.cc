@@ -125,7 +125,7 @@ Walker::takeFromIotlb(Walk &walk)
 Task<>
 Walker::descend(Walk &walk)
 {
-    walk.epoch = epoch;
+    walk.epoch = epochs.of(walk.request.domain.process);
     Mapping at = lowestCachedTable(walk);
     if (at.kind != Mapping::Kind::Table)
         at = co_await readRoot(walk);
@@ -286,7 +286,7 @@ Walker::takeAndRemember(Walk &walk, const Mapping &leaf)
 void
 Walker::remember(const Walk &walk, VirtAddr address, const Mapping &mapping)
 {
-    if (!walk.timed || walk.epoch != epoch)
+    if (!walk.timed || walk.epoch != epochs.of(walk.request.domain.process))
         return;
     TranslationCache &cache = mapping.kind == Mapping::Kind::Table
                                   ? walkCaches[mapping.level - 1]
@@ -298,7 +298,7 @@ void
 Walker::setPasidTable(PhysAddr address)
 {
     table = address;
-    ++epoch;
+    epochs.advanceAll();
     iotlb.clear();
     for (TranslationCache &cache : walkCaches)
         cache.clear();
@@ -307,7 +307,7 @@ Walker::setPasidTable(PhysAddr address)
 void
 Walker::invalidate(AddressSpace process, VirtAddr first, VirtAddr last)
 {
-    ++epoch;
+    epochs.advance(process);
     iotlb.invalidate(process, first, last);
     for (TranslationCache &cache : walkCaches)
         cache.invalidate(process, first, last);

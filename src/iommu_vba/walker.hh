@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
+#include "iommu_vba/epochs.hh"
 #include "iommu_vba/translation_cache.hh"
 #include "model/config.hh"
 #include "model/memory.hh"
@@ -74,9 +75,7 @@ class Walker
     Semaphore walkers;
     TranslationCache iotlb;
     std::vector<TranslationCache> walkCaches; ///< for levels 1 and up
-    /// Counts invalidations. If one arrives during a walk, the walk may have
-    /// read entries that are stale, so it caches nothing.
-    std::uint64_t epoch = 0;
+    Epochs epochs;
 
     LabelledCounter &iotlbHits;
     LabelledCounter &iotlbMisses;

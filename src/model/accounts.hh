@@ -34,7 +34,8 @@ enum class Account : std::uint32_t
     Nobody, ///< has no label
 };
 
-/// The accounts of one machine, and the tenant of each PASID and channel.
+/// The accounts of one machine, and the tenant of each PASID, channel and
+/// namespace.
 class Accounts
 {
   public:
@@ -53,9 +54,15 @@ class Accounts
         return of(drive, VBA_OWNED_CHANNEL, channel);
     }
 
-    /// Gives a PASID or a channel to a tenant. What has been counted stays
-    /// with the earlier tenant. Any values are safe: impossible ones are
-    /// ignored.
+    /// The account of the kernel's commands for a namespace.
+    Account ofNamespace(Account drive, std::uint32_t nsid)
+    {
+        return of(drive, VBA_OWNED_NAMESPACE, nsid);
+    }
+
+    /// Gives a PASID, a channel or a namespace to a tenant. What has been
+    /// counted stays with the earlier tenant. Any values are safe: impossible
+    /// ones are ignored.
     void setOwner(std::uint64_t kind, std::uint64_t number,
                   std::uint64_t tenant);
 
@@ -66,6 +73,11 @@ class Accounts
     /// have been constructed.
     std::uint32_t limitOf(Label label) const;
     std::optional<std::uint32_t> valueOf(Account account, Label label) const;
+    /// What has no such label counts as the first tenant's.
+    std::uint32_t tenantOf(Account account) const
+    {
+        return valueOf(account, Label::Tenant).value_or(0);
+    }
 
     /// Saves or restores the owners.
     void transferState(Archive &archive);
@@ -73,7 +85,7 @@ class Accounts
   private:
     /// No machine has this many PASIDs or channels.
     static constexpr std::uint32_t MostOwned = 1 << 16;
-    static constexpr std::size_t OwnedKinds = VBA_OWNED_CHANNEL + 1;
+    static constexpr std::size_t OwnedKinds = VBA_OWNED_NAMESPACE + 1;
 
     using Labels = std::array<std::optional<std::uint32_t>, LabelNames.size()>;
 

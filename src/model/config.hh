@@ -13,9 +13,11 @@
 namespace vbasim
 {
 
-/// The value of iommu.translation_latency that does not pin it.
-inline constexpr std::uint64_t Modelled =
+/// Stands for a number's keyword, such as auto.
+inline constexpr std::uint64_t Keyword =
     std::numeric_limits<std::uint64_t>::max();
+/// The value of iommu.translation_latency that does not pin it.
+inline constexpr std::uint64_t Modelled = Keyword;
 
 // The two types of parameter.
 using Number = std::uint64_t;

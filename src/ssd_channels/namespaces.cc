@@ -7,9 +7,10 @@ namespace vbasim
 
 Namespaces::Namespaces(const SsdConfig &config)
 {
-    const std::uint64_t length =
-        config.capacity / PageSize / config.namespaces * PageSize;
-    for (NamespaceId id = 1; id <= config.namespaces; ++id)
+    const std::uint64_t count =
+        config.namespaces == Keyword ? 1 : config.namespaces;
+    const std::uint64_t length = config.capacity / PageSize / count * PageSize;
+    for (NamespaceId id = 1; id <= count; ++id)
         list.push_back(
             {id, {DriveAddr((id - 1) * length), length}, config.blockSize});
 }

@@ -40,6 +40,11 @@ class Drive final : public Ssd
         backEnd.store.save(path);
     }
 
+    const SsdConfig &config() const override
+    {
+        return backEnd.config;
+    }
+
     Time readLatency() const override
     {
         return backEnd.link.config.roundTrip;
@@ -101,7 +106,7 @@ class Drive final : public Ssd
     {
         const bool mediaKeptState = backEnd.media->checkpoint(archive);
         archive.fixed("ssd.capacity", backEnd.config.capacity);
-        archive.fixed("ssd.namespaces", backEnd.config.namespaces);
+        archive.fixed("ssd.namespaces", backEnd.namespaces.all().size());
         archive.fixed("ssd.block_size", backEnd.config.blockSize);
         archive.fixed("ssd.max_transfer", backEnd.config.maxTransfer);
         archive.fixed("ssd.queues", backEnd.config.queues);

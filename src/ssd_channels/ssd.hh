@@ -30,6 +30,9 @@ class Ssd : public PciFunction
     /// Writes the contents to a new sparse file, up to the last byte in use.
     virtual void saveImage(const std::string &path) const = 0;
 
+    /// With what the media have decided, such as the capacity.
+    virtual const SsdConfig &config() const = 0;
+
   protected:
     using PciFunction::PciFunction;
 };

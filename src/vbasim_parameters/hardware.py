@@ -14,6 +14,7 @@ VBA_PATHS = ("bypassd", "mediated")
 PASID_PATHS = (*VBA_PATHS, "raw")
 _MONETA = ("moneta",)
 _POLICY = Part("iommu_vba/policies")
+_ARBITER = Part("ssd_channels/arbitration/policies")
 
 # In C++, gem5 and QEMU every number has 64 bits, and this one stands for the keyword.
 KEYWORD = 2**64 - 1
@@ -177,10 +178,10 @@ PARAMETERS = (
     Parameter(
         "ssd.namespaces",
         COUNT,
-        "1",
-        "Namespaces, which share ssd.capacity equally; the file system is on the first",
-        _ASSUMED,
+        "auto",
+        "Namespaces, which share ssd.capacity equally; auto is one for each tenant",
         limits=("1", "32"),
+        keyword="auto",
     ),
     Parameter(
         "ssd.block_size",
@@ -238,6 +239,26 @@ PARAMETERS = (
         "Commands that the controller works on at once",
         _ASSUMED,
         limits=("1", "4096"),
+    ),
+    Parameter(
+        "ssd.arbitration",
+        _ARBITER,
+        "auto",
+        "Which NVMe queue gets a free command slot; auto is round_robin, or "
+        "weighted_round_robin if a tenant has a priority",
+        "NVMe 1.4 section 4.13",
+        keyword="auto",
+    ),
+    *(
+        Parameter(
+            f"ssd.{name}_weight",
+            COUNT,
+            weight,
+            f"Commands of {name} priority in each round of weighted_round_robin",
+            _ASSUMED,
+            limits=("1", "256"),
+        )
+        for name, weight in (("high", "8"), ("medium", "4"), ("low", "1"))
     ),
     Parameter(
         "ssd.command_time",
@@ -336,6 +357,16 @@ PARAMETERS = (
         "Commands of all channels that the drive works on at once",
         "Moneta-D section 4.1",
         limits=("1", "4096"),
+        paths=_MONETA,
+    ),
+    Parameter(
+        "moneta.arbitration",
+        _ARBITER,
+        "auto",
+        "Which channel gets a free physical tag; auto is oldest_first, or "
+        "weighted_round_robin if a tenant has a priority",
+        _ASSUMED,
+        keyword="auto",
         paths=_MONETA,
     ),
     Parameter(

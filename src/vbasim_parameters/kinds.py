@@ -101,6 +101,22 @@ class Choice(Kind):
         return word
 
 
+class Decimal(Kind):
+    """A number with up to six decimals, held in millionths."""
+
+    name = "decimal"
+    ONE = 10**6
+
+    def parse(self, given: object) -> int:
+        try:
+            return Quantity("number", (("", self.ONE),)).parse(given)
+        except ValueError:
+            raise ValueError(f"{str(given)!r} is not a number with up to six decimals") from None
+
+    def show(self, value: Value) -> str:
+        return f"{int(value) / self.ONE:.6f}".rstrip("0").rstrip(".")
+
+
 class Part(Kind):
     """A swappable part of the models: a built-in one's name, or a library's absolute path."""
 
@@ -145,4 +161,8 @@ BANDWIDTH = Quantity(
 )
 FREQUENCY = Quantity("frequency", _series(1000, "Hz", "kHz", "MHz", "GHz"))
 COUNT = Quantity("count", (("", 1),))
+RATE = Quantity(
+    "rate", (("", 1),), (*_series(1000, "/s", "k/s", "M/s"), ("k", 10**3), ("M", 10**6))
+)
+DECIMAL = Decimal()
 FLAG = Flag()

@@ -93,7 +93,8 @@ peak(const char *rw, std::uint64_t bs, const Settings &settings)
     const Config config = configWith(settings);
     bench::Machine machine(config);
     const workload spec = workloadOf(rw, bs, 48);
-    bench::Load load(machine.addDrive(config), spec, {true, false, false});
+    bench::Kernel kernel(machine.addDrive(config));
+    bench::Load load(kernel, spec, {true, false, false});
     const auto duration = [&](std::uint64_t requests) {
         const Time start = machine.clock.now();
         return inNs(load.run(requests).lastEnd - start);

@@ -165,8 +165,10 @@ TEST(TwoDrives, EachRunALoadOfEitherDesign)
         bench::Drive &first = machine.addDrive(Config{});
         bench::Drive &second = machine.addDrive(Config{});
         const workload spec = workloadOf("randread", 4096, 2);
-        bench::Load one(first, spec, {channels, false, channels});
-        bench::Load two(second, spec, {channels, false, channels});
+        bench::Kernel ofFirst(first);
+        bench::Kernel ofSecond(second);
+        bench::Load one(ofFirst, spec, {channels, false, channels});
+        bench::Load two(ofSecond, spec, {channels, false, channels});
         one.run(3);
         two.run(5);
         EXPECT_EQ(first.ssd->statistics().value("ssd.user.bytes"),

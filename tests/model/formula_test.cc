@@ -131,7 +131,8 @@ shareOfPeak(double formula, const char *rw, std::uint64_t bs,
     bench::Machine machine(config);
     workload spec = workloadOf(rw, bs, 48);
     spec.ios = 60;
-    bench::Load load(machine.addDrive(config), spec, {});
+    bench::Kernel kernel(machine.addDrive(config));
+    bench::Load load(kernel, spec, {});
     const auto duration = [&](std::uint64_t requests) {
         const Time start = machine.clock.now();
         load.run(requests);

@@ -49,6 +49,22 @@ TEST(Invalidation, AWalkThatItOvertakesCachesNothing)
     }
 }
 
+TEST(Invalidation, OfAnotherPasidDiscardsNoFill)
+{
+    for (Time when = 0; when < 600 * ns; when += 20 * ns) {
+        WalkerRig rig({{"iommu.cache_ftes", 1}});
+        bench::Process other(rig.machine, 2);
+        rig.process.mapBlocks(File, 100, 1);
+        WalkerRig::Answer answer;
+        rig.start(rig.request(File), answer);
+        rig.machine.clock.runUntil(when);
+        other.invalidate();
+        rig.machine.clock.runUntilIdle();
+        rig.process.mapBlocks(File, 200, 1);
+        EXPECT_EQ(firstBlock(rig, File), 100U) << "invalidated at " << when;
+    }
+}
+
 TEST(Invalidation, IsNotNeededToGrantARight)
 {
     WalkerRig rig({{"iommu.cache_ftes", 1}});
@@ -68,19 +84,17 @@ TEST(Invalidation, CompletesAfterThePasidsCommandsInFlight)
     for (const Time pinned : {Modelled, 550 * ns}) {
         Rig rig({{"media.write_latency", 50'000 * ns},
                  {"iommu.translation_latency", pinned}});
-        bench::Process bystander(rig.machine, 2);
-        const auto unfinished = [&] {
-            return rig.machine.iommu.read(VBA_IOMMU_INVALIDATE, 8);
-        };
+        bench::Process bystander(rig.machine, 2, 1);
         rig.user.submit(rig.onVbas(VBA_NVME_WRITE, File));
         rig.machine.clock.runUntil(rig.machine.clock.now() + 3000 * ns);
 
         bystander.invalidate();
         rig.process.invalidate();
-        EXPECT_EQ(unfinished(), 2U);
+        EXPECT_EQ(bystander.unfinishedInvalidations(), 1U);
         rig.machine.clock.runUntil(rig.machine.clock.now() + 400 * ns);
-        EXPECT_EQ(unfinished(), 1U);
-        while (unfinished() > 0)
+        EXPECT_EQ(bystander.unfinishedInvalidations(), 0U);
+        EXPECT_EQ(rig.process.unfinishedInvalidations(), 1U);
+        while (rig.process.unfinishedInvalidations() > 0)
             ASSERT_TRUE(rig.machine.clock.step());
         EXPECT_EQ(rig.count("ssd.bytes_written"), PageSize);
     }

@@ -64,12 +64,12 @@ transfer(bench::Drive &drive, Stream &stream)
 inline workload
 workloadOf(const char *rw, std::uint64_t bs, std::uint64_t jobs)
 {
-    workload spec{};
+    workload spec = workload_defaults();
     spec.rw = rw;
     spec.bs = bs;
     spec.jobs = jobs;
     spec.file_size = 64 << 20;
-    spec.seed = spec.iodepth = spec.extents = 1;
+    spec.seed = 1;
     return spec;
 }
 

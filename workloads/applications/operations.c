@@ -21,12 +21,12 @@ requester_start(const struct workload *workload, int fd, uint64_t job)
 }
 
 void
-requests_run(struct requester *requester, uint64_t count, uint64_t *latencies,
-             uint64_t *ends)
+requests_run(struct requester *requester, struct pace *pace)
 {
-    for (uint64_t i = 0; i < count; ++i) {
+    while (pace_next(pace)) {
+        const uint64_t arrival = pace_await(pace);
         const uint64_t start = now();
         application_operate((struct client *)requester);
-        requests_record(i, start, now(), latencies, ends);
+        pace_record(pace, (struct access){0}, arrival, start, now());
     }
 }

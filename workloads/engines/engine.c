@@ -4,16 +4,27 @@
 
 #include <errno.h>
 
+#include "workloads/cores.h"
+
 static struct engine_kind *kinds;
+static cpu_set_t cores;
+
+__attribute__((constructor)) static void
+find_cores(void)
+{
+    cores = cores_of_tenant();
+}
 
 struct engine_setup
 engine_set_up(const struct workload *workload, int fd, uint64_t job,
               uint64_t depth, uint64_t bytes)
 {
+    struct window *buffers = buffers_create(workload, job, depth, bytes);
     struct io *ios = allocate(depth * sizeof *ios);
     for (uint32_t i = 0; i < depth; ++i)
-        ios[i] = (struct io){.buffer = allocate(bytes), .index = i};
-    return (struct engine_setup){fd, job, workload->jobs, depth, bytes, ios};
+        ios[i] = (struct io){.buffer = buffers_take(buffers), .index = i};
+    return (struct engine_setup){
+        fd, core_at(&cores, workload->jobs + job), depth, bytes, ios, buffers};
 }
 
 static struct engine_kind *

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include "workloads/support.h"
+#include "workloads/buffers.h"
 
 // An engine makes the requests of our own programs on one access path. To add
 // one, write its start function in a new file here, and name it there with
@@ -9,20 +9,22 @@
 
 struct io
 {
-    char *buffer;
+    char *buffer; // it may be another for each request
     struct access access;
     uint32_t index; // its place in engine_setup.ios
-    uint64_t start; // for the caller's use: when it issued the request
+    // These two are the caller's.
+    uint64_t arrival;
+    uint64_t start;
 };
 
 struct engine_setup
 {
-    int fd; // of the file, opened with O_DIRECT
-    uint64_t job;
-    uint64_t jobs;
+    int fd;         // of the file, opened with O_DIRECT
+    int spare_core; // for a kernel's thread that polls for the job
     uint64_t depth;
     uint64_t bytes; // of every request
     struct io *ios; // `depth` of them, with their buffers
+    struct window *buffers;
 };
 
 // Each engine keeps its state in a structure whose first member is this.
@@ -34,6 +36,9 @@ struct engine
     // Submits what is queued, waits for `count` requests to end, and puts them
     // in `ended`. Any others stay under way, as they do in fio.
     void (*exchange)(struct engine *engine, size_t count, struct io **ended);
+    // Puts up to `most` requests that have ended in `ended`, without waiting,
+    // and returns how many. Only an open loop at depth needs it.
+    size_t (*poll)(struct engine *engine, size_t most, struct io **ended);
 };
 
 // Allocates a job's requests and their buffers.

@@ -37,6 +37,19 @@ checked(long result, const char *call)
     return result < 0 ? 0 : result;
 }
 
+static size_t
+collect(struct aio *aio, size_t least, size_t most, struct io **ended)
+{
+    const long found = checked(
+        io_getevents(aio->context, (long)least, (long)most, aio->events, NULL),
+        "io_getevents");
+    for (long i = 0; i < found; ++i) {
+        ended[i] = aio->events[i].data;
+        engine_expect(&aio->engine, ended[i], (long)aio->events[i].res);
+    }
+    return found;
+}
+
 static void
 exchange(struct engine *engine, size_t count, struct io **ended)
 {
@@ -47,17 +60,14 @@ exchange(struct engine *engine, size_t count, struct io **ended)
             "io_submit");
     aio->count = 0;
 
-    for (size_t found = 0; found < count;) {
-        const long wanted = (long)(count - found);
-        const long more = checked(
-            io_getevents(aio->context, wanted, wanted, aio->events, NULL),
-            "io_getevents");
-        for (long i = 0; i < more; ++i) {
-            ended[found++] = aio->events[i].data;
-            engine_expect(engine, aio->events[i].data,
-                          (long)aio->events[i].res);
-        }
-    }
+    for (size_t found = 0; found < count;)
+        found += collect(aio, count - found, count - found, ended + found);
+}
+
+static size_t
+poll_once(struct engine *engine, size_t most, struct io **ended)
+{
+    return collect((struct aio *)engine, 0, most, ended);
 }
 
 static struct engine *
@@ -65,7 +75,7 @@ start(const struct engine_setup *setup)
 {
     struct aio *aio = allocate(sizeof *aio);
     *aio =
-        (struct aio){.engine = {*setup, queue, exchange},
+        (struct aio){.engine = {*setup, queue, exchange, poll_once},
                      .blocks = allocate(setup->depth * sizeof *aio->blocks),
                      .queued = allocate(setup->depth * sizeof(void *)),
                      .events = allocate(setup->depth * sizeof *aio->events)};

@@ -37,7 +37,7 @@ queue(struct engine *engine, struct io *io)
     io_uring_prep_rw(IORING_OP_URING_CMD, entry, passthru->device, NULL, 0, 0);
     entry->cmd_op = NVME_URING_CMD_IO;
     entry->uring_cmd_flags = fixed ? IORING_URING_CMD_FIXED : 0;
-    entry->buf_index = fixed ? io->index : 0;
+    entry->buf_index = 0;
     io_uring_sqe_set_data(entry, io);
     // The command starts within the entry, and runs on into its second half.
     *(struct nvme_uring_cmd *)((char *)entry +

@@ -28,7 +28,7 @@ static struct engine *
 start(const struct engine_setup *setup)
 {
     struct engine *engine = allocate(sizeof *engine);
-    *engine = (struct engine){*setup, queue, exchange};
+    *engine = (struct engine){*setup, queue, exchange, NULL};
     return engine;
 }
 

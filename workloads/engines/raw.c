@@ -9,6 +9,13 @@
 #include "guest/abi/driver.h"
 #include "workloads/engines/blocks.h"
 
+struct second_prp
+{
+    uint64_t value;
+    const char *buffer; // the one that it describes
+    uint64_t *list;     // only for more than two pages
+};
+
 struct raw
 {
     struct engine engine;
@@ -19,8 +26,19 @@ struct raw
     uint32_t announced; // the tail that the drive knows
     uint32_t head;
     uint16_t phase;
-    uint64_t *second_prps; // for each buffer
+    struct second_prp *second_prps; // for each request in flight
 };
+
+static void
+describe(struct second_prp *second, const char *buffer, uint64_t bytes)
+{
+    second->buffer = buffer;
+    for (uint64_t page = 1; second->list && page * VBA_NVME_PAGE < bytes;
+         ++page)
+        second->list[page - 1] = (uintptr_t)buffer + page * VBA_NVME_PAGE;
+    second->value = second->list ? (uintptr_t)second->list
+                                 : (uintptr_t)buffer + VBA_NVME_PAGE;
+}
 
 static void
 queue(struct engine *engine, struct io *io)
@@ -31,7 +49,10 @@ queue(struct engine *engine, struct io *io)
     *entry = blocks_command(&raw->blocks, io->access);
     entry->id = io->index;
     entry->prp1 = (uintptr_t)io->buffer;
-    entry->prp2 = raw->second_prps[io->index];
+    struct second_prp *second = &raw->second_prps[io->index];
+    if (second->buffer != io->buffer)
+        describe(second, io->buffer, engine->setup.bytes);
+    entry->prp2 = second->value;
     raw->tail = raw->tail + 1 == raw->entries ? 0 : raw->tail + 1;
 }
 
@@ -66,15 +87,16 @@ exchange(struct engine *engine, size_t count, struct io **ended)
                          raw->head, __ATOMIC_RELAXED);
 }
 
-static uint64_t
-second_prp(const char *buffer, uint64_t bytes)
+static size_t
+poll_once(struct engine *engine, size_t most, struct io **ended)
 {
-    if (bytes <= 2UL * VBA_NVME_PAGE)
-        return (uintptr_t)buffer + VBA_NVME_PAGE;
-    uint64_t *list = allocate(VBA_NVME_PAGE);
-    for (uint64_t page = 1; page * VBA_NVME_PAGE < bytes; ++page)
-        list[page - 1] = (uintptr_t)buffer + page * VBA_NVME_PAGE;
-    return (uintptr_t)list;
+    const struct raw *raw = (struct raw *)engine;
+    const struct vba_nvme_completion *cq = (void *)(raw->base + VBA_QUEUE_CQ);
+    const size_t found =
+        most && (__atomic_load_n(&cq[raw->head].status, __ATOMIC_RELAXED) &
+                 1) == raw->phase;
+    exchange(engine, found, ended);
+    return found;
 }
 
 static struct engine *
@@ -86,18 +108,20 @@ start(const struct engine_setup *setup)
     if (setup->depth >= layout.entries)
         errx(1, "a raw queue holds %u commands", layout.entries - 1);
     struct raw *raw = allocate(sizeof *raw);
-    *raw =
-        (struct raw){.engine = {*setup, queue, exchange},
-                     .blocks = blocks_of(setup),
-                     .base = (char *)layout.address,
-                     .entries = layout.entries,
-                     .phase = 1,
-                     .second_prps = allocate(setup->depth * sizeof(uint64_t))};
-    for (uint64_t i = 0; i < setup->depth; ++i) {
-        raw->second_prps[i] = second_prp(setup->ios[i].buffer, setup->bytes);
-        if (mlock(setup->ios[i].buffer, setup->bytes) != 0)
-            err(1, "locking a buffer");
-    }
+    *raw = (struct raw){.engine = {*setup, queue, exchange, poll_once},
+                        .blocks = blocks_of(setup),
+                        .base = (char *)layout.address,
+                        .entries = layout.entries,
+                        .phase = 1,
+                        .second_prps =
+                            allocate(setup->depth * sizeof *raw->second_prps)};
+    const bool needs_lists = setup->bytes > 2UL * VBA_NVME_PAGE;
+    for (uint64_t i = 0; i < setup->depth; ++i)
+        raw->second_prps[i] = (struct second_prp){
+            .list = needs_lists ? allocate(VBA_NVME_PAGE) : NULL};
+    if (mlock((void *)setup->buffers->base,
+              window_bytes(setup->buffers, PATTERN_BLOCK)) != 0)
+        err(1, "locking the buffers");
     return &raw->engine;
 }
 

@@ -35,7 +35,7 @@ queue(struct engine *engine, struct io *io)
     struct io_uring_sqe *entry = io_uring_get_sqe(&uring->ring);
     io_uring_prep_rw(uring->fixed_buffers ? fixed : plain, entry, own->fd,
                      io->buffer, engine->setup.bytes, offset);
-    entry->buf_index = uring->fixed_buffers ? io->index : 0;
+    entry->buf_index = 0;
     io_uring_sqe_set_data(entry, io);
 }
 
@@ -79,6 +79,17 @@ exchange(struct engine *engine, size_t count, struct io **ended)
     } while (found < count);
 }
 
+// With completion polling and no thread of the kernel's, only a call finds an
+// end.
+static size_t
+poll_once(struct engine *engine, size_t most, struct io **ended)
+{
+    struct uring *uring = (struct uring *)engine;
+    if (uring->ring.flags & IORING_SETUP_IOPOLL && !uring->sq_poll)
+        check(io_uring_get_events(&uring->ring), "polling");
+    return reap(uring, most, ended);
+}
+
 // The kernel's thread starts on the job's core, and moves to its own when it
 // first runs. A job that spun at once would keep it waiting for a timer tick.
 static void
@@ -95,7 +106,7 @@ void
 uring_open(struct uring *uring, const struct engine_setup *setup,
            unsigned flags)
 {
-    *uring = (struct uring){.engine = {*setup, NULL, exchange},
+    *uring = (struct uring){.engine = {*setup, NULL, exchange, poll_once},
                             .sq_poll = setting_number("io_uring.sq_poll"),
                             .fixed_buffers =
                                 setting_number("io_uring.fixed_buffers")};
@@ -103,8 +114,8 @@ uring_open(struct uring *uring, const struct engine_setup *setup,
         flags |= IORING_SETUP_IOPOLL;
     if (uring->sq_poll)
         flags |= IORING_SETUP_SQPOLL | IORING_SETUP_SQ_AFF;
-    struct io_uring_params parameters = {
-        .flags = flags, .sq_thread_cpu = setup->jobs + setup->job};
+    struct io_uring_params parameters = {.flags = flags,
+                                         .sq_thread_cpu = setup->spare_core};
     // The kernel's thread frees a batch's entries only after they may have
     // ended.
     check(io_uring_queue_init_params(2 * setup->depth, &uring->ring,
@@ -114,12 +125,10 @@ uring_open(struct uring *uring, const struct engine_setup *setup,
         sleep_until_it_has_run(&uring->ring);
     if (!uring->fixed_buffers)
         return;
-    struct iovec *buffers = allocate(setup->depth * sizeof *buffers);
-    for (uint64_t i = 0; i < setup->depth; ++i)
-        buffers[i] = (struct iovec){setup->ios[i].buffer, setup->bytes};
-    check(io_uring_register_buffers(&uring->ring, buffers, setup->depth),
+    const struct iovec all = {(void *)setup->buffers->base,
+                              window_bytes(setup->buffers, PATTERN_BLOCK)};
+    check(io_uring_register_buffers(&uring->ring, &all, 1),
           "registering buffers");
-    free(buffers);
 }
 
 static struct engine *

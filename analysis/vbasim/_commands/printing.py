@@ -3,8 +3,9 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
+from typing import Any
 
 from vbasim._base import text_table
 from vbasim._commands.check import Verdict
@@ -12,29 +13,46 @@ from vbasim._commands.doctor import Check
 from vbasim._config.keys import Key
 from vbasim._report import findings
 from vbasim._results import score, sweep_table
-from vbasim._results.result_file import Result
+from vbasim._results.columns import named_tenants
+from vbasim._results.result_file import Result, by_tenant
+from vbasim._results.timings import DIRECTIONS
 
 _WIDTH = 100
 
 
 def result(run: Result) -> str:
+    rows = [("run", f"host={run.config['host']}")]
+    for name, own in by_tenant(run).items():
+        entry = (own.tenants or {})[name]
+        if named_tenants(run.tenants):
+            where = " in the background" if entry["background"] else ""
+            rows.append((f"tenant {name}", f"path={entry['path']}{where}"))
+        else:
+            rows = [("run", f"{rows[0][1]} path={entry['path']}")]
+        rows += _figures(own, entry)
+    if run.write_amplification is not None:
+        rows.append(("write amplification", f"{run.write_amplification:.2f}"))
+    return text_table.plain([*rows, *(("note", note) for note in run.notes)], words=2)
+
+
+def _figures(run: Result, tenant: Mapping[str, Any]) -> list[tuple[str, str]]:
     def listed(values: dict[str, float]) -> str:
         return ", ".join(f"{name} {value:,.0f}" for name, value in values.items())
 
+    offered = f", of {tenant['offered_iops']:,.0f} offered" if tenant["offered_iops"] else ""
     rows = [
-        ("run", f"host={run.config['host']} path={run.config['path']}"),
-        ("requests", f"{run.ios:,} at {run.iops:,.0f} per second"),
+        ("requests", f"{run.ios:,} at {run.iops:,.0f} per second{offered}"),
         ("latency, ns", listed(run.latency_ns)),
     ]
+    if all(map(tenant.get, DIRECTIONS)):
+        rows += [(f"{name}, ns", listed(tenant[name]["latency_ns"])) for name in DIRECTIONS]
     if run.breakdown_ns:
         rows.append(("stages, ns", listed(run.breakdown_ns)))
     if run.direct_share:
         rows.append(("direct", f"{run.direct_share:.1%} of the files' data"))
     if run.permissions_ns:
         rows.append(("permissions, ns", listed(run.permissions_ns)))
-    if run.write_amplification is not None:
-        rows.append(("write amplification", f"{run.write_amplification:.2f}"))
-    return text_table.plain([*rows, *(("note", note) for note in run.notes)], words=2)
+    return rows
 
 
 def sweep(document: sweep_table.Sweep) -> str:

@@ -34,7 +34,8 @@ def run(
         trace_file.check([config], out)
     simulators = Simulators([config])
     work = digest("run", identity.key(config, simulators, traced=False))
-    names = [layout.RESULT, *[layout.TRACE] * trace, *layout.raw_files(str(config["host"]))]
+    raw = layout.raw_files(str(config["host"]), tenants=len(config.tenants))
+    names = [layout.RESULT, *[layout.TRACE] * trace, *raw]
     with claim(out, work, names, force=force) as folder:
         folder.remove([layout.TRACE])
         folder.reserve(names)

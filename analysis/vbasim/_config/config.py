@@ -33,7 +33,7 @@ class Config(Values):
         super().__init__(values, media)
         self.tenants = tenants_of(self, values)
         self._fingerprint = ""
-        self._autos: dict[str, int | None] = {}
+        self._autos: dict[str, Value | None] = {}
 
     def __getitem__(self, key: str) -> Value:
         if key in self._values:
@@ -56,7 +56,7 @@ class Config(Values):
             return tenant.applies(plain)
         return plain == keys.JOBS and key in self._values
 
-    def _worked_out(self, key: str) -> int | None:
+    def _worked_out(self, key: str) -> Value | None:
         name, plain = keys.split(key)
         if plain in keys.OF_TENANTS:
             tenant = self._tenant(name) if self.names_tenants() else self.tenants[0]

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from vbasim._base.errors import InputError
 from vbasim._config.units import PS_PER_NS
 from vbasim_parameters import hardware
-from vbasim_parameters.kinds import TIME, Choice, Value
+from vbasim_parameters.kinds import DECIMAL, TIME, Choice, Value
 from vbasim_parameters.parameter import Parameter
 
 Exported = bool | int | float | str
@@ -132,6 +132,8 @@ def parse(key: object, given: object) -> Value:
 
 def export(key: str, value: Value) -> Exported:
     """Return a value as results hold it: times are in nanoseconds."""
+    if parameter(key).kind is DECIMAL:
+        return float(DECIMAL.show(value))
     if parameter(key).kind is not TIME or isinstance(value, str):
         return value
     return value // PS_PER_NS if value % PS_PER_NS == 0 else value / PS_PER_NS

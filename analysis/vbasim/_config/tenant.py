@@ -15,6 +15,8 @@ from vbasim_parameters.parameter import Parameter
 UNNAMED = "default"
 # The drive has a namespace for each.
 MOST_TENANTS = 32
+# In the order of guest/abi/priority.h.
+PRIORITIES = ("urgent", "high", "medium", "low")
 
 # 2**32 over the golden ratio, whose multiples lie far apart.
 _SEED_STEP = 0x9E3779B9
@@ -28,7 +30,7 @@ keys.declare(
     ),
     Parameter(
         "priority",
-        Choice(("urgent", "high", "medium", "low")),
+        Choice(PRIORITIES),
         "medium",
         "The class of the tenant's queues or channels in the drive's arbitration",
     ),
@@ -47,12 +49,12 @@ class Tenant(Values):
     ) -> None:
         super().__init__(values, machine.media)
         self._machine = machine
-        self.index = index  # its place in the guest's job, and its label in the statistics
+        self.index = index
         self.name = name or UNNAMED
         self.is_named = bool(name)
         self.own: frozenset[str] = frozenset()  # the keys that were given as tenant.NAME.KEY
 
-    def _worked_out(self, key: str) -> int | None:
+    def _worked_out(self, key: str) -> Value | None:
         return (
             super()._worked_out(key) if key in keys.OF_TENANTS else self._machine._worked_out(key)
         )

@@ -179,6 +179,7 @@ def input_kind(key: str, value: object) -> InputFile | None:
     """Return the kind of input that a key's value names, if it names one."""
     _, plain = split(key)
     kind = PARAMETERS[plain].kind if plain in PARAMETERS else None
-    if isinstance(kind, Part) and not kind.library_key and str(value).strip() not in kind.words:
-        kind = _LIBRARY
+    if isinstance(kind, Part) and not kind.library_key:
+        is_built_in = str(value).strip() in (*kind.words, PARAMETERS[plain].keyword)
+        kind = None if is_built_in else _LIBRARY
     return kind if value and isinstance(kind, InputFile) else None

@@ -18,6 +18,8 @@ GUEST = ("guest",)
 class Values:
     """An immutable, complete set of canonical values: picoseconds, bytes and hertz."""
 
+    index = 0  # a tenant's place in the run, which labels its statistics
+
     def __init__(self, values: Mapping[str, Value], media: Media | None) -> None:
         self._values = values
         # None for the built-in media, and for a library that has not been opened yet.
@@ -43,7 +45,7 @@ class Values:
         """Return a value as results hold it."""
         return keys.export(key, self.settled(key))
 
-    def _worked_out(self, key: str) -> int | None:
+    def _worked_out(self, key: str) -> Value | None:
         return WORKED_OUT[key](self) if key in WORKED_OUT and self[key] == "auto" else None
 
     def changed(self) -> list[str]:
@@ -87,4 +89,4 @@ class Values:
 
 # What `auto` comes to, for the keys that take it. None means that the run does not use the key.
 # Each is given a tenant, or the run's Config if the key is the machine's.
-WORKED_OUT: dict[str, Callable[[Values], int | None]] = {}
+WORKED_OUT: dict[str, Callable[[Values], Value | None]] = {}

@@ -44,13 +44,20 @@ def of(config: Config) -> list[list[int]]:
     ]
 
 
+def crowd(config: Config) -> int:
+    """Return how many more threads there are than cores."""
+    return max(0, wanted(config) - config.number("cpu.cores")) if config.has_guest() else 0
+
+
 def cautions(config: Config) -> Iterator[str]:
     """Yield the notes that a reader of the figures needs."""
-    if not config.has_guest():
-        return
-    threads, cores = wanted(config), config.number("cpu.cores")
-    if threads > cores:
+    if crowd(config):
         yield (
-            f"crowded: {threads} threads share cpu.cores={cores}, so a request can wait for a "
-            "core, and a thread that spins keeps the others from theirs"
+            f"crowded: {wanted(config)} threads share cpu.cores={config.number('cpu.cores')}, so a "
+            "request can wait for a core, and a thread that spins keeps the others from theirs"
         )
+    for tenant, own in zip(config.tenants, of(config) if config.has_guest() else (), strict=False):
+        if _hides_threads(tenant) and len(own) == 1 and config["cpu.cores"] == "auto":
+            yield tenant.about(
+                "one core: any threads of the program share it; cpu.cores gives more"
+            )

@@ -21,6 +21,12 @@ class Demand:
     hides_threads: bool = False  # whether it may have threads that are not counted here
     depth: int = 1  # the requests that one job has under way
     request_bytes: int = 0  # 0 if it is not known
+    files: int = 1  # those that the jobs use: one for all, or one each
+
+    @property
+    def openings(self) -> int:
+        """Count each file once for each process that uses it."""
+        return max(self.processes, self.files)
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""What the drive holds when a run begins: the tenants' files, or the user's image."""
+"""What the drive holds when a run begins. Each tenant has a namespace, with its files."""
 
 from pathlib import Path
 
 from vbasim._config import keys
 from vbasim._config.config import Config
+from vbasim._config.tenant import Tenant
 from vbasim._config.units import FS_BLOCK
 from vbasim._config.value_kinds import IMAGE
-from vbasim._config.values import GUEST
+from vbasim._config.values import GUEST, WORKED_OUT, Values
 from vbasim._machine import workloads
 from vbasim._machine.guest import image, workload_file
 from vbasim_parameters.kinds import SIZE
@@ -17,6 +18,7 @@ _NEW_IMAGE_KEYS = (
     "workload.data",
     "workload.extents",
     "workload.extent_layout",
+    "workload.file_per_job",
     "workload.prime",
     "ssd.free_space",
 )
@@ -26,61 +28,81 @@ keys.declare(
         "ssd.image",
         IMAGE,
         "",
-        "A raw ext4 image to start from, in place of a new one; never written",
+        "A raw ext4 image for each tenant to start from, in place of a new one; never written",
         hosts=GUEST,
     ),
     Parameter(
         "ssd.free_space",
         SIZE,
         "4GiB",
-        "Room beside workload.dat in a new file system",
+        "Room beside workload.dat in each new file system",
         limits=("0", "1TiB"),
         hosts=GUEST,
     ),
 )
 
 
-def size(config: Config) -> int:
-    """Return the bytes of the drive that a run can touch. It makes nothing."""
-    if config["ssd.image"]:
-        return Path(str(config["ssd.image"])).stat().st_size
-    files = sum(map(workload_file.span, config.tenants))
-    if not config.has_guest():
+def size(tenant: Tenant) -> int:
+    """Return the bytes of its namespace that a tenant can touch. It makes nothing."""
+    if tenant["ssd.image"]:
+        return Path(str(tenant["ssd.image"])).stat().st_size
+    files = workload_file.span(tenant)
+    if not tenant.has_guest():
         return files
-    data = sum(workloads.of(tenant).data_bytes() for tenant in config.tenants)
-    return image.size_for(files + data + config.number("ssd.free_space"))
+    data = workloads.of(tenant).data_bytes()
+    return image.size_for(files + data + tenant.number("ssd.free_space"))
+
+
+def _namespace_bytes(config: Values) -> int:
+    return config.number("ssd.capacity") // FS_BLOCK // config.number("ssd.namespaces") * FS_BLOCK
+
+
+def start(tenant: Tenant) -> int:
+    """Return the byte of the drive at which a tenant's namespace begins."""
+    return tenant.index * _namespace_bytes(tenant)
 
 
 def check(config: Config) -> None:
     if config.number("ssd.capacity") % FS_BLOCK:
         raise config.refusal("ssd.capacity", "is not a multiple of 4KiB")
+    namespaces = config.number("ssd.namespaces")
+    if namespaces < len(config.tenants):
+        raise config.refusal("ssd.namespaces", f"{len(config.tenants)} tenants need one each")
     for tenant in config.tenants:
         if config["ssd.image"]:
             tenant.refuse_changed(_NEW_IMAGE_KEYS, "has no effect with ssd.image")
         else:
             workload_file.check(tenant)
-    namespaces = config.number("ssd.namespaces")
-    room = config.number("ssd.capacity") // FS_BLOCK // namespaces * FS_BLOCK
-    if (needed := size(config)) > room and config.knows_capacity():
-        holder = "the drive" if namespaces == 1 else f"the first of {namespaces} namespaces"
-        reason = (
-            f"{holder} must hold {needed} bytes (ssd.image, or workload.file_size and "
-            "ssd.free_space with the file system around them)"
-        )
-        raise config.refusal("ssd.capacity", reason)
+        if (needed := size(tenant)) > _namespace_bytes(config) and config.knows_capacity():
+            holder = "the drive" if namespaces == 1 else f"one of {namespaces} equal namespaces"
+            reason = (
+                f"{holder} must hold {needed} bytes (ssd.image, or workload.file_size and "
+                "ssd.free_space with the file system around them)"
+            )
+            raise tenant.refusal("ssd.capacity", reason)
+
+
+def file_system_of(tenant: Tenant) -> Path:
+    """Return the image that a tenant's namespace starts from. The guest must have been built."""
+    if tenant["ssd.image"]:
+        return Path(str(tenant["ssd.image"]))
+    return image.ensure(size(tenant), tenant, workloads.of(tenant).data())
 
 
 def image_of(config: Config) -> Path:
-    """Return the image that the drive starts from. The guest must have been built."""
-    if config["ssd.image"]:
-        return Path(str(config["ssd.image"]))
-    # The image's maker lays out one tenant's files.
-    (tenant,) = config.tenants
-    return image.ensure(size(config), tenant, workloads.of(tenant).data())
+    """Return the image that the whole drive starts from."""
+    return image.joined({start(tenant): file_system_of(tenant) for tenant in config.tenants})
 
 
 def most_written(config: Config) -> int:
     """Bound the bytes of the drive that a run writes."""
-    bounds = [workloads.of(tenant).most_written() for tenant in config.tenants]
-    whole = size(config)
-    return min(whole, sum(whole if bound is None else bound for bound in bounds))
+    bounds = [(workloads.of(tenant).most_written(), size(tenant)) for tenant in config.tenants]
+    return sum(whole if bound is None else min(bound, whole) for bound, whole in bounds)
+
+
+def _namespaces(config: Values) -> int:
+    assert isinstance(config, Config)
+    return max(len(config.tenants), 1)
+
+
+WORKED_OUT["ssd.namespaces"] = _namespaces

@@ -20,11 +20,16 @@ def media_files(config: Config, directory: Path) -> dict[str, str]:
     """Write the list into a run's directory. Return the paths that a host gives its drive."""
     if not config.media:
         return {}
-    if not config.has_guest():
-        ranges = [(0, drive.size(config))]
-    else:
-        ranges = list(_in_use(drive.image_of(config)))
-    write_text(directory / _FILE, "".join(f"{start} {end - start}\n" for start, end in ranges))
+    lines = [
+        f"{drive.start(tenant) + start} {end - start}\n"
+        for tenant in config.tenants
+        for start, end in (
+            _in_use(drive.file_system_of(tenant))
+            if config.has_guest()
+            else [(0, drive.size(tenant))]
+        )
+    ]
+    write_text(directory / _FILE, "".join(lines))
     files = {"media_library": str(config.media.library), "occupied": _FILE}
     return files | ({"media_config": str(config.media.config)} if config.media.config else {})
 

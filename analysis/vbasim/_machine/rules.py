@@ -14,9 +14,10 @@ from vbasim._base.errors import InputError
 from vbasim._config import keys
 from vbasim._config.config import Config
 from vbasim._config.tenant import Tenant
-from vbasim._machine import drive, hosts, loaded_media, paths, workloads
+from vbasim._machine import drive, hosts, loaded_media, paths, priorities, workloads
 from vbasim._machine.demand import Resource
 from vbasim._machine.paths.base import AccessPath
+from vbasim._machine.workloads import generator_keys
 from vbasim._machine.workloads.base import DEFAULT, Workload, owners
 
 
@@ -33,6 +34,11 @@ def check_effects(configs: Sequence[Config]) -> None:
             only = keys.members("host", keys.parameter(key).hosts)
             if only and in_use.isdisjoint(only):
                 raise config.refusal(key, f"has an effect only with host={' or '.join(only)}")
+    tenants = [tenant for config in configs for tenant in config.tenants]
+    for key, (needed, has_effect) in generator_keys.NEEDS.items():
+        setters = [tenant for tenant in tenants if tenant[key] != keys.DEFAULTS[key]]
+        if setters and not any(map(has_effect, setters)):
+            raise setters[0].refusal(key, f"has an effect only with {needed}")
 
 
 def check_measurement(config: Config) -> None:
@@ -48,6 +54,8 @@ def check_measurement(config: Config) -> None:
         _refuse_foreign_keys(tenant, workload)
         workload.check()
         wanted.update(workload.path.resources(workload.demand()))
+    if config.has_guest():
+        priorities.of_cores(config)
     for resource, count in wanted.items():
         reserved = resource.reserved(config)
         if count + reserved > config.number(resource.key):
@@ -71,7 +79,9 @@ def check_execution(config: Config) -> None:
         raise config.refusal("host", "it has no guest to run a program in")
     if config.names_tenants():
         raise InputError("tenant: exec runs one program; time tenants with run or sweep")
-    timed = {"background"} | {key for kind in Workload.known.values() for key in kind.takes()}
+    timed = {"background", "priority"} | {
+        key for kind in Workload.known.values() for key in kind.takes()
+    }
     timed.update(key for kind in AccessPath.known.values() for key in kind.timing_keys)
     for tenant in config.tenants:
         tenant.refuse_changed(timed - Workload.all_keys(), "has no effect on a program")

@@ -30,6 +30,7 @@ def divide(
     total = sum(device.values())
     each_ps = total / timings.ios if each_ps is None else each_ps
     copy = stats.get("shim.copy_ticks", 0) / tsc_hertz * NS_PER_SECOND / timings.ios
-    software = timings.latency_ns["mean"] - copy - each_ps / PS_PER_NS
+    software = timings.latency_ns["mean"] - copy - each_ps / PS_PER_NS - (timings.queue_ns or 0)
     shares = {stage: ps / total * each_ps / PS_PER_NS for stage, ps in device.items()}
-    return {"software": software, "copy": copy, **shares}
+    queue = {} if timings.queue_ns is None else {"queue": timings.queue_ns}
+    return {**queue, "software": software, "copy": copy, **shares}

@@ -6,7 +6,10 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from vbasim._config.values import Values
+from vbasim_parameters.kinds import DECIMAL
 
 # The share of requests that may still be the first to use an entry. A miss that software or
 # the flash serves can double a latency, and one in the IOMMU adds a few per cent.
@@ -16,6 +19,7 @@ PAGE = 4096
 
 # The warm-up is this much longer than the mean time in which a cache fills.
 _MARGIN = 1.25
+_RANK_GROUPS = 400
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,7 @@ class Cache:
     span: float  # the bytes of the file that an entry covers
     entries: float
     tolerance: float  # DEAR_MISSES or CHEAP_MISSES
-    copies: int = 1  # how many processes each need their own entry for a part
+    copies: int = 1  # how many files or processes each need their own entry for a part
     absorbs_writes: bool = False
 
     def requests_to_fill(self, tenant: Values) -> float:
@@ -38,6 +42,28 @@ class Cache:
             return share * size / request * self.copies if matters else 0
         # A random request draws one part of the file: an entry's span, or its own if that is more.
         parts = math.ceil(size / max(self.span, request)) * self.copies
+        if tenant["workload.distribution"] == "zipf":
+            theta = tenant.number("workload.zipf_theta") / DECIMAL.ONE
+            return self.copies * self._under_zipf(
+                theta, size // request, parts // self.copies, share
+            )
         # After n uniform draws, a share exp(-n / parts) of the parts has not come up.
         complete = -parts * math.log(self.tolerance)
         return complete if share == 1 else min(complete, -parts * math.log(1 - share) * _MARGIN)
+
+    def _under_zipf(self, theta: float, blocks: int, parts: int, share: float) -> float:
+        """Return the draws after which a `share` of the parts has come up, or a new one is rare.
+
+        The most popular blocks lie in a part each, and the others are spread evenly over all.
+        """
+        parts = min(parts, blocks)
+        edges = np.union1d(np.geomspace(1, blocks + 1, _RANK_GROUPS).round(), [parts + 1])
+        sizes, ranks = np.diff(edges), np.sqrt(edges[:-1] * (edges[1:] - 1))
+        chances, leads = ranks**-theta / (sizes @ ranks**-theta), edges[:-1] <= parts
+        sizes, chances = sizes[leads], chances[leads] + sizes[~leads] @ chances[~leads] / parts
+        draws = 1.0
+        while True:
+            unseen = sizes * np.exp(-draws * chances)
+            if unseen @ chances < self.tolerance or unseen.sum() < (1 - share) * parts:
+                return draws * _MARGIN
+            draws *= _MARGIN

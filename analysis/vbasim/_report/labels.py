@@ -8,9 +8,9 @@ from decimal import Decimal
 from pathlib import Path
 
 from vbasim._config.config import Config
-from vbasim._config.keys import parameter
+from vbasim._config.keys import parameter, split
 from vbasim._report import wording
-from vbasim_parameters.kinds import Choice, Quantity, Value
+from vbasim_parameters.kinds import DECIMAL, Choice, Quantity, Value
 
 _MOST_DECIMALS = 3
 _LONGEST = 90
@@ -36,7 +36,9 @@ def _spelled(name: str) -> str:
 
 
 def of_key(key: str) -> str:
-    return wording.KEYS.get(key) or _spelled(key)
+    tenant, plain = split(key)
+    words = wording.KEYS.get(plain) or _spelled(plain)
+    return f"{words} of {tenant}" if tenant else words
 
 
 def of_stage(stage: str) -> str:
@@ -46,7 +48,8 @@ def of_stage(stage: str) -> str:
 def units(key: str) -> list[tuple[str, int]]:
     """Return a key's units from the smallest up, each with its size in the smallest."""
     kind = parameter(key).kind
-    known = kind.units if isinstance(kind, Quantity) else (("", 1),)
+    one = DECIMAL.ONE if kind is DECIMAL else 1
+    known = kind.units if isinstance(kind, Quantity) else (("", one),)
     return [("µs" if name == "us" else name, size) for name, size in known]
 
 
@@ -62,12 +65,12 @@ def _of_value(config: Config, key: str) -> str:
     value, kind = config[key], parameter(key).kind
     if isinstance(value, bool):
         return "on" if value else "off"
-    if isinstance(value, int):
+    if isinstance(value, int) and kind is not DECIMAL:
         return _quantity(key, value)
     if isinstance(kind, Choice):
-        return wording.VALUES.get(key, {}).get(value) or _spelled(value)
+        return wording.VALUES.get(split(key)[1], {}).get(str(value)) or _spelled(str(value))
     if kind.name in ("file", "files", "directory"):
-        return ", ".join(Path(name).name for name in value.split(":")) or "none"
+        return ", ".join(Path(name).name for name in str(value).split(":")) or "none"
     return config.text(key) or "none"
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from vbasim._base.writing import write_json
 from vbasim._report import page
 from vbasim._report.findings import Curve
-from vbasim._report.plots import details, latency, parts, timeline
+from vbasim._report.plots import details, latency, parts, sharing, timeline
 from vbasim._results import sweep_table
 from vbasim._results.point_folder import Point
 from vbasim._specs.part_tables import Part
@@ -20,6 +20,7 @@ PLOTS = "report-plots"
 def write_tables(document: sweep_table.Sweep, directory: Path) -> None:
     write_json(directory / sweep_table.FILE, document)
     sweep_table.write_rows(sweep_table.rows(document), directory / "results.csv")
+    sweep_table.write_rows(sweep_table.detailed_rows(document), directory / "details.csv")
     if document.get("over_seeds"):
         sweep_table.write_rows(sweep_table.runs(document), directory / "seeds.csv")
     if rows := sweep_table.timeline_rows(document):
@@ -55,6 +56,8 @@ def write_report(
         ("Latency by stage", "stages", details.draw_stages),
         ("Tail latency", "tails", details.draw_tails),
         ("Cache hit rates", "hit-rates", details.draw_hit_rates),
+        (sharing.LOAD, "load", sharing.draw_load),
+        (sharing.SHARES, "shares", sharing.draw_shares),
     ):
         if not draw(points, varied, path := plot(title, f"{PLOTS}/{name}")):
             del plots[path]

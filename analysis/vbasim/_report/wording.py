@@ -11,6 +11,10 @@ KEYS = {
     "workload.bs": "request size",
     "workload.processes": "a process for each job",
     "workload.iodepth": "queue depth",
+    "workload.rate": "requests offered to each job in a second",
+    "workload.read_share": "per cent of reads",
+    "workload.zipf_theta": "Zipf's theta",
+    "workload.file_per_job": "a file for each job",
     "workload.batch": "batch size",
     "workload.ios": "requests per job",
     "workload.warmup_ios": "warm-up requests per job",
@@ -89,6 +93,8 @@ VALUES = {
         "wiredtiger": "WiredTiger",
         "berkeleydb": "Berkeley DB",
     },
+    "workload.arrivals": {"poisson": "Poisson"},
+    "workload.distribution": {"zipf": "Zipf"},
     "app.ycsb": {letter: letter.upper() for letter in "abcdef"},
     "app.index": {"btree": "B-tree"},
     "cpu.model": {"o3": "out of order"},
@@ -112,6 +118,7 @@ PHRASES = {
 }
 
 STAGES = {
+    "queue": "wait to be issued",
     "copy": "shim's copy",
     "submit": "submission",
     "translate": "translation or check",

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeGuard
 
+from vbasim._results.columns import named_tenants
 from vbasim._results.result_file import SYSTEM
 from vbasim._results.timings import PERCENTILES
 
@@ -19,7 +20,7 @@ _DRIVE_SHARE = 0.01
 _TAIL_SHARE = 0.1
 _LEAST_NS = 5
 _TICK_NS = 10**7
-_SOFTWARE_STAGES = ("software", "copy")
+_SOFTWARE_STAGES = ("queue", "software", "copy")
 _MOST_SHOWN = 8
 # The fields beside the main figures and the statistics. How many entries the first two have
 # depends on how many requests there were, and how long they took.
@@ -42,6 +43,18 @@ def is_exact(was: Saved, now: Saved) -> bool:
 def differences(was: Saved, now: Saved) -> list[str]:
     """Return a line for each figure that has moved further than it may, or is no number."""
     exact = is_exact(was, now)
+    lines = _differences(was, now, exact=exact)
+    today = now.get("tenants") or {}
+    for name, old in named_tenants(was.get("tenants")).items():
+        if name not in today:
+            lines.append(f"tenant {name}: is gone")
+            continue
+        pair = ({**own, "config": was["config"]} for own in (old, today[name]))
+        lines += [f"tenant {name}: {line}" for line in _differences(*pair, exact=exact)]
+    return lines
+
+
+def _differences(was: Saved, now: Saved, *, exact: bool) -> list[str]:
     lines = []
     for name, old, new, allowed in _figures(was, now):
         if not _agree(old, new, 0 if exact else allowed):
@@ -93,7 +106,9 @@ def _figures(was: Saved, now: Saved) -> Iterator[tuple[str, Any, Any, float]]:
             allowed = max(_DRIVE_SHARE * _size(old), _LEAST_NS)
         yield f"stage {stage}, ns", old, new_stages.get(stage), allowed
     # A job that runs for a time makes as many requests as it can.
-    timed = bool(was["config"].get("workload.fio"))
+    timed = any(
+        (was["config"].get("workload.fio"), was.get("workload") == "fio", was.get("background"))
+    )
     yield "requests", was["ios"], now["ios"], _SOFTWARE_SHARE * _size(was["ios"]) * timed
     yield "IOPS", was["iops"], now["iops"], _SOFTWARE_SHARE * _size(was["iops"])
 

@@ -3,6 +3,16 @@
 
 from collections.abc import Mapping
 
+# Each cache's column in a table.
+COLUMNS = {
+    "IOTLB": "iotlb_hit_rate",
+    "PDE cache": "pde_cache_hit_rate",
+    "Drive's ATC": "atc_hit_rate",
+    "Extent map": "extent_map_hit_rate",
+    "Permission table": "permission_table_hit_rate",
+    "SimpleSSD's cache": "simplessd_cache_hit_rate",
+}
+
 
 def hit_rates(stats: Mapping[str, int]) -> dict[str, float]:
     """Return shares from 0 to 1, for the caches that were asked at all."""

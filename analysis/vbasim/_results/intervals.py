@@ -31,7 +31,7 @@ def pooled(rows: Sequence[Mapping[str, Any]], keys: Sequence[str]) -> dict[str, 
     }
     for column in (name for name in worst if name not in (*keys, *_NO_FIGURES)):
         samples = [row[column] for row in finished if row[column] is not None]
-        if column == "ios":
+        if column.rpartition(".")[2] == "ios":
             joined[column] = sum(samples)
             continue
         interval = half_width(samples)

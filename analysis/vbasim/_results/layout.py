@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The names of the files that runs leave in an output directory."""
 
+from vbasim._config.tenant import MOST_TENANTS
+
 RAW = "raw"
 POINTS = "points"
 RESULT = "result.json"
@@ -8,14 +10,12 @@ TRACE = "trace.json"
 FAILURE = "failure.json"
 SEAL = ".seal"
 LOCK = ".lock"
-SWEEP = ("sweep.json", "results.csv", "report.html")
+SWEEP = ("sweep.json", "results.csv", "details.csv", "report.html")
 MACHINE = ("machine.json", "job", "occupied")
 
 # Those of src/hosts/common/recorder.hh, and what the simulator prints.
-_RECORDED = (
-    *("stdout", "stderr", "samples", "counters", "marks.jsonl", "parameters", "heartbeat"),
-    *("spans", "host.log", "occupied"),
-)
+_STREAMS = ("stdout", "stderr", "samples", "counters")
+_RECORDED = (*_STREAMS, "marks.jsonl", "parameters", "heartbeat", "spans", "host.log", "occupied")
 _OF_HOST = {
     "bench": (),
     "qemu": ("job", "console.log"),
@@ -26,10 +26,11 @@ _OF_HOST = {
 }
 
 
-def raw_files(*hosts: str) -> list[str]:
+def raw_files(*hosts: str, tenants: int = MOST_TENANTS) -> list[str]:
     """Return the simulator's own files on some hosts, or on any."""
     own = (name for host in hosts or _OF_HOST for name in _OF_HOST[host])
-    return [f"{RAW}/{name}" for name in dict.fromkeys((*_RECORDED, *own))]
+    further = (f"{stream}.{number}" for number in range(1, tenants) for stream in _STREAMS)
+    return [f"{RAW}/{name}" for name in dict.fromkeys((*_RECORDED, *own, *further))]
 
 
 def point_files() -> list[str]:

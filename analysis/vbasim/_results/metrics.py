@@ -10,7 +10,7 @@ from vbasim._config.config import Config
 from vbasim._config.units import PS_PER_NS
 from vbasim._config.values import TRANSLATION_LATENCY
 from vbasim._results.point_folder import Point
-from vbasim._results.result_file import STAGES, Result
+from vbasim._results.result_file import CLOSED_STAGES, STAGES, Result, by_tenant
 
 # In a part's `y`, this stands for a metric per stage, drawn as one stacked bar.
 STACKED = "stages"
@@ -26,10 +26,11 @@ class Metric:
 
 
 def _bandwidth(result: Result) -> float | None:
-    # Only these requests all have the size workload.bs.
-    if result.workload != "requests":
-        return None
-    return result.iops * int(result.config["workload.bs"]) / _BYTES_PER_MB
+    """Return that of the tenants in front, or of the one tenant that the result has."""
+    tenants = list((result.tenants or {}).values())
+    tenants = [own for own in tenants if not own["background"]] or tenants
+    moved = sum(own["bytes_per_second"] / own["iops"] * own["ios"] for own in tenants)
+    return moved / result.ios * result.iops / _BYTES_PER_MB if moved else None
 
 
 def _per_core(result: Result, _: Result | None) -> float | None:
@@ -95,9 +96,20 @@ METRICS = {
 }
 
 
+def split(name: str) -> tuple[str, str]:
+    """Return the tenant and the metric of a name such as reader.iops. The first may be empty."""
+    tenant, _, metric = name.rpartition(".")
+    return tenant, metric
+
+
+def title(name: str) -> str:
+    tenant, metric = split(name)
+    return f"tenant {tenant}: " * bool(tenant) + METRICS[metric].title
+
+
 def columns(shown: Sequence[str]) -> list[str]:
     """Return the metrics that a part's `y` stands for."""
-    stacked = [f"{stage}_ns" for stage in STAGES]
+    stacked = [f"{stage}_ns" for stage in CLOSED_STAGES]
     return [name for word in shown for name in (stacked if word == STACKED else [word])]
 
 
@@ -112,9 +124,12 @@ def evaluate(points: Sequence[Point], shown: Sequence[str]) -> list[dict[str, fl
 
     def one(point: Point, name: str) -> float | None:
         free = results.get(_unchecked(point.config).digest())
-        if point.result is None:
-            return None
-        value = METRICS[name].of(point.result, None if free is point.result else free)
+        tenant, metric = split(name)
+        own, free = (
+            by_tenant(result).get(tenant) if tenant and result else result
+            for result in (point.result, None if free is point.result else free)
+        )
+        value = METRICS[metric].of(own, free) if own else None
         return None if value is None else round(value, 3) + 0.0
 
     return [{name: one(point, name) for name in columns(shown)} for point in points]

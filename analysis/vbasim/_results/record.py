@@ -19,6 +19,8 @@ _RENAMED = {"driver.async_requests": "shim.fallback.asynchronous"}
 # Each is the sum of the counters below its name.
 _TOTALS = ("shim.direct", "shim.fallback")
 _UNMOUNTED = "unmounted 0\n"
+# The driver starts the name of a counter with this, unless it keeps one for each tenant.
+_OF_MACHINE = "*"
 _STATUS_BITS = 8
 
 _Mark = Mapping[str, Any]
@@ -30,10 +32,14 @@ class Region:
 
     directory: Path
     tenant: int
-    # The exit status of the first tenant to fail, or 0, and its number. That ends all the others.
+    # The exit status of the first tenant to fail, or 0. A failure ends all the others.
     status: int
-    failed_tenant: int = 0
+    # What the tenant caused, and what no one tenant did. `shared` is the second part alone.
     stats: dict[str, int] = field(default_factory=dict)
+    shared: dict[str, int] = field(default_factory=dict)
+    # The devices' statistics of all tenants together, during this region.
+    of_machine: dict[str, int] = field(default_factory=dict)
+    crowd: int = 0  # the machine's threads that have no core to themselves
     begin_ps: int = 0
     elapsed_ps: int = 0
     # The files' data that the drive moved from the start of the region until the unmount, which
@@ -51,10 +57,7 @@ class Region:
 
     def require_success(self, program: str) -> None:
         if self.status:
-            failed = dataclasses.replace(self, tenant=self.failed_tenant)
-            said = failed.stream("stderr").decode(errors="replace").strip()
-            if failed.tenant != self.tenant:
-                program = f"{program} was stopped, because tenant number {failed.tenant}"
+            said = self.stream("stderr").decode(errors="replace").strip()
             raise RunError(f"{program} ended with status {self.status}\n{said}".strip())
 
 
@@ -77,23 +80,27 @@ class Record:
 
     @property
     def failed_tenant(self) -> int | None:
-        """Return the number of the tenant whose failure ended the run. Ask that one for the cause."""
+        """Return the number of the tenant whose failure ended the run."""
         return self.last["argument"] >> _STATUS_BITS if self.last["argument"] else None
 
     def region(self, tenant: int) -> Region:
-        failed, status = divmod(self.last["argument"], 2**_STATUS_BITS)
-        bare = Region(self.directory, tenant, status, failed)
+        bare = Region(self.directory, tenant, self.last["argument"] % 2**_STATUS_BITS)
         begin, end = self.marks.get(("begin", tenant)), self.marks.get(("end", tenant))
         if not (begin and end):
             return bare
         first, last = _without_others(begin, tenant), _without_others(self.last, tenant)
-        stats = {name: n - first[name] for name, n in _without_others(end, tenant).items()}
         measured, _, unmounted = bare.stream("counters").decode().partition(_UNMOUNTED)
-        stats |= _guest_counters(measured)
+        counters = _guest_counters(measured)
+        shared = _growth(_without_others(begin, None), _without_others(end, None))
+        shared |= {name[1:]: n for name, n in counters.items() if name.startswith(_OF_MACHINE)}
+        stats = _growth(first, _without_others(end, tenant))
+        stats |= {name.removeprefix(_OF_MACHINE): n for name, n in counters.items()}
         metadata = _guest_counters(measured + unmounted).get("driver.metadata_bytes", 0)
         return dataclasses.replace(
             bare,
             stats=dict(sorted(stats.items())),
+            shared=shared,
+            of_machine=_growth(begin["stats"], end["stats"]),
             begin_ps=begin["time_ps"],
             elapsed_ps=end["time_ps"] - begin["time_ps"],
             direct_bytes=last["ssd.user.bytes"] - first["ssd.user.bytes"],
@@ -110,7 +117,11 @@ class Record:
                 raise RunError(f"{key}: the models were sent {sent[key]}, but have {value}")
 
 
-def _without_others(mark: _Mark, tenant: int) -> Counter[str]:
+def _growth(first: Mapping[str, int], last: Mapping[str, int]) -> dict[str, int]:
+    return {name: n - first[name] for name, n in last.items()}
+
+
+def _without_others(mark: _Mark, tenant: int | None) -> Counter[str]:
     """Return the devices' statistics at a mark, less what is labelled as another tenant's."""
     stats = Counter[str](mark["stats"])
     for label, theirs in mark.get("labelled", {}).get("tenant", {}).items():

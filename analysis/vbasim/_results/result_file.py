@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,9 @@ from vbasim._config.keys import Exported
 FORMAT = 1
 # The keys of `breakdown_ns`, in the order in which a request meets them.
 DEVICE_STAGES = ("submit", "translate", "media", "transfer", "complete")
-STAGES = ("software", "copy", *DEVICE_STAGES)
+CLOSED_STAGES = ("software", "copy", *DEVICE_STAGES)
+# Only an open loop has the first.
+STAGES = ("queue", *CLOSED_STAGES)
 # In a result's `files`, this word starts the name of a file that the machine's packages supplied.
 SYSTEM = "system"
 
@@ -43,6 +46,23 @@ class Result:
     direct_share: float | None = None
     files: dict[str, str] | None = None
     workload: str | None = None
+    # Each tenant's figures, by its name. The fields above are of the tenants in front, together.
+    tenants: dict[str, dict[str, Any]] | None = None
+
+
+def by_tenant(result: Result) -> dict[str, Result]:
+    """Return, for each tenant, the result with that tenant's figures alone."""
+    return {
+        name: dataclasses.replace(result, **own_fields(own), tenants={name: own})
+        for name, own in (result.tenants or {}).items()
+    }
+
+
+def own_fields(tenant: Mapping[str, Any]) -> dict[str, Any]:
+    """Return those of a tenant's figures that are fields of a result, too."""
+    return {
+        each.name: tenant[each.name] for each in dataclasses.fields(Result) if each.name in tenant
+    }
 
 
 def to_json(result: Result) -> dict[str, Any]:

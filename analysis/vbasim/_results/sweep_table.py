@@ -8,22 +8,25 @@ import io
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from vbasim._base.writing import write_text
+from vbasim._config.keys import of_tenant
 from vbasim._config.values import TRANSLATION_LATENCY
+from vbasim._results import columns
+from vbasim._results.columns import LATENCIES
 from vbasim._results.intervals import SUFFIX, pooled
-from vbasim._results.timings import PERCENTILES
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FILE = "sweep.json"
-LATENCIES = {f"latency_{name}_ns": name for name in ("mean", *PERCENTILES)}
 DIRECT_SHARE = "direct_share"
 
 Sweep = Mapping[str, Any]
 
+_IDEALISED = "idealised: "
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -41,10 +44,19 @@ def timeline_rows(sweep: Sweep) -> list[dict[str, Any]]:
     table = []
     for point in sweep["points"]:
         result = point["result"] or {}
-        for index, iops in enumerate(result.get("timeline_iops") or ()):
-            start = index * result["config"]["workload.interval"]
-            table.append({**point["values"], "start_ns": start, "iops": iops})
-    return table
+        for name, own in (columns.named_tenants(result.get("tenants")) or {"": result}).items():
+            for index, iops in enumerate(own.get("timeline_iops") or ()):
+                config, key = result["config"], "workload.interval"
+                start = index * config.get(of_tenant(name, key), config[key])
+                tenant = {"tenant": name} if name else {}
+                table.append({**point["values"], **tenant, "start_ns": start, "iops": iops})
+    return _aligned(table)
+
+
+def _aligned(table: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Give every row all the columns that any has."""
+    empty = dict.fromkeys(column for row in table for column in row)
+    return [{**empty, **row} for row in table]
 
 
 def runs(sweep: Sweep) -> list[dict[str, Any]]:
@@ -56,40 +68,63 @@ def runs(sweep: Sweep) -> list[dict[str, Any]]:
     has_shares = all(
         DIRECT_SHARE in point["result"] for point in sweep["points"] if point["result"]
     )
-    for point in sweep["points"]:
+    of_tenants = _aligned([columns.of_tenants(point["result"] or {}) for point in sweep["points"]])
+    for point, tenants in zip(sweep["points"], of_tenants, strict=True):
         result = point["result"] or {"latency_ns": {}}
-        totals = {name: result.get(name) for name in ("ios", "iops")}
-        latencies = {column: result["latency_ns"].get(name) for column, name in LATENCIES.items()}
         part = {"part": point["part"]} if "part" in point else {}
-        row = {**part, **point["values"], "status": point["status"], **totals, **latencies}
+        row = {**part, **point["values"], "status": point["status"], **columns.main(result)}
         row |= {DIRECT_SHARE: result.get(DIRECT_SHARE)} if has_shares else {}
+        row |= tenants
         row |= {m: point["metrics"].get(m) for m in metrics if m not in row}
         table.append(row | ({"log": point["error"]} if has_logs else {}))
     return table
 
 
-def _rows(sweep: Sweep) -> list[tuple[Mapping[str, Any], dict[str, Any]]]:
-    """Return each row of results.csv, with the first of its points."""
+def _groups(sweep: Sweep) -> list[tuple[list[Mapping[str, Any]], dict[str, Any]]]:
+    """Return each row of results.csv, with its points."""
     pairs = list(zip(sweep["points"], runs(sweep), strict=True))
     if not sweep.get("over_seeds"):
-        return pairs
+        return [([point], row) for point, row in pairs]
     keys = [key for key in ("part", *sweep["varied"]) if key != "seed" and key in pairs[0][1]]
     groups: dict[tuple[object, ...], list[tuple[Any, dict[str, Any]]]] = {}
     for point, row in pairs:
         groups.setdefault(tuple(row[key] for key in keys), []).append((point, row))
-    return [(group[0][0], pooled([row for _, row in group], keys)) for group in groups.values()]
+    return [
+        ([point for point, _ in group], pooled([row for _, row in group], keys))
+        for group in groups.values()
+    ]
 
 
 def rows(sweep: Sweep) -> list[dict[str, Any]]:
     """Return the rows of results.csv."""
-    return [row for _, row in _rows(sweep)]
+    return [row for _, row in _groups(sweep)]
+
+
+def detailed_rows(sweep: Sweep) -> list[dict[str, Any]]:
+    """Return the rows of details.csv. Those of results.csv are their first columns."""
+    return _aligned([{**row, **_details(points), **row} for points, row in _groups(sweep)])
+
+
+def _details(points: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Over seeds, a figure is the mean of those that have it."""
+    # A sweep that was saved without tenants opens with the columns that it had.
+    results = [point["result"] for point in points if (point["result"] or {}).get("tenants")]
+    if len(results) < 2:
+        return columns.details(results[0]) if results else {}
+    seeds = _aligned(list(map(columns.details, results)))
+    notes = dict.fromkeys(note for result in results for note in result["notes"])
+    return {
+        name: round(fmean(seed[name] for seed in seeds if seed[name] is not None), 6)
+        for name in seeds[0]
+        if name != columns.NOTES
+    } | {columns.NOTES: "; ".join(notes)}
 
 
 def frame(sweep: Sweep) -> pd.DataFrame:
-    """Return the rows, with the findings, and any seeds' own rows, in `attrs`."""
+    """Return the rows of details.csv, with the findings, and any seeds' own rows, in `attrs`."""
     import pandas as pd  # noqa: PLC0415 - it takes longer to import than a small run takes
 
-    table = pd.DataFrame(rows(sweep))
+    table = pd.DataFrame(detailed_rows(sweep))
     table.attrs["findings"] = sweep["findings"]
     if sweep.get("over_seeds"):
         table.attrs["seeds"] = runs(sweep)
@@ -125,11 +160,18 @@ class Section:
 
 def sections(sweep: Sweep) -> list[Section]:
     """Return a table for each part, or one for the whole sweep."""
-    pairs = _rows(sweep)
+    pairs = [(points[0], row) for points, row in _groups(sweep)]
     if "parts" not in sweep:
         figures = {"iops": "IOPS", **{column: f"{name} ns" for column, name in LATENCIES.items()}}
         figures |= {DIRECT_SHARE: "direct"} if DIRECT_SHARE in pairs[0][1] else {}
-        return [_section("", sweep["varied"], figures, pairs)]
+        results = [point["result"] or {} for point in sweep["points"]]
+        names = dict.fromkeys(
+            n for each in results for n in columns.named_tenants(each.get("tenants"))
+        )
+        return [
+            _section(f"tenant {name}", sweep["varied"], _of_tenant(name, figures), pairs)
+            for name in names
+        ] or [_section("", sweep["varied"], figures, pairs)]
     found = []
     for part in sweep["parts"]:
         members = [pair for pair in pairs if pair[0]["part"] == part["name"]]
@@ -137,6 +179,10 @@ def sections(sweep: Sweep) -> list[Section]:
         title = f"{part['name']}, on {', '.join(sorted(hosts)) or 'no host'}"
         found.append(_section(title, part["axes"], {m: m for m in part["metrics"]}, members))
     return found
+
+
+def _of_tenant(name: str, figures: Mapping[str, str]) -> dict[str, str]:
+    return {f"{name}.{c}": heading for c, heading in figures.items() if c != DIRECT_SHARE}
 
 
 def _section(
@@ -173,7 +219,7 @@ def footnotes(sweep: Sweep) -> list[str]:
     hosts = sorted({result["config"]["host"] for result in results})
     notes = {note for result in results for note in result["notes"]}
     marked = TRANSLATION_LATENCY in sweep["varied"]
-    lines = [f"* {n}" if marked and n.startswith("idealised") else n for n in sorted(notes)]
+    lines = [f"* {n}" if marked and _IDEALISED in n else n for n in sorted(notes)]
     if sweep.get("over_seeds"):
         seeds = len({point["values"]["seed"] for point in sweep["points"]})
         lines.insert(0, f"Each figure is a mean over {seeds} seeds, ± its 95% confidence interval.")
@@ -181,6 +227,4 @@ def footnotes(sweep: Sweep) -> list[str]:
 
 
 def _is_idealised(point: Mapping[str, Any]) -> bool:
-    return bool(point["result"]) and any(
-        n.startswith("idealised") for n in point["result"]["notes"]
-    )
+    return bool(point["result"]) and any(_IDEALISED in n for n in point["result"]["notes"])

@@ -3,16 +3,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
-import numpy as np
-from numpy.typing import NDArray
+from vbasim._config.units import PS_PER_NS
+from vbasim._results.samples import Latencies
 
 PERCENTILES = {"p50": 0.5, "p99": 0.99, "p999": 0.999}
 
 SHARES = (0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.98, 0.99, 0.995, 0.998, 0.999, 0.9999, 0.99999, 1)
+
+DIRECTIONS = ("reads", "writes")
+
+
+@dataclass(frozen=True)
+class Direction:
+    """The reads alone, or the writes."""
+
+    ios: int
+    bytes: int
+    latency_ns: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -30,16 +40,24 @@ class Timings:
     job_latency_ns: list[float] | None = None
     # Whether the drive also had commands, such as flushes, that are part of no request.
     has_other_commands: bool = False
+    # Of the DIRECTIONS, those that it had. It is empty if its operations are neither.
+    directions: Mapping[str, Direction] = field(default_factory=dict)
+    # Every request's, so that several tenants' can be pooled.
+    latencies: Latencies | None = None
+    # An open loop has these: its rate, and the part of the mean from an arrival to its issue.
+    offered_iops: float | None = None
+    queue_ns: float | None = None
 
 
-def rank(values: NDArray[Any], weights: Sequence[int]) -> dict[float, float]:
-    """Return the nearest-rank quantiles of a histogram."""
-    ranks = np.quantile(values, SHARES, weights=weights, method="inverted_cdf")
-    return dict(zip(SHARES, map(float, ranks), strict=True))
+def rank(latencies: Latencies) -> dict[float, float]:
+    """Return the nanoseconds at each of the SHARES."""
+    ranked = zip(SHARES, latencies.quantiles(SHARES), strict=True)
+    return {share: ps / PS_PER_NS for share, ps in ranked}
 
 
-def percentiles(quantiles: Mapping[float, float]) -> dict[str, float]:
-    return {name: quantiles[share] for name, share in PERCENTILES.items()}
+def summary(mean_ns: float, quantiles: Mapping[float, float]) -> dict[str, float]:
+    """Return a result's `latency_ns`."""
+    return {"mean": mean_ns, **{name: quantiles[share] for name, share in PERCENTILES.items()}}
 
 
 def shown(quantiles: Mapping[float, float], count: int) -> dict[str, float]:

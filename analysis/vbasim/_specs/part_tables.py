@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from vbasim._base.errors import InputError
 from vbasim._config.config import Config
 from vbasim._config.keys import parameter, parse
-from vbasim._results.metrics import METRICS, STACKED
+from vbasim._results.metrics import METRICS, STACKED, split
 
 _ON_REQUEST = "gem5"
 
@@ -58,6 +58,6 @@ def take_heading(table: dict[str, object]) -> Heading:
     hosts = _words(table, "hosts", ["qemu", "gem5", "bench"])
     y = _words(table, "y", ["latency_mean_ns"])
     for word in y:
-        if word != STACKED and word not in METRICS:
+        if word != STACKED and split(word)[1] not in METRICS:
             raise InputError(f"part.y: {word!r} is not one of {', '.join([*METRICS, STACKED])}")
     return Heading(name, tuple(str(parse("host", host)) for host in hosts), parameter(x).key, y)

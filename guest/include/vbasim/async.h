@@ -2,8 +2,10 @@
 /*
  * Asynchronous pread() and pwrite() (Moneta-D section 4.2). A program needs
  * only this header, and must be built position-independent, as is Debian's
- * default. With path=moneta a request overlaps what the program does next;
- * anywhere else it is over when the call that starts it returns.
+ * default. Under the shim a request overlaps what the program does next;
+ * anywhere else it is over when the call that starts it returns. On bypassd
+ * and mediated, a thread overlaps up to 63 requests, each of whole blocks
+ * within the file and of at most ssd.max_transfer bytes.
  *
  * Until vba_async_wait() has returned or vba_async_test() has said true, the
  * descriptor stays open, the data is the request's, and the structure is

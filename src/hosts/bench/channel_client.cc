@@ -8,14 +8,16 @@ namespace vbasim::bench
 {
 
 ChannelClient::ChannelClient(Machine &machine, ChannelDriver &driver,
-                             const workload &spec, bool interrupts,
-                             bool merges)
-    : driver(driver), spec(spec), interrupts(interrupts),
+                             const ClientPlan &plan)
+    : driver(driver), plan(plan),
       checking(driver.readControl(VBA_MONETA_CHECKING) != 0),
-      own(driver.open()), owner{own.id, 0, true, merges},
-      turn(machine.clock.engine, 1), tagFreed(machine.clock.engine),
-      known(spec.extents)
+      own(driver.open(plan.software.priority)), turn(machine.clock.engine, 1),
+      tagFreed(machine.clock.engine),
+      files(plan.files(), {{own.id, 0, true, plan.software.merges},
+                           std::vector<bool>(plan.spec.extents)})
 {
+    machine.clock.engine.accounts.setOwner(VBA_OWNED_CHANNEL, own.id,
+                                           plan.software.tenant);
     tags.layout.tags = driver.readControl(VBA_MONETA_TAGS);
     tags.widths = driver.widths;
     tags.slice = driver.readControl(VBA_MONETA_BUFFER_SIZE) / tags.layout.tags;
@@ -23,26 +25,27 @@ ChannelClient::ChannelClient(Machine &machine, ChannelDriver &driver,
 }
 
 Task<>
-ChannelClient::askKernel(std::uint64_t extent)
+ChannelClient::askKernel(std::uint64_t file, std::uint64_t extent)
 {
-    const file_extent blocks = pattern_extent(&spec, extent);
+    const file_extent blocks = plan.extentOf(file, extent);
     if (checking)
-        co_await driver.grant(owner, blocks.physical,
+        co_await driver.grant(files[file].owner, blocks.physical,
                               blocks.physical + blocks.length - 1);
-    known[extent] = true;
+    files[file].known[extent] = true;
 }
 
 Task<bool>
-ChannelClient::transfer(std::uint64_t, struct access access,
+ChannelClient::transfer(std::uint64_t thread, struct access access,
                         std::uint64_t bytes)
 {
     Scratch<Task<bool>> commands;
+    const std::uint64_t file = plan.fileOf(thread);
     const std::uint64_t end = access.offset + bytes;
     for (std::uint64_t offset = access.offset; offset < end;) {
-        const std::uint64_t index = pattern_extent_under(&spec, offset);
-        if (!known[index])
-            co_await askKernel(index);
-        const file_extent extent = pattern_extent(&spec, index);
+        const std::uint64_t index = pattern_extent_under(&plan.spec, offset);
+        if (!files[file].known[index])
+            co_await askKernel(file, index);
+        const file_extent extent = plan.extentOf(file, index);
         const std::uint64_t skip = offset - extent.logical * PATTERN_BLOCK;
         std::size_t length =
             std::min(end - offset, extent.length * PATTERN_BLOCK - skip);
@@ -55,8 +58,8 @@ ChannelClient::transfer(std::uint64_t, struct access access,
             execute({extent.physical * PATTERN_BLOCK + skip,
                      static_cast<std::uint32_t>(length),
                      static_cast<std::uint32_t>(std::countr_zero(taken)),
-                     access.write, interrupts},
-                    index, taken));
+                     access.write, plan.software.interrupts},
+                    file, index, taken));
         offset += length;
     }
     bool succeeded = true;
@@ -70,13 +73,13 @@ ChannelClient::transfer(std::uint64_t, struct access access,
 // The driver's turns are first come, first served, and the command follows its
 // record at once, so nothing can evict the record in between.
 Task<bool>
-ChannelClient::execute(vba_moneta_command command, std::uint64_t extent,
-                       std::uint64_t taken)
+ChannelClient::execute(vba_moneta_command command, std::uint64_t file,
+                       std::uint64_t extent, std::uint64_t taken)
 {
     driver.issue(own, command);
     vba_moneta_status status = co_await driver.wait(own, command.tag);
     if (status == VBA_MONETA_DENIED) {
-        co_await askKernel(extent);
+        co_await askKernel(file, extent);
         driver.issue(own, command);
         status = co_await driver.wait(own, command.tag);
     }
@@ -88,9 +91,11 @@ ChannelClient::execute(vba_moneta_command command, std::uint64_t extent,
 Task<>
 ChannelClient::close()
 {
-    known.assign(known.size(), false);
-    if (checking)
-        co_await driver.disown(owner);
+    for (File &file : files) {
+        file.known.assign(file.known.size(), false);
+        if (checking)
+            co_await driver.disown(file.owner);
+    }
 }
 
 } // namespace vbasim::bench

@@ -16,29 +16,32 @@ class ChannelClient final : public Client
 {
   public:
     ChannelClient(Machine &machine, ChannelDriver &driver,
-                  const workload &spec, bool interrupts, bool merges);
+                  const ClientPlan &plan);
 
     Task<bool> transfer(std::uint64_t thread, struct access access,
                         std::uint64_t bytes) override;
     Task<> close() override;
 
   private:
-    Task<> askKernel(std::uint64_t extent);
-    Task<bool> execute(vba_moneta_command command, std::uint64_t extent,
-                       std::uint64_t taken);
+    struct File
+    {
+        vba_owner owner;
+        std::vector<bool> known; ///< the extents that are in its map
+    };
+
+    Task<> askKernel(std::uint64_t file, std::uint64_t extent);
+    Task<bool> execute(vba_moneta_command command, std::uint64_t file,
+                       std::uint64_t extent, std::uint64_t taken);
 
     ChannelDriver &driver;
-    const workload spec;
-    const bool interrupts;
+    const ClientPlan plan;
     const bool checking;
     const ChannelDriver::Channel own;
-    vba_owner owner;
     struct channel tags = {};
     /// Requests get their tags in the order in which they asked.
     Semaphore turn;
     Signal tagFreed;
-    /// The extents that are in its map.
-    std::vector<bool> known;
+    std::vector<File> files;
 };
 
 } // namespace vbasim::bench

@@ -111,7 +111,7 @@ ChannelDriver::commitAndUnlock()
 }
 
 ChannelDriver::Channel
-ChannelDriver::open()
+ChannelDriver::open(vba_priority priority)
 {
     if (channels.size() == roots.size())
         throw std::runtime_error("the drive has no channel left");
@@ -120,15 +120,22 @@ ChannelDriver::open()
         {machine.ram.allocate(readControl(VBA_MONETA_BUFFER_SIZE)).raw(),
          machine.ram.allocate(VBA_MONETA_PAGE).raw()}};
     channels.push_back(channel);
-    machine.clock.finish(announce(channel.id));
+    machine.clock.finish(announce(channel.id, priority));
     return channel;
 }
 
 Task<>
-ChannelDriver::announce(std::uint32_t channel)
+ChannelDriver::announce(std::uint32_t channel, vba_priority priority)
 {
     co_await lock.acquire();
     note(VBA_MONETA_OPEN, channel);
+    if (priority != VBA_PRIORITY_MEDIUM) {
+        vba_moneta_change change{};
+        change.kind = VBA_MONETA_SET_PRIORITY;
+        change.index = channel;
+        change.priority = priority;
+        vba_records_note(&table, change);
+    }
     co_await commitAndUnlock();
 }
 

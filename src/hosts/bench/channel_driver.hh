@@ -30,7 +30,7 @@ class ChannelDriver
     ChannelDriver &operator=(const ChannelDriver &) = delete;
 
     /// Runs the machine until it is open. Throws if none is left.
-    Channel open();
+    Channel open(vba_priority priority = VBA_PRIORITY_MEDIUM);
     Task<> close(std::uint32_t channel);
     // The drive has made the change when these end. They take turns.
     Task<> grant(vba_owner &owner, std::uint32_t first, std::uint32_t last);
@@ -57,7 +57,7 @@ class ChannelDriver
 
     static vba_moneta_widths widthsOf(Drive &drive);
     void note(vba_moneta_change_kind kind, std::uint32_t channel);
-    Task<> announce(std::uint32_t channel);
+    Task<> announce(std::uint32_t channel, vba_priority priority);
     Task<> commitAndUnlock();
     Task<std::uint64_t> timedRead(std::uint64_t offset);
     Task<> handleInterrupt();

@@ -1,46 +1,62 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include <memory>
-#include <optional>
+#include <functional>
 
-#include "hosts/bench/channel_driver.hh"
-#include "hosts/bench/client.hh"
-#include "hosts/bench/nvme_driver.hh"
+#include "guest/abi/arrivals.h"
+#include "hosts/bench/kernel.hh"
 #include "hosts/bench/samples.hh"
 
 namespace vbasim::bench
 {
 
-/// What a guest's shim would be told.
-struct Software
-{
-    bool channels = false; ///< Moneta-D, and not BypassD
-    bool raw = false;      ///< LBAs, and not VBAs
-    bool interrupts = false;
-    bool merges = false;
-};
-
-/// The load generator's workload with no time spent in software: a job submits
-/// at the instant that a request of its completes.
+/// One tenant's workload, with no time spent in software. In a closed loop, a
+/// job submits at the instant that a request of its completes.
 class Load
 {
   public:
-    struct Outcome
+    struct Phase
     {
-        std::uint64_t ended = 0;
-        Time lastEnd = 0;
-        std::uint64_t changes = 0;
+        /// Each job issues this many requests.
+        std::uint64_t requests;
+        /// If this is given, jobs then go on for as long as it is true.
+        std::function<bool()> goesOn{};
+        /// If this is given, each request that a closed loop keeps in flight
+        /// starts as long after the others as it last ended after this time.
+        std::optional<Time> pausedAt{};
+        SampleFile *samples = nullptr;
+        bool traces = false;
     };
 
-    Load(Drive &drive, const workload &spec, Software software);
+    /// Of the latest phase.
+    struct Outcome
+    {
+        Time begin = 0;
+        Time lastEnd = 0;
+        std::uint64_t changes = 0;
+        std::uint64_t traced = 0;
+        double waitedNs = 0;
+        bool failed = false;
+    };
 
-    // These throw if a request fails.
+    Load(Kernel &kernel, const workload &spec, Software software);
 
-    /// Has each process read from every extent.
+    /// Has each process read from every extent. Throws if that fails.
     void prime();
-    /// Has every job issue that many requests.
-    Outcome run(std::uint64_t requests, SampleFile *samples = nullptr);
+    /// The machine must be within an Engine::Entry.
+    Task<> start(Phase next);
+    /// Runs the machine through a phase. Throws if a request fails.
+    const Outcome &run(std::uint64_t requests);
+
+    /// Whether every job has issued the phase's number of requests.
+    bool hasIssuedAll() const { return unissued == 0; }
+    /// When the first of the requests in flight was not followed by another.
+    Time firstPause() const;
+    /// The sum over jobs of the last request's wait to be issued.
+    Time backlog() const;
+
+    const workload spec;
+    Outcome outcome;
 
   private:
     struct Job
@@ -48,24 +64,29 @@ class Load
         Client &client;
         std::uint64_t thread;
         pattern accesses;
+        struct arrivals arrivals;
+        /// For each request that it keeps in flight, when the latest ended.
+        std::vector<Time> ends;
         std::uint64_t remaining = 0;
+        Time lastWait = 0;
     };
 
-    Client &addClient(std::uint64_t threads);
-    void finish(const std::vector<Task<bool>> &tasks);
-    Task<bool> readEachExtent(Client &client);
-    Task<bool> keepOneInFlight(Job &job, Outcome &outcome,
-                               SampleFile *samples);
-    Task<bool> changePermissions(Outcome &outcome, std::uint64_t requests);
+    Client &addClient(Kernel &kernel, const ClientPlan &plan);
+    Task<> readEachExtent(Job &job);
+    bool claim(Job &job);
+    Task<> keepOneInFlight(Job &job, Time &end);
+    void record(const Job &job, struct access access, Time arrival, Time wait);
+    Task<> changePermissions();
+    void requireSuccess() const;
 
     Machine &machine;
-    const workload spec;
-    const Software software;
-    std::optional<NvmeDriver> queues;
-    std::optional<ChannelDriver> channels;
+    Engine &engine;
     std::vector<std::unique_ptr<Client>> clients;
     std::vector<Job> jobs;
     Client *visitor = nullptr;
+    Phase phase{};
+    std::uint64_t unissued = 0;
+    std::uint64_t inFlight = 0; ///< tasks of keepOneInFlight()
 };
 
 } // namespace vbasim::bench

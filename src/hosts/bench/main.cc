@@ -2,13 +2,13 @@
 
 // The bench host: the models under a driver of their own, with no guest.
 
+#include <algorithm>
 #include <iostream>
 #include <span>
 #include <string>
 
 #include "guest/abi/arguments.h"
-#include "hosts/bench/load.hh"
-#include "hosts/common/recorder.hh"
+#include "hosts/bench/session.hh"
 #include "ssd_channels/media/media_library.hh"
 
 using namespace vbasim;
@@ -35,6 +35,9 @@ apply(const std::string &setting, Config &config, bench::Software &software)
         software.interrupts = value != "0";
     else if (key == "merges")
         software.merges = value != "0";
+    else if (key == "priority")
+        software.priority =
+            static_cast<vba_priority>(std::stoul(value) & VBA_PRIORITY_LOW);
     else
         config.set(key, value);
 }
@@ -68,48 +71,50 @@ listStatistics()
     }
 }
 
+struct Tenant
+{
+    workload spec{};
+    bench::Software software;
+};
+
+/// A "+" comes before each tenant's arguments but the first's. Any tenant may
+/// set the machine's keys.
 void
 run(std::span<char *> arguments)
 {
-    workload spec;
-    const int out = workload_parse(&spec, arguments.size(), arguments.data());
-    if (out == 0) {
-        throw std::invalid_argument(
-            "usage: vbasim-bench " WORKLOAD_USAGE " [KEY=VALUE]...\n"
-            "or: vbasim-bench describe LIBRARY CONFIG OUT\n"
-            "or: vbasim-bench statistics");
-    }
     Config config;
-    bench::Software software;
-    for (const char *setting : arguments.subspan(out + WORKLOAD_OPERANDS))
-        apply(setting, config, software);
+    std::vector<Tenant> tenants;
+    const char *out = nullptr;
+    while (!arguments.empty()) {
+        const auto next =
+            std::ranges::find(arguments.subspan(1), std::string_view("+"));
+        const std::span<char *> own(arguments.begin(), next);
+        arguments = {next, arguments.end()};
+        Tenant &tenant = tenants.emplace_back();
+        const int place = workload_parse(&tenant.spec, own.size(), own.data());
+        if (place == 0) {
+            throw std::invalid_argument(
+                "usage: vbasim-bench " WORKLOAD_USAGE
+                " [KEY=VALUE]... [+ ...]\n"
+                "or: vbasim-bench describe LIBRARY CONFIG OUT\n"
+                "or: vbasim-bench statistics");
+        }
+        out = own[place];
+        for (const char *setting : own.subspan(place + WORKLOAD_OPERANDS))
+            apply(setting, config, tenant.software);
+    }
 
     bench::Machine machine(config);
     bench::Drive &drive = machine.addDrive(config);
-    Recorder recorder(machine.clock.engine, arguments[out]);
+    Recorder recorder(machine.clock.engine, out);
     recorder.watch(machine.iommu);
     recorder.watch(*drive.ssd);
     // With no guest to hang, nothing listens for a heartbeat.
     drive.ssd->observeWrites(nullptr);
-    bench::Load load(drive, spec, software);
-    bench::SampleFile samples(arguments[out] + std::string("/samples"),
-                              spec.jobs, spec.ios);
-
-    if (spec.primes)
-        load.prime();
-    load.run(spec.warmup_ios);
-    const Time begin = machine.clock.now();
-    recorder.mark(VBA_MARK_BEGIN, 0, begin);
-    const bench::Load::Outcome outcome = load.run(spec.ios, &samples);
-    const Time end = machine.clock.now();
-    recorder.mark(VBA_MARK_END, 0, end);
-    if (spec.change_ns != 0)
-        recorder.append(0, VBA_STREAM_COUNTERS,
-                        "workload.changes 0\nworkload.changes " +
-                            std::to_string(outcome.changes) + "\n");
-
-    samples.finish({outcome.lastEnd - begin, 0});
-    recorder.mark(VBA_MARK_EXIT, 0, end);
+    bench::Session session(drive, recorder);
+    for (const auto &[spec, software] : tenants)
+        session.add(spec, software);
+    session.run();
 }
 
 } // namespace

@@ -71,12 +71,16 @@ NvmeDriver::NvmeDriver(Drive &drive)
                      (AdminEntries - 1) << 16 | (AdminEntries - 1));
     drive.ssd->write(VBA_NVME_ASQ, 8, admin.sq.raw());
     drive.ssd->write(VBA_NVME_ACQ, 8, admin.cq.raw());
-    drive.ssd->write(VBA_NVME_CC, 4, 1);
+    const bool weighted =
+        (drive.ssd->read(VBA_NVME_CAP, 4) & VBA_NVME_CAP_WEIGHTED) != 0;
+    drive.ssd->write(VBA_NVME_CC, 4,
+                     1 | (weighted ? VBA_NVME_CC_WEIGHTED : 0));
 }
 
 QueuePair
 NvmeDriver::createQueue(std::optional<Pasid> pasid, std::uint32_t entries,
-                        std::optional<std::uint16_t> vector, bool takesLbas)
+                        std::optional<std::uint16_t> vector, bool takesLbas,
+                        vba_priority priority)
 {
     QueuePair queue(drive, ++lastQueue, entries);
     vba_nvme_command cq{};
@@ -87,7 +91,7 @@ NvmeDriver::createQueue(std::optional<Pasid> pasid, std::uint32_t entries,
     vba_nvme_command sq = cq;
     sq.opcode = pasid ? VBA_NVME_CREATE_BOUND_SQ : VBA_NVME_CREATE_SQ;
     sq.prp1 = queue.sq.raw();
-    sq.dw11 = queue.id << 16 | 1;
+    sq.dw11 = queue.id << 16 | priority << VBA_NVME_PRIORITY_SHIFT | 1;
     sq.dw12 = takesLbas ? VBA_NVME_TAKES_LBAS : 0;
     sq.dw13 = pasid.value_or(0);
     if (admin.execute(cq) != VBA_NVME_OK || admin.execute(sq) != VBA_NVME_OK)
@@ -109,21 +113,28 @@ NvmeDriver::transferAt(std::uint8_t opcode, std::uint64_t address,
     return command;
 }
 
+void
+listPages(Ram &ram, PhysAddr list, BusAddr buffer, std::uint64_t bytes)
+{
+    for (std::uint64_t page = 1; page < divideUp(bytes, PageSize); ++page)
+        ram.store(list + (page - 1) * sizeof(std::uint64_t),
+                  buffer + page * PageSize);
+}
+
+vba_nvme_command
+withBuffer(vba_nvme_command command, BusAddr buffer, BusAddr list,
+           std::uint64_t bytes)
+{
+    command.prp1 = buffer.raw();
+    command.prp2 = (bytes > 2 * PageSize ? list : buffer + PageSize).raw();
+    return command;
+}
+
 DmaBuffer::DmaBuffer(Ram &ram, BusAddr address, PhysAddr physical,
                      std::uint64_t bytes)
     : list(address), data(physical + PageSize)
 {
-    for (std::uint64_t page = 1; page < divideUp(bytes, PageSize); ++page)
-        ram.store(physical + (page - 1) * sizeof(std::uint64_t),
-                  address + (page + 1) * PageSize);
-}
-
-vba_nvme_command
-DmaBuffer::describe(vba_nvme_command command, std::uint64_t bytes) const
-{
-    command.prp1 = (list + PageSize).raw();
-    command.prp2 = (bytes > 2 * PageSize ? list : list + 2 * PageSize).raw();
-    return command;
+    listPages(ram, physical, address + PageSize, bytes);
 }
 
 } // namespace vbasim::bench

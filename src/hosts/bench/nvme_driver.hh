@@ -41,7 +41,8 @@ class QueuePair
     std::uint64_t consumed = 0;
 };
 
-/// Enables the controller and creates its queues.
+/// Enables the controller, with priorities if it offers them, and creates its
+/// queues.
 class NvmeDriver
 {
   public:
@@ -51,7 +52,8 @@ class NvmeDriver
     QueuePair createQueue(std::optional<Pasid> pasid,
                           std::uint32_t entries = 64,
                           std::optional<std::uint16_t> vector = std::nullopt,
-                          bool takesLbas = false);
+                          bool takesLbas = false,
+                          vba_priority priority = VBA_PRIORITY_MEDIUM);
 
     /// A read or write, to be given its PRPs. `start` is an Lba or a Vba.
     template <class At>
@@ -73,6 +75,12 @@ class NvmeDriver
     std::uint16_t lastQueue = 0;
 };
 
+/// Fills the PRP list for a buffer of adjacent pages.
+void listPages(Ram &ram, PhysAddr list, BusAddr buffer, std::uint64_t bytes);
+/// Gives a command of `bytes` its PRPs.
+vba_nvme_command withBuffer(vba_nvme_command command, BusAddr buffer,
+                            BusAddr list, std::uint64_t bytes);
+
 /// A buffer of adjacent pages with a PRP list in the page before it.
 struct DmaBuffer
 {
@@ -81,9 +89,11 @@ struct DmaBuffer
     DmaBuffer(Ram &ram, BusAddr address, PhysAddr physical,
               std::uint64_t bytes);
 
-    /// Gives a command of `bytes` its PRPs.
     vba_nvme_command describe(vba_nvme_command command,
-                              std::uint64_t bytes) const;
+                              std::uint64_t bytes) const
+    {
+        return withBuffer(command, list + PageSize, list, bytes);
+    }
 
     BusAddr list;
     PhysAddr data;

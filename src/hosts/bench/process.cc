@@ -12,11 +12,13 @@ namespace
 
 constexpr unsigned EntrySize = 8;
 constexpr unsigned TopLevel = 3;
+constexpr std::uint64_t HugePage = 512 * PageSize;
 
 } // namespace
 
-Process::Process(Machine &machine, Pasid pasid)
-    : pasid(pasid), root(machine.ram.allocate(PageSize)), machine(machine)
+Process::Process(Machine &machine, Pasid pasid, unsigned port)
+    : pasid(pasid), root(machine.ram.allocate(PageSize)), machine(machine),
+      port(VBA_IOMMU_PORTS + port * VBA_IOMMU_PORT_SIZE)
 {
     PhysAddr table(machine.iommu.read(VBA_IOMMU_PASID_TABLE, EntrySize));
     if (table == PhysAddr()) {
@@ -55,6 +57,17 @@ Process::mapMemory(VirtAddr address, std::uint64_t bytes, std::uint64_t flags)
 }
 
 void
+Process::mapHugePages(VirtAddr address, std::uint64_t bytes)
+{
+    const PhysAddr memory = (machine.ram.allocate(bytes + HugePage) + HugePage)
+                                .alignedDown(HugePage);
+    for (std::uint64_t offset = 0; offset < bytes; offset += HugePage)
+        machine.ram.store(entryAddress(address + offset, 1),
+                          (memory + offset).raw() | pte::Everything |
+                              pte::Huge);
+}
+
+void
 Process::mapBlocks(Vba address, std::uint32_t block, std::uint64_t count,
                    bool writable, std::uint16_t device)
 {
@@ -66,9 +79,17 @@ Process::mapBlocks(Vba address, std::uint32_t block, std::uint64_t count,
 void
 Process::invalidate(VirtAddr first, VirtAddr last)
 {
-    machine.iommu.write(VBA_IOMMU_INVALIDATE_FIRST, EntrySize, first.raw());
-    machine.iommu.write(VBA_IOMMU_INVALIDATE_LAST, EntrySize, last.raw());
-    machine.iommu.write(VBA_IOMMU_INVALIDATE, EntrySize, pasid);
+    machine.iommu.write(port + VBA_IOMMU_INVALIDATE_FIRST, EntrySize,
+                        first.raw());
+    machine.iommu.write(port + VBA_IOMMU_INVALIDATE_LAST, EntrySize,
+                        last.raw());
+    machine.iommu.write(port + VBA_IOMMU_INVALIDATE, EntrySize, pasid);
+}
+
+std::uint64_t
+Process::unfinishedInvalidations()
+{
+    return machine.iommu.read(port + VBA_IOMMU_INVALIDATE, EntrySize);
 }
 
 } // namespace vbasim::bench

@@ -21,8 +21,9 @@ inline constexpr std::uint64_t Everything = Present | Writable | User | Dirty;
 class Process
 {
   public:
-    /// Gives the IOMMU a PASID table, if it has none.
-    Process(Machine &machine, Pasid pasid);
+    /// Gives the IOMMU a PASID table, if it has none. The process invalidates
+    /// through the IOMMU's port of that number.
+    Process(Machine &machine, Pasid pasid, unsigned port = 0);
 
     /// Where the entry for an address lies at a level (0 is the leaf). Tables
     /// that are missing above it are made.
@@ -32,6 +33,9 @@ class Process
     PhysAddr mapMemory(VirtAddr address, std::uint64_t bytes,
                        std::uint64_t flags = pte::Everything);
 
+    /// The address and the size are multiples of 2 MiB.
+    void mapHugePages(VirtAddr address, std::uint64_t bytes);
+
     /// Maps adjacent 4 KiB blocks of the drive with the requester ID `device`.
     void mapBlocks(Vba address, std::uint32_t block, std::uint64_t count,
                    bool writable = true,
@@ -39,12 +43,14 @@ class Process
 
     /// Starts an invalidation.
     void invalidate(VirtAddr first = {}, VirtAddr last = VirtAddr(UINT64_MAX));
+    std::uint64_t unfinishedInvalidations();
 
     const Pasid pasid;
     const PhysAddr root;
 
   private:
     Machine &machine;
+    const std::uint64_t port; ///< the offset of its registers
 };
 
 } // namespace vbasim::bench

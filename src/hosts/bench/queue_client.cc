@@ -2,8 +2,6 @@
 
 #include "hosts/bench/queue_client.hh"
 
-#include "guest/abi/iommu.h"
-
 namespace vbasim::bench
 {
 namespace
@@ -16,51 +14,120 @@ constexpr Time InvalidationPoll = 10 * Nanosecond;
 
 } // namespace
 
-QueueClient::QueueClient(NvmeDriver &driver, const workload &spec,
-                         std::uint64_t threadCount, bool raw)
-    : machine(driver.drive.machine), driver(driver),
-      process(machine, machine.newPasid()), fileSize(spec.file_size), raw(raw)
+QueueClient::QueueClient(NvmeDriver &driver, const ClientPlan &plan)
+    : machine(driver.drive.machine), driver(driver), plan(plan),
+      process(machine, machine.newPasid(), plan.software.tenant)
 {
-    for (std::uint64_t i = 0; !raw && i < spec.extents; ++i) {
-        const file_extent extent = pattern_extent(&spec, i);
-        process.mapBlocks(FileVba + extent.logical * PageSize, extent.physical,
-                          extent.length, true, driver.drive.requesterId);
+    machine.clock.engine.accounts.setOwner(VBA_OWNED_PASID, process.pasid,
+                                           plan.software.tenant);
+    for (std::uint64_t file = 0; !plan.software.raw && file < plan.files();
+         ++file) {
+        for (std::uint64_t i = 0; i < plan.spec.extents; ++i) {
+            const file_extent extent = plan.extentOf(file, i);
+            process.mapBlocks(vbaOf(file) + extent.logical * PageSize,
+                              extent.physical, extent.length, true,
+                              driver.drive.requesterId);
+        }
     }
-    const std::uint64_t room = (divideUp(spec.bs, PageSize) + 1) * PageSize;
-    for (std::uint64_t i = 0; i < threadCount; ++i) {
-        const VirtAddr address = Buffers + i * room;
-        threads.push_back(
-            {driver.createQueue(process.pasid, QueueEntries, std::nullopt,
-                                raw),
-             DmaBuffer(machine.ram, onBus(address),
-                       process.mapMemory(address, room), spec.bs)});
+    threads.reserve(plan.threads);
+    VirtAddr address = Buffers;
+    for (std::uint64_t i = 0; i < plan.threads; ++i)
+        address = addThread(plan.firstJob + i, address);
+}
+
+/// Maps a page for each lane's list, and then the buffers. Returns their end.
+VirtAddr
+QueueClient::addThread(std::uint64_t job, VirtAddr address)
+{
+    const workload &spec = plan.spec;
+    const window buffers =
+        window_plan(spec.window, std::max(spec.bs, PageSize), spec.iodepth,
+                    pattern_seed(&spec, job));
+    Thread &thread = threads.emplace_back(
+        Thread{driver.createQueue(process.pasid, QueueEntries, std::nullopt,
+                                  plan.software.raw, plan.software.priority),
+               buffers, std::vector<std::uint32_t>(buffers.count)});
+    for (std::uint64_t id = 0; id < spec.iodepth; ++id, address += PageSize) {
+        thread.lanes.push_back(
+            {address, process.mapMemory(address, PageSize)});
+        thread.idle.push_back(id);
     }
+
+    const std::uint64_t page = spec.huge_pages ? WINDOW_HUGE_PAGE : PageSize;
+    const std::uint64_t bytes = window_bytes(&buffers, page);
+    address += toBoundary(address, page) % page;
+    if (spec.huge_pages)
+        process.mapHugePages(address, bytes);
+    else
+        process.mapMemory(address, bytes);
+    window_place(&thread.buffers, address.raw(), thread.numbers.data());
+    return address + bytes;
+}
+
+/// As fmap() does, this starts each file at a leaf table of its own.
+Vba
+QueueClient::vbaOf(std::uint64_t file) const
+{
+    return FileVba + file * divideUp(plan.spec.file_size, WINDOW_HUGE_PAGE) *
+                         WINDOW_HUGE_PAGE;
+}
+
+vba_nvme_command
+QueueClient::commandFor(std::uint64_t thread, struct access access,
+                        std::uint64_t bytes) const
+{
+    const std::uint8_t opcode = access.write ? VBA_NVME_WRITE : VBA_NVME_READ;
+    const std::uint64_t file = plan.fileOf(thread);
+    if (!plan.software.raw)
+        return driver.transfer(opcode, vbaOf(file) + access.offset, bytes,
+                               plan.space.id);
+    const Lba lba((plan.filePlace(file) + access.offset) /
+                  plan.space.blockSize);
+    return driver.transfer(opcode, lba, bytes, plan.space.id);
+}
+
+void
+QueueClient::describe(Lane &lane, VirtAddr buffer)
+{
+    if (std::exchange(lane.described, buffer) != buffer)
+        listPages(machine.ram, lane.listInRam, onBus(buffer), plan.spec.bs);
 }
 
 Task<bool>
-QueueClient::transfer(std::uint64_t thread, struct access access,
+QueueClient::transfer(std::uint64_t number, struct access access,
                       std::uint64_t bytes)
 {
-    auto &[queue, buffer] = threads[thread];
-    const std::uint8_t opcode = access.write ? VBA_NVME_WRITE : VBA_NVME_READ;
-    const Lba lba(access.offset / driver.drive.config.ssd.blockSize);
-    queue.submit(buffer.describe(
-        raw ? driver.transfer(opcode, lba, bytes)
-            : driver.transfer(opcode, FileVba + access.offset, bytes),
-        bytes));
-    for (;;) {
-        if (const auto completion = queue.poll())
-            co_return vba_nvme_status_of(completion->status) == VBA_NVME_OK;
-        co_await machine.ram.written(queue.cq);
+    Thread &thread = threads[number];
+    const std::uint16_t id = thread.idle.back();
+    thread.idle.pop_back();
+    Lane &lane = thread.lanes[id];
+    const std::uint32_t buffer = window_take(&thread.buffers);
+    describe(lane, VirtAddr(window_address(&thread.buffers, buffer)));
+
+    vba_nvme_command command =
+        withBuffer(commandFor(number, access, bytes), onBus(lane.described),
+                   onBus(lane.list), bytes);
+    command.id = id;
+    lane.status.reset();
+    thread.queue.submit(command);
+    while (!lane.status) {
+        if (const auto completion = thread.queue.poll())
+            thread.lanes[completion->id].status =
+                vba_nvme_status_of(completion->status);
+        else
+            co_await machine.ram.written(thread.queue.cq);
     }
+    window_give(&thread.buffers, buffer);
+    thread.idle.push_back(id);
+    co_return lane.status == VBA_NVME_OK;
 }
 
 Task<>
 QueueClient::close()
 {
     process.invalidate(inPageTables(FileVba),
-                       inPageTables(FileVba + fileSize - 1));
-    while (machine.iommu.read(VBA_IOMMU_INVALIDATE, 8) != 0)
+                       inPageTables(vbaOf(plan.files()) - 1));
+    while (process.unfinishedInvalidations() != 0)
         co_await delay(machine.clock.engine, InvalidationPoll);
 }
 

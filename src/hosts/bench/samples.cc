@@ -9,52 +9,46 @@ namespace vbasim::bench
 namespace
 {
 
-constexpr std::size_t MostUnwritten = 1024;
+constexpr std::size_t MostUnwritten = 4096;
 
 } // namespace
 
-SampleFile::SampleFile(std::string path, std::uint64_t jobs,
-                       std::uint64_t perJob)
+SampleFile::SampleFile(std::string path)
     : path(std::move(path)), file(this->path, std::ios::binary)
 {
-    for (std::uint64_t i = 0; i < jobs; ++i)
-        this->jobs.push_back(
-            {sizeof(vba_samples) + i * perJob * sizeof(Time)});
+    file.seekp(sizeof(vba_samples));
 }
 
+// Tasks call this, and no exception may leave one. So finish() reports faults.
 void
-SampleFile::add(std::uint64_t job, Time latency)
+SampleFile::add(vba_sample_kind kind, std::uint64_t job, std::uint64_t value)
 {
-    jobs[job].unwritten.push_back(latency);
-    if (jobs[job].unwritten.size() == MostUnwritten)
-        drain(jobs[job]);
+    overflowed = overflowed || value >> VBA_SAMPLE_VALUE_BITS != 0;
+    unwritten.push_back(vba_sample(kind, job, value));
+    if (unwritten.size() == MostUnwritten)
+        drain();
 }
 
 void
 SampleFile::finish(const vba_samples &header)
 {
-    for (Job &job : jobs)
-        drain(job);
-    write(0, &header, sizeof header);
-}
-
-void
-SampleFile::drain(Job &job)
-{
-    const std::size_t size = job.unwritten.size() * sizeof(Time);
-    write(job.offset, job.unwritten.data(), size);
-    job.offset += size;
-    job.unwritten.clear();
-}
-
-void
-SampleFile::write(std::uint64_t offset, const void *data, std::size_t size)
-{
-    file.seekp(static_cast<std::streamoff>(offset));
-    file.write(static_cast<const char *>(data),
-               static_cast<std::streamsize>(size));
+    drain();
+    file.seekp(0);
+    file.write(reinterpret_cast<const char *>(&header), sizeof header);
     if (!file.flush())
         throw std::runtime_error("cannot write " + path);
+    if (overflowed)
+        throw std::runtime_error(
+            "a request took more than two hours; lower workload.rate");
+}
+
+void
+SampleFile::drain()
+{
+    file.write(
+        reinterpret_cast<const char *>(unwritten.data()),
+        static_cast<std::streamsize>(unwritten.size() * sizeof unwritten[0]));
+    unwritten.clear();
 }
 
 } // namespace vbasim::bench

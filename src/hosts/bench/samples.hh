@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "guest/abi/control.h"
+#include "guest/abi/samples.h"
 #include "model/units.hh"
 
 namespace vbasim::bench
@@ -16,24 +16,18 @@ namespace vbasim::bench
 class SampleFile
 {
   public:
-    SampleFile(std::string path, std::uint64_t jobs, std::uint64_t perJob);
+    explicit SampleFile(std::string path);
 
-    void add(std::uint64_t job, Time latency);
+    void add(vba_sample_kind kind, std::uint64_t job, std::uint64_t value);
     void finish(const vba_samples &header);
 
   private:
-    struct Job
-    {
-        std::uint64_t offset;
-        std::vector<Time> unwritten{};
-    };
-
-    void drain(Job &job);
-    void write(std::uint64_t offset, const void *data, std::size_t size);
+    void drain();
 
     std::string path;
     std::ofstream file;
-    std::vector<Job> jobs;
+    std::vector<std::uint64_t> unwritten;
+    bool overflowed = false;
 };
 
 } // namespace vbasim::bench

@@ -37,6 +37,8 @@ ControlPort::readRegister(std::uint64_t offset, unsigned size)
         jobOffset += Word;
         recorder.pulse();
     }
+    if (offset == VBA_CONTROL_TRACE_TIME && recorder.traces())
+        word = engine.now();
     return word;
 }
 

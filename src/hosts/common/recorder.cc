@@ -20,6 +20,13 @@ constexpr std::array<const char *, VBA_STREAM_COUNT> StreamNames{
     "stdout", "stderr", "samples", "counters"};
 constexpr std::chrono::milliseconds PulsePeriod{200};
 
+std::string
+nameOf(unsigned tenant, vba_stream stream)
+{
+    return StreamNames.at(stream) +
+           (tenant == 0 ? "" : "." + std::to_string(tenant));
+}
+
 /// Counts by the name of their statistic.
 using Counts = std::map<std::string, Counter>;
 
@@ -85,9 +92,14 @@ Recorder::fileOf(unsigned tenant, vba_stream stream)
 {
     std::ofstream &file = streams[{tenant, stream}];
     if (!file.is_open())
-        file = open(StreamNames.at(stream) +
-                    (tenant == 0 ? "" : "." + std::to_string(tenant)));
+        file = open(nameOf(tenant, stream));
     return file;
+}
+
+std::string
+Recorder::pathOf(unsigned tenant, vba_stream stream) const
+{
+    return directory + "/" + nameOf(tenant, stream);
 }
 
 /// Spans are written while any tenant's measured region is open.

@@ -38,8 +38,10 @@ class Recorder
     void watch(PciFunction &device);
 
     void append(unsigned tenant, vba_stream stream, std::string_view bytes);
+    std::string pathOf(unsigned tenant, vba_stream stream) const;
     /// The argument is the guest's, and may have any value.
     void mark(vba_mark mark, std::uint64_t argument, Time now);
+    bool traces() const { return spans.is_open(); }
     void pulse();
     void flush();
 

@@ -13,7 +13,8 @@
 // - A slice ends a quantum past the earliest other core. That bounds how early
 //   or late a core sees another's stores.
 //
-// Nothing here depends on the host's time. The linker sends QEMU's calls to the
+// Nothing here depends on the host's time. The linker sends QEMU's calls to
+// the
 // __wrap_ functions; meson.build lists them.
 
 #include "qemu/osdep.h"

@@ -67,8 +67,8 @@ void
 Channels::transferState(Archive &archive)
 {
     for (Channel &channel : channels)
-        archive(channel.open, channel.memory, channel.tagsInUse,
-                channel.tagStatus);
+        archive(channel.open, channel.priority, channel.memory,
+                channel.tagsInUse, channel.tagStatus);
     std::vector<std::uint32_t> ids(completed.begin(), completed.end());
     archive.sequence(ids);
     completed = {ids.begin(), ids.end()};

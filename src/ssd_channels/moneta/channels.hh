@@ -16,6 +16,7 @@ namespace vbasim::moneta
 struct Channel
 {
     bool open = false;
+    vba_priority priority = VBA_PRIORITY_MEDIUM;
     vba_moneta_memory memory{};
     std::uint64_t tagsInUse = 0;
     std::uint64_t tagStatus = 0; ///< the register

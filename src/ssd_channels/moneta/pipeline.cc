@@ -18,7 +18,11 @@ Pipeline::Pipeline(BackEnd &backEnd, const MonetaConfig &config,
                    Channels &channels, PermissionTable &table,
                    Statistics &stats)
     : backEnd(backEnd), engine(backEnd.engine), config(config),
-      channels(channels), table(table), retagUnit(engine, 1),
+      channels(channels), table(table),
+      retagUnit(
+          {engine, "moneta",
+           config.arbitration == "auto" ? "oldest_first" : config.arbitration,
+           backEnd.config, stats}),
       physicalTags(engine, config.physicalTags), checker(engine, 1),
       commandEnded(engine),
       ignored(stats.addLabelled(
@@ -72,7 +76,9 @@ Pipeline::serve(std::uint32_t id, vba_moneta_command word, bool flush)
     channel.tagsInUse |= tag;
     co_await backEnd.decoder.occupy(engine, backEnd.config.commandTime);
 
-    co_await retagUnit.acquire();
+    Turnstile::Ticket ticket{Signal(engine),
+                             {id, classOf(channel.priority), command.issued}};
+    co_await retagUnit.enterCommand(ticket);
     const Time stalled = engine.now();
     co_await physicalTags.acquire();
     const Time retagged = engine.now();
@@ -80,7 +86,7 @@ Pipeline::serve(std::uint32_t id, vba_moneta_command word, bool flush)
     command.clock.charge(Stage::Submit);
     co_await checker.acquire();
     checkWait[account] += engine.now() - retagged;
-    retagUnit.release();
+    retagUnit.leave();
 
     if (!channel.open) {
         ++ignored[account];
@@ -111,6 +117,7 @@ Pipeline::serve(std::uint32_t id, vba_moneta_command word, bool flush)
     const char *const transfer = word.write ? "write" : "read";
     command.clock.describe(flush ? "flush" : transfer,
                            {{"channel", id},
+                            {"tenant", engine.accounts.tenantOf(account)},
                             {"tag", word.tag},
                             {"address", word.address},
                             {"bytes", word.length},
@@ -234,9 +241,10 @@ Pipeline::runUpdate(PhysAddr address, std::uint64_t count)
     ++updating;
     co_await backEnd.link.toDevice.carry(RegisterBytes, backEnd.account);
     co_await backEnd.decoder.occupy(engine, backEnd.config.commandTime);
-    co_await retagUnit.acquire();
+    Turnstile::Ticket ticket{Signal(engine)};
+    co_await retagUnit.enterUpdate(ticket);
     co_await checker.acquire();
-    retagUnit.release();
+    retagUnit.leave();
 
     const Time suspended = engine.now();
     std::vector<vba_moneta_change> changes(count);
@@ -278,10 +286,16 @@ Pipeline::apply(const vba_moneta_change &change)
     if (change.kind == VBA_MONETA_OPEN) {
         const Memory &memory = backEnd.dma.memory;
         channel.memory = change.memory;
+        channel.priority = VBA_PRIORITY_MEDIUM;
         channel.open =
             memory.isRam(PhysAddr(change.memory.buffer), config.bufferSize) &&
             memory.isRam(PhysAddr(change.memory.statuses), VBA_MONETA_PAGE);
         return channel.open;
+    }
+    if (change.kind == VBA_MONETA_SET_PRIORITY &&
+        change.priority <= VBA_PRIORITY_LOW) {
+        channel.priority = static_cast<vba_priority>(change.priority);
+        return true;
     }
     if (change.kind == VBA_MONETA_CLOSE)
         channel.open = false;

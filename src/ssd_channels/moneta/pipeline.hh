@@ -4,14 +4,15 @@
 #include "ssd_channels/back_end.hh"
 #include "ssd_channels/moneta/channels.hh"
 #include "ssd_channels/moneta/permission_table.hh"
+#include "ssd_channels/moneta/turnstile.hh"
 
 namespace vbasim::moneta
 {
 
 /// Takes commands and updates of the table through the stages of Figure 2:
-/// the decoder, the retag unit and the permission check. None overtakes
-/// another before it has left the check, so a command meets the table as it
-/// was when the CPU issued it.
+/// the decoder, the retag unit and the permission check. Commands and updates
+/// keep their order until they have left the check, so a command meets the
+/// table as it was when the CPU issued it.
 class Pipeline
 {
   public:
@@ -63,7 +64,7 @@ class Pipeline
     Channels &channels;
     PermissionTable &table;
 
-    Semaphore retagUnit;
+    Turnstile retagUnit;
     Semaphore physicalTags;
     Semaphore checker;
     /// The commands that have reached the check and have not ended.

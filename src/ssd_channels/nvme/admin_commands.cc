@@ -132,10 +132,14 @@ AdminCommands::createSubmissionQueue(const vba_nvme_command &entry,
     const QueueId completions = entry.dw11 >> 16;
     if (completions == AdminQueue || !queues.completion.contains(completions))
         return VBA_NVME_INVALID_CQ;
-    queues.completion[completions].pasid = pasid;
-    queues.submission[id] = {PhysAddr(entry.prp1), queueEntriesOf(entry),
-                             completions, pasid,
-                             pasid && (entry.dw12 & VBA_NVME_TAKES_LBAS) == 0};
+    const auto priority =
+        static_cast<vba_priority>(entry.dw11 >> VBA_NVME_PRIORITY_SHIFT & 3);
+    queues.submission[id] = {PhysAddr(entry.prp1),
+                             queueEntriesOf(entry),
+                             completions,
+                             pasid,
+                             pasid && (entry.dw12 & VBA_NVME_TAKES_LBAS) == 0,
+                             classOf(priority)};
     return VBA_NVME_OK;
 }
 
@@ -246,7 +250,13 @@ AdminCommands::feature(Command &command, bool sets) const
                    : VBA_NVME_INVALID_FIELD;
     case 0x0B: // Asynchronous events: none ever occurs.
         return VBA_NVME_OK;
-    case 0x01: // Arbitration: bursts of one.
+    case 0x01: // Arbitration: bursts of one, and each weight less one.
+        if (queues.offersPriorities())
+            command.result = (config.highWeight - 1) << 24 |
+                             (config.mediumWeight - 1) << 16 |
+                             (config.lowWeight - 1) << 8;
+        return !sets || entry.dw11 == command.result ? VBA_NVME_OK
+                                                     : VBA_NVME_INVALID_FIELD;
     case 0x02: // Power management: state 0.
     case 0x05: // Error recovery: no time limit.
     case 0x08: // Interrupt coalescing: off.

@@ -16,7 +16,7 @@ constexpr std::uint32_t CapNvmCommandSet = 1 << 5;
 static_assert(4 << CapDoorbellStride == VBA_NVME_DOORBELL_STRIDE);
 
 constexpr std::uint32_t CcEnable = 1 << 0;
-/// The command set, page size and arbitration: only 0 is supported for each.
+/// The command set, page size and arbitration: 0 is supported for each.
 constexpr std::uint32_t CcChoices = 0x3FF0;
 constexpr std::uint32_t CcShutdown = 3 << 14;
 constexpr std::uint32_t CstsReady = 1 << 0;
@@ -26,9 +26,9 @@ constexpr std::uint32_t CstsShutdownComplete = 2 << 2;
 } // namespace
 
 Controller::Controller(BackEnd &backEnd, Statistics &stats)
-    : dma(backEnd.dma), queues(backEnd.engine), admin(backEnd, queues),
-      io(backEnd), dispatcher(backEnd, queues, admin, io, stats),
-      tasks(backEnd.engine)
+    : dma(backEnd.dma), queues(backEnd.engine, backEnd.config, stats),
+      admin(backEnd, queues), io(backEnd),
+      dispatcher(backEnd, queues, admin, io, stats), tasks(backEnd.engine)
 {}
 
 std::uint32_t
@@ -39,7 +39,8 @@ Controller::read(std::uint64_t offset) const
     switch (offset) {
     case VBA_NVME_CAP:
         return (MostQueueEntries - 1) | CapContiguousQueues |
-               CapTimeoutOneSecond;
+               CapTimeoutOneSecond |
+               (queues.offersPriorities() ? VBA_NVME_CAP_WEIGHTED : 0);
     case VBA_NVME_CAP + 4:
         return CapDoorbellStride | CapNvmCommandSet;
     case VBA_NVME_VS:
@@ -91,7 +92,11 @@ Controller::enable()
         PhysAddr(std::uint64_t{sqHigh} << 32 | sqLow).alignedDown(PageSize);
     const PhysAddr cqBase =
         PhysAddr(std::uint64_t{cqHigh} << 32 | cqLow).alignedDown(PageSize);
-    if ((configuration & CcChoices) != 0 || sqEntries < 2 || cqEntries < 2 ||
+    const std::uint32_t choices = configuration & CcChoices;
+    queues.usesPriorities =
+        queues.offersPriorities() && choices == VBA_NVME_CC_WEIGHTED;
+    if ((choices != 0 && !queues.usesPriorities) || sqEntries < 2 ||
+        cqEntries < 2 ||
         !dma.memory.isRam(sqBase, sqEntries * sizeof(vba_nvme_command)) ||
         !dma.memory.isRam(cqBase, cqEntries * sizeof(vba_nvme_completion))) {
         status = CstsFatal;

@@ -24,11 +24,13 @@ neverCompletes(QueueId queue, const Command &command)
 
 /// Says in the trace what an I/O command was.
 void
-describe(Command &command, QueueId queue, std::optional<Pasid> pasid)
+describe(Command &command, QueueId queue, std::optional<Pasid> pasid,
+         std::uint32_t tenant)
 {
     const auto *const opcode = findOpcode<IoCommands>(command.entry.opcode);
     command.clock.describe(opcode != nullptr ? opcode->name : "other",
                            {{"queue", queue},
+                            {"tenant", tenant},
                             {"pasid", pasid.value_or(0)},
                             {"address", command.address()},
                             {"blocks", command.blocks()},
@@ -57,7 +59,7 @@ Task<>
 Dispatcher::deliverDoorbell(std::uint64_t doorbell, std::uint32_t value)
 {
     const Time rung = engine.now();
-    const Account account = accountOfDoorbell(doorbell);
+    const Account account = accountOfDoorbell(doorbell, value);
     co_await backEnd.link.toDevice.carry(DoorbellBytes, account);
 
     const QueueId id = doorbell / 2;
@@ -71,16 +73,38 @@ Dispatcher::deliverDoorbell(std::uint64_t doorbell, std::uint32_t value)
 }
 
 Account
-Dispatcher::accountOfDoorbell(std::uint64_t doorbell) const
+Dispatcher::accountOfDoorbell(std::uint64_t doorbell,
+                              std::uint32_t value) const
 {
-    const auto accountIn = [&](const auto &kind) {
-        const auto found = kind.find(doorbell / 2);
-        return found != kind.end()
-                   ? backEnd.originOf(found->second.pasid).account
+    if (doorbell % 2 == 0) {
+        const auto found = queues.submission.find(doorbell / 2);
+        return found != queues.submission.end()
+                   ? originOf(found->first, found->second,
+                              value + found->second.entries - 1)
+                         .account
                    : backEnd.account;
-    };
-    return doorbell % 2 == 0 ? accountIn(queues.submission)
-                             : accountIn(queues.completion);
+    }
+    const auto found = queues.completion.find(doorbell / 2);
+    return found != queues.completion.end() &&
+                   found->second.account != Account::Nobody
+               ? found->second.account
+               : backEnd.account;
+}
+
+// The kernel's queues serve every tenant, so there the namespace tells whose a
+// command is. Looking at it before it is fetched changes only labels.
+Origin
+Dispatcher::originOf(QueueId id, const SubmissionQueue &queue,
+                     std::uint64_t number) const
+{
+    if (queue.pasid || id == AdminQueue ||
+        backEnd.namespaces.all().size() == 1)
+        return backEnd.originOf(queue.pasid);
+    vba_nvme_command entry{};
+    backEnd.dma.memory.peek(queue.base + number % queue.entries * sizeof entry,
+                            bytesOf(entry));
+    return {std::nullopt,
+            engine.accounts.ofNamespace(backEnd.account, entry.nsid)};
 }
 
 void
@@ -101,7 +125,7 @@ Dispatcher::serve(QueueId id)
     CompletionQueue &completions = queues.completion.at(queue.completions);
     const std::uint64_t number = queue.taken++;
     const std::uint64_t slot = number % queue.entries;
-    Command command(engine, queue.rung[slot], backEnd.originOf(queue.pasid),
+    Command command(engine, queue.rung[slot], originOf(id, queue, slot),
                     queue.takesVbas);
     const Account account = command.origin.account;
     ++inProgress;
@@ -137,7 +161,8 @@ Dispatcher::serve(QueueId id)
 
     if (id != AdminQueue) {
         if (engine.spans.writing())
-            describe(command, id, queue.pasid);
+            describe(command, id, queue.pasid,
+                     engine.accounts.tenantOf(account));
         totals.add(command);
         totals.busyTime[account] += engine.now() - queue.busySince;
     }
@@ -184,6 +209,7 @@ Dispatcher::complete(QueueId id, Command &command, Status status)
 
     const std::uint64_t number = completions.posted++;
     --completions.promised;
+    completions.account = account;
     const bool phase = number / completions.entries % 2 == 0;
     const std::uint16_t field = status << 1 | (phase ? 1 : 0) |
                                 (status == VBA_NVME_OK ? 0 : DoNotRetry);

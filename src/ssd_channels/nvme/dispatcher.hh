@@ -23,7 +23,10 @@ class Dispatcher
 
   private:
     Task<> deliverDoorbell(std::uint64_t doorbell, std::uint32_t value);
-    Account accountOfDoorbell(std::uint64_t doorbell) const;
+    Account accountOfDoorbell(std::uint64_t doorbell,
+                              std::uint32_t value) const;
+    Origin originOf(QueueId id, const SubmissionQueue &queue,
+                    std::uint64_t number) const;
     void startCommands();
     Task<> serve(QueueId id);
     Task<Status> execute(QueueId id, Command &command);

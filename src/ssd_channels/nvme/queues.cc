@@ -50,6 +50,14 @@ SubmissionQueue::setTail(std::uint32_t tail, Time when)
     return true;
 }
 
+Queues::Queues(Engine &engine, const SsdConfig &config, Statistics &stats)
+    : commandEnded(engine),
+      arbitration(engine, "ssd",
+                  config.arbitration == "auto" ? "round_robin"
+                                               : config.arbitration,
+                  config, stats)
+{}
+
 bool
 Queues::announce(QueueId id, std::uint32_t tail, Time when)
 {
@@ -68,32 +76,31 @@ Queues::flag(QueueId id)
     flagged.set(id);
 }
 
-bool
-Queues::isReady(QueueId id)
+const SubmissionQueue *
+Queues::ifReady(QueueId id)
 {
     const auto found = submission.find(id);
     if (found == submission.end() || found->second.closing ||
         found->second.taken >= found->second.announced) {
         flagged.reset(id);
-        return false;
+        return nullptr;
     }
-    return completion.at(found->second.completions).hasRoom();
+    return completion.at(found->second.completions).hasRoom() ? &found->second
+                                                              : nullptr;
 }
 
 std::optional<QueueId>
 Queues::arbitrate()
 {
-    for (std::size_t id = flagged.find_next(lastServed); id < flagged.size();
+    for (std::size_t id = flagged.find_first(); id < flagged.size();
          id = flagged.find_next(id)) {
-        if (isReady(id))
-            return lastServed = id;
+        if (const SubmissionQueue *queue = ifReady(id))
+            arbitration.enter(
+                {static_cast<QueueId>(id),
+                 usesPriorities ? queue->priority : VBASIM_CLASS_MEDIUM,
+                 queue->rung[queue->taken % queue->entries]});
     }
-    for (std::size_t id = flagged.find_first(); id <= lastServed;
-         id = flagged.find_next(id)) {
-        if (isReady(id))
-            return lastServed = id;
-    }
-    return std::nullopt;
+    return arbitration.decide();
 }
 
 Task<>
@@ -109,16 +116,18 @@ Queues::close(QueueId id)
 void
 Queues::transferState(Archive &archive)
 {
-    archive(lastServed);
+    archive.fixed("whether ssd.arbitration has priorities",
+                  offersPriorities() ? 1 : 0);
+    archive(usesPriorities);
     for (const QueueId id : transferIds(archive, completion)) {
         CompletionQueue &queue = completion[id];
-        archive(queue.base, queue.entries, queue.vector, queue.pasid,
-                queue.posted, queue.consumed);
+        archive(queue.base, queue.entries, queue.vector, queue.posted,
+                queue.consumed);
     }
     for (const QueueId id : transferIds(archive, submission)) {
         SubmissionQueue &queue = submission[id];
         archive(queue.base, queue.entries, queue.completions, queue.pasid,
-                queue.takesVbas, queue.announced, queue.taken);
+                queue.takesVbas, queue.priority, queue.announced, queue.taken);
         archive.sequence(queue.rung);
         flag(id);
     }

@@ -8,6 +8,7 @@
 
 #include "guest/abi/nvme.h"
 #include "model/archive.hh"
+#include "ssd_channels/arbitration/arbitration.hh"
 #include "ssd_channels/dma.hh"
 
 namespace vbasim::nvme
@@ -23,9 +24,8 @@ struct CompletionQueue
     PhysAddr base{};
     std::uint32_t entries = 0;
     std::optional<unsigned> vector; ///< none if it is polled
-    /// Of the latest submission queue to use it. Its doorbell is counted
-    /// there.
-    std::optional<Pasid> pasid{};
+    /// Of the latest command to use it. Its doorbell is counted there.
+    Account account = Account::Nobody;
     /// Entries posted and consumed since it was created.
     std::uint64_t posted = 0;
     std::uint64_t consumed = 0;
@@ -46,6 +46,7 @@ struct SubmissionQueue
     QueueId completions = 0;
     std::optional<Pasid> pasid; ///< none if it takes physical addresses
     bool takesVbas = false;
+    vbasim_class priority = VBASIM_CLASS_ADMIN;
     /// Entries announced and taken since it was created.
     std::uint64_t announced = 0;
     std::uint64_t taken = 0;
@@ -70,11 +71,13 @@ struct SubmissionQueue
     }
 };
 
-/// A controller's queues, and round-robin arbitration among them.
+/// A controller's queues, and the arbitration among them.
 class Queues
 {
   public:
-    explicit Queues(Engine &engine) : commandEnded(engine) {}
+    Queues(Engine &engine, const SsdConfig &config, Statistics &stats);
+
+    bool offersPriorities() const { return arbitration.heedsPriorities(); }
 
     /// A submission queue's doorbell. Returns false if there is no such queue,
     /// or for a value that no correct driver writes.
@@ -92,12 +95,14 @@ class Queues
     std::map<QueueId, SubmissionQueue> submission;
     std::map<QueueId, CompletionQueue> completion;
     Signal commandEnded;
+    /// Whether the host has chosen weighted round robin, in CC.AMS.
+    bool usesPriorities = false;
 
   private:
     void flag(QueueId id);
-    bool isReady(QueueId id);
+    const SubmissionQueue *ifReady(QueueId id);
 
-    QueueId lastServed = 0;
+    Arbitration arbitration;
     /// Has a bit for each queue with a command to take, and perhaps others.
     boost::dynamic_bitset<> flagged;
 };

@@ -37,4 +37,4 @@ def compiled(name: str, source: str, *options: str | Path) -> Path:
 
 def compiled_generator(name: str, source: str) -> Path:
     """Return the load generator, with `source` as the calls of workloads/requests.h."""
-    return compiled(name, source, build_directory() / "guest/libgenerator.a")
+    return compiled(name, source, build_directory() / "guest/libgenerator.a", "-lm")

@@ -1,15 +1,17 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The drive's contents: a sparse ext4 image that holds the workload's file."""
 
+import errno
 import os
 import subprocess
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
 from vbasim._base.build import tool
 from vbasim._base.contents import contents, tree
 from vbasim._base.errors import InputError, WriteError
-from vbasim._base.files import cached, digest
+from vbasim._base.files import cached, digest, stamp
 from vbasim._base.places import build_directory
 from vbasim._base.writing import opened, write_text
 from vbasim._config.units import FS_BLOCK
@@ -19,6 +21,7 @@ from vbasim._machine.guest import workload_file
 _GROUP = 128 * 2**20
 _BYTES_PER_INODE = 65536
 _MOST_FILES = 100_000
+_PIECE = 2**16
 _UUID = "76626173-696d-4000-8000-000000000001"
 _FEATURES = (
     "none,has_journal,ext_attr,dir_index,filetype,extent,64bit,flex_bg,sparse_super,"
@@ -63,6 +66,7 @@ def ensure(size: int, tenant: Values, folder: Path | None) -> Path:
     """Return an image of that size, with the tenant's file and the contents of `folder`."""
     layout = [workload_file.NAME, str(tenant["workload.file_size"])]
     layout += [str(workload_file.extents(tenant)), str(tenant["workload.extent_layout"])]
+    layout += [str(workload_file.count(tenant))]
     data = [str(folder)] if folder else []
 
     def make(entry: Path) -> None:
@@ -76,6 +80,37 @@ def ensure(size: int, tenant: Values, folder: Path | None) -> Path:
 
     key = digest(Path(__file__), maker_digest(), size, layout, folder and tree(folder))
     return cached("images", key, make) / "disk.img"
+
+
+def joined(parts: Mapping[int, Path]) -> Path:
+    """Return a sparse image that has each of these at its offset."""
+    if list(parts) == [0]:
+        return parts[0]
+
+    def make(entry: Path) -> None:
+        with opened(entry / "disk.img") as disk:
+            for start, part in parts.items():
+                for offset, data in _data_of(part):
+                    disk.seek(start + offset)
+                    disk.write(data)
+                disk.truncate(start + part.stat().st_size)
+        (entry / "disk.img").chmod(0o444)
+
+    key = digest([(start, str(part), stamp(part)) for start, part in parts.items()])
+    return cached("images", key, make) / "disk.img"
+
+
+def _data_of(image: Path) -> Iterator[tuple[int, bytes]]:
+    """Yield the pieces of a file that are not all zeros, without reading its holes."""
+    with image.open("rb", buffering=0) as file:
+        try:
+            while True:
+                offset = file.seek(file.tell(), os.SEEK_DATA)
+                if (data := file.read(_PIECE)).count(0) < len(data):
+                    yield offset, data
+        except OSError as error:
+            if error.errno != errno.ENXIO:
+                raise
 
 
 def _run(entry: Path, *command: str | Path) -> None:

@@ -30,6 +30,7 @@ class _Record(IntEnum):
     NEXT_TENANT = 6
     BACKGROUND = 7
     CORES = 8
+    PRIORITY = 9
 
 
 def files(job: Job) -> dict[str, Path | bytes]:
@@ -86,3 +87,5 @@ def _records(job: Job, shared: Mapping[str, Path | bytes]) -> Iterator[tuple[_Re
             yield _Record.BACKGROUND, b""
         if program.cores:
             yield _Record.CORES, bytes(program.cores)
+        if program.priority is not None:
+            yield _Record.PRIORITY, bytes([program.priority])

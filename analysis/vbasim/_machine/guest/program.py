@@ -25,6 +25,7 @@ class Program:
     environment: list[str] = field(default_factory=list)  # entries of the form NAME=VALUE
     is_background: bool = False  # whether it runs until the other tenants have ended
     cores: Sequence[int] = ()  # those that it may run on; none stands for all
+    priority: int | None = None  # an enum vba_priority; none stands for medium
     # The real time for which gem5 may simulate it, on each core, before it does any I/O.
     silence_seconds: int = 0
 
@@ -43,6 +44,11 @@ def told(tenant: Values, keys: Iterable[str]) -> dict[str, str]:
     """Return keys' values as our programs read them. A flag is 0 or 1."""
     values = {key: tenant[key] for key in keys}
     return {key: v if isinstance(v, str) else str(int(v)) for key, v in values.items()}
+
+
+def own_path(tenant: Values, path: str) -> str:
+    """Return where a tenant's own file lies in the guest, whose folders all tenants share."""
+    return f"{path}.{tenant.index}" if tenant.index else path
 
 
 def built(name: str) -> Path:

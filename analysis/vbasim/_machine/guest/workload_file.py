@@ -55,9 +55,14 @@ def extent_bytes(tenant: Values) -> float:
     return tenant.number("workload.file_size") / extents(tenant)
 
 
+def count(tenant: Values) -> int:
+    """Return how many such files the tenant has. The second is workload.dat.1, and so on."""
+    return tenant.number("workload.jobs") if tenant["workload.file_per_job"] else 1
+
+
 def span(tenant: Values) -> int:
-    """Return the bytes of the drive that the file takes, with a gap after each extent."""
-    return (blocks(tenant) + extents(tenant)) * FS_BLOCK
+    """Return the bytes of the drive that the files take, with a gap after each extent."""
+    return (blocks(tenant) + extents(tenant)) * FS_BLOCK * count(tenant)
 
 
 def check(tenant: Values) -> None:

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """host=bench: there is no guest, so it times the hardware alone."""
 
+from pathlib import Path
+
 from vbasim._base.files import digest
 from vbasim._base.places import build_directory
 from vbasim._config.config import Config
 from vbasim._config.units import MIB
-from vbasim._machine import paths, workloads
+from vbasim._machine import buffers, paths, priorities, workloads
 from vbasim._machine.hosts.base import Host, Simulation
 from vbasim._machine.hosts.supervise import Supervisor
 from vbasim._machine.occupied import media_files
@@ -36,6 +38,10 @@ class Bench(Host):
                 raise config.refusal("host", f"it has no guest in which to run {workload.label()}")
 
     @classmethod
+    def memory_bytes(cls, config: Config) -> int:
+        return cls.own_bytes + 2 * sum(map(buffers.total_bytes, config.tenants))
+
+    @classmethod
     def targets(cls, config: Config) -> list[str]:
         return ["bench"]
 
@@ -44,14 +50,17 @@ class Bench(Host):
 
     def simulate(self, simulation: Simulation) -> None:
         config = simulation.config
-        # The program takes one tenant's workload.
-        (workload,) = map(workloads.of, config.tenants)
-        software = {**_SOFTWARE, **(workload.path.bench_options() or {})}
-        settings = [f"{key}={value}" for key, value in config.hardware().items()]
-        settings += [f"{key}={int(value)}" for key, value in software.items()]
-        settings += map("=".join, media_files(config, simulation.directory).items())
+        command: list[str | Path] = [self._binary]
+        for tenant in config.tenants:
+            workload = workloads.of(tenant)
+            software = {**_SOFTWARE, **(workload.path.bench_options() or {})}
+            command += [*["+"] * bool(tenant.index), *(workload.bench_arguments() or ())]
+            command += [f"{key}={int(value)}" for key, value in software.items()]
+            command.append(f"priority={priorities.number(tenant)}")
+        command += [f"{key}={value}" for key, value in config.hardware().items()]
+        command += map("=".join, media_files(config, simulation.directory).items())
         supervisor = Supervisor(simulation.directory, None, None, simulation.cancelled)
-        supervisor.run([self._binary, *(workload.bench_arguments() or ()), *settings])
+        supervisor.run(command)
 
     def tsc_hertz(self, config: Config) -> float:
         return float("inf")

@@ -51,6 +51,7 @@ _BOOT_KEYS = (
     "ssd.write_cache",
     "ssd.max_transfer",
     "ssd.queues",
+    "ssd.arbitration",
 )
 
 
@@ -59,15 +60,17 @@ def scripts_digest(folder: Path) -> str:
     return digest(*sorted(file for file in folder.glob("*.py") if file.name not in _UNUSED_SCRIPTS))
 
 
-def write_machine(directory: Path, config: Config, job: Job) -> None:
+def write_machine(
+    directory: Path, config: Config, job: Job, arguments: list[str] | None = None
+) -> None:
     """Write what the scripts of configs/gem5 read. Booting alone needs no job."""
     if job:
         write_job(directory / "job", job, config)
-    parameters = [p.key for p in hardware.PARAMETERS if not p.hosts]
+    parameters = [p for p in hardware.PARAMETERS if not p.hosts]
     machine = {
         "format": _MACHINE_FORMAT,
         "kernel": str(build_directory() / "guest/vmlinux"),
-        "kernel_arguments": kernel_arguments(config),
+        "kernel_arguments": arguments or kernel_arguments(config),
         "initrd": str(initrd.ensure()),
         "image": str(drive.image_of(config)) if job else "",
         "job": "job" if job else "",
@@ -76,7 +79,7 @@ def write_machine(directory: Path, config: Config, job: Job) -> None:
         "cores": config.number("cpu.cores"),
         "clock_hz": config["cpu.clock"],
         "memory_bytes": config["guest.memory"],
-        "parameters": {key: config.text(key) for key in parameters},
+        "parameters": {p.key: p.show(config.settled(p.key)) for p in parameters},
         **media_files(config, directory),
     }
     write_json(directory / "machine.json", machine)
@@ -176,10 +179,11 @@ class Gem5(LinuxHost):
     def _checkpoint(self, simulation: Simulation) -> Path:
         # Every other key has its default, so that no figure depends on which run came first.
         machine = {key: simulation.config.settled(key) for key in _BOOT_KEYS}
+        arguments = kernel_arguments(simulation.config)
 
         def boot(entry: Path) -> None:
             print("vbasim: booting Linux on gem5 (once)", file=sys.stderr, flush=True)
-            write_machine(entry, Config(machine), [])
+            write_machine(entry, Config(machine), [], arguments)
             command = self._command("boot.py", ".", "checkpoint")
             self._supervisor(simulation, entry).run(command, until="booted")
 
@@ -188,7 +192,7 @@ class Gem5(LinuxHost):
         key = digest(
             machine,
             defaults.hardware(),
-            kernel_arguments(defaults),
+            arguments,
             self._digest,
             super().versions()["guest"],
             *scripts,

@@ -7,7 +7,7 @@ from vbasim._base.files import digest
 from vbasim._config.config import Config
 from vbasim._config.units import MIB, PS_PER_SECOND
 from vbasim._config.values import GUEST, WORKED_OUT, Values
-from vbasim._machine import cores, drive, paths, workloads
+from vbasim._machine import cores, drive, paths, priorities, workloads
 from vbasim._machine.guest import image, initrd
 from vbasim._machine.guest.job import Job
 from vbasim._machine.guest.program import built
@@ -70,6 +70,9 @@ class LinuxHost(Host):
     @classmethod
     def job(cls, config: Config) -> Job:
         job = [workloads.of(tenant).program() for tenant in config.tenants]
+        for program, tenant, own in zip(job, config.tenants, cores.of(config), strict=True):
+            program.is_background, program.cores = bool(tenant["background"]), own
+            program.priority = priorities.number(tenant)
         return equipped(job, config)
 
     def versions(self) -> dict[str, str]:
@@ -91,6 +94,7 @@ def equipped(job: Job, config: Config) -> Job:
 def kernel_arguments(config: Config) -> list[str]:
     """Return the part of the kernel's command line that every host uses."""
     mitigations = "auto" if config["guest.mitigations"] else "off"
+    listed = ",".join(map(str, priorities.of_cores(config)))
     return [
         "console=ttyS0",
         "panic=-1",
@@ -99,6 +103,7 @@ def kernel_arguments(config: Config) -> list[str]:
         "no_timer_check",
         f"nvme.poll_queues={config.number('cpu.cores')}",
         f"mitigations={mitigations}",
+        *([f"nvme.core_priorities={listed}"] if listed else []),
     ]
 
 

@@ -105,13 +105,14 @@ class Qemu(LinuxHost):
 
     def _command(self, simulation: Simulation) -> list[str]:
         config = simulation.config
-        rate = self._rate(config)
+        rate, cores = self._rate(config), config.number("cpu.cores")
         debug = config["guest.kernel"] == "debug"
         # The TSC and the APIC timer both count instructions. Telling the kernel that they
         # run at the instruction rate sets the speed of the CPU in every clock it offers.
         per_jiffy = rate // _JIFFIES_PER_SECOND
         machine = [f"tsc_early_khz={rate // 1000}", f"lpj={per_jiffy}"]
-        machine += [f"lapic_timer_period={per_jiffy}", f"vbasim_cores={config.number('cpu.cores')}"]
+        machine += [f"lapic_timer_period={per_jiffy}", f"package_cores={cores}"]
+        machine += [f"vbasim_cores={cores}"]
         media = media_files(config, simulation.directory)
         properties = {
             "addr": 6,
@@ -129,8 +130,7 @@ class Qemu(LinuxHost):
             "-machine": "pc,acpi=off,hpet=off,smm=off,graphics=off",
             "-accel": "tcg,thread=single",
             "-cpu": _CPU,
-            # The firmware lists one core per socket in the table that this kernel reads.
-            "-smp": f"sockets={config.number('cpu.cores')}",
+            "-smp": f"sockets=1,cores={cores}",
             "-m": f"{config.number('guest.memory') // MIB}M",
             "-icount": "shift=0,sleep=off",
             "-rtc": "base=2020-01-01,clock=vm",

@@ -30,6 +30,8 @@ class AccessPath(Part, ABC):
 
     # The prefix of the drive's statistics for the queues that it uses.
     queues: ClassVar[str]
+    # The prefix of the keys and statistics of the drive's front end that it uses.
+    front_end: ClassVar[str] = "ssd"
     # The engine of workloads/engines that drives it. With none, programs call pread and pwrite.
     engine: ClassVar[str | None] = None
     # The values of fio's ioengine that measure it.
@@ -38,6 +40,8 @@ class AccessPath(Part, ABC):
     needs_o_direct: ClassVar[bool] = False
     # Whether the shim serves its requests, and counts them.
     has_shim: ClassVar[bool] = False
+    # Whether the path, and not the program, has the buffers that the drive uses.
+    spreads_buffers: ClassVar[bool] = False
     # Whether one request must fit into one NVMe command.
     has_transfer_limit: ClassVar[bool] = True
     # The keys that mean nothing to `vbasim exec`, which measures nothing.
@@ -95,9 +99,7 @@ class AccessPath(Part, ABC):
 
     def has_a_queue_each(self, demand: Demand) -> bool:
         """Say whether a queue or a channel holds only one request's commands at a time."""
-        tenant = self.tenant
-        shares_cores = tenant.has_guest() and demand.jobs > tenant.number("cpu.cores")
-        return demand.depth == 1 and not shares_cores
+        return demand.depth == 1
 
     def repeated_commands(self, stats: Stats) -> int:
         """Return how many commands failed, and were sent again for the same request."""

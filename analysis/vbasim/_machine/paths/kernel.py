@@ -26,11 +26,18 @@ class KernelPath(AccessPath):
         """Say whether the block layer may have joined neighbouring requests into one command."""
         return False
 
+    def has_a_queue_each(self, demand: Demand) -> bool:
+        # The kernel has a queue for each core, and not for each job.
+        cores = self.tenant["cpu.cores"]
+        is_alone = self.tenant.number("ssd.namespaces") == 1
+        has_cores = (cores == "auto" or is_alone) and demand.jobs <= self.tenant.number("cpu.cores")
+        return super().has_a_queue_each(demand) and has_cores
+
     def caches(self, demand: Demand) -> Iterator[Cache]:
         if self.uses_ext4:
             # ext4 reads each block of the file's extent tree when it first needs it.
             span = workload_file.extent_bytes(self.tenant) * _EXTENTS_PER_EXT4_BLOCK
-            yield Cache(span, math.inf, DEAR_MISSES)
+            yield Cache(span, math.inf, DEAR_MISSES, demand.files)
 
     def counts(self, demand: Demand, requests: Requests, stats: Stats) -> Iterator[Count]:
         yield exactly("ssd.user.commands", 0)

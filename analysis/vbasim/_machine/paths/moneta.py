@@ -21,7 +21,7 @@ _COMMAND_BITS = 62
 
 
 class Moneta(ShimPath):
-    name = "moneta"
+    name = front_end = "moneta"
     # A channel's commands are not NVMe's, and the shim makes as many as a request needs.
     has_transfer_limit = False
     keys = (
@@ -91,11 +91,11 @@ class Moneta(ShimPath):
         # The shim's map keeps every extent, and the drive's table has settled by the time it has.
         if not self.tenant["workload.prime"]:
             extent = workload_file.extent_bytes(self.tenant)
-            yield Cache(extent, math.inf, DEAR_MISSES, demand.processes)
+            yield Cache(extent, math.inf, DEAR_MISSES, demand.openings)
 
     def least_warm_up(self, demand: Demand) -> float:
         """Priming leaves a full table in the file's order, which misses must replace twice."""
-        records = workload_file.extents(self.tenant) * demand.processes
+        records = workload_file.extents(self.tenant) * demand.openings
         entries = self.tenant.number("moneta.table_entries")
         if not self.tenant["workload.prime"] or records <= entries:
             return 0

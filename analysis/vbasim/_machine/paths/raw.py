@@ -4,10 +4,7 @@
 from collections.abc import Mapping
 
 from vbasim._machine.paths.engines import EnginePath
-from vbasim._machine.paths.user_queues import UserPath
-
-# A queue has 64 entries, of which NVMe leaves one empty.
-_QUEUE_ROOM = 63
+from vbasim._machine.paths.user_queues import QUEUE_ROOM, UserPath
 
 
 class Raw(EnginePath, UserPath):
@@ -16,7 +13,7 @@ class Raw(EnginePath, UserPath):
     fio_engines = ()
 
     def most_depth(self) -> int:
-        return _QUEUE_ROOM if self.tenant.has_guest() else 1
+        return QUEUE_ROOM
 
     def bench_options(self) -> Mapping[str, bool]:
         return {"raw": True}

@@ -8,6 +8,9 @@ from vbasim._machine.counts import Count, Stats, exactly
 from vbasim._machine.demand import Demand, Requests, Resource
 from vbasim._machine.paths.base import AccessPath
 
+# A queue has 64 entries, of which NVMe leaves one empty.
+QUEUE_ROOM = 63
+
 
 def _kernel_queues(config: Values) -> int:
     """Linux takes two queues for each core: one that interrupts, and one to poll."""

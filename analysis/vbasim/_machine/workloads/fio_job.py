@@ -19,6 +19,9 @@ _REPORTING = {
     *("gtod_reduce", "gtod_cpu", "clocksource", "unified_rw_reporting"),
     *("lat_percentiles", "clat_percentiles", "slat_percentiles"),
 }
+# These end a job.
+_LIMITS = {"runtime", "timeout", "time_based", "number_ios", "io_size", "io_limit", "loops"}
+_ENDLESS = "time_based=1\nruntime=1000h\n"
 # Each pair sets one thing.
 _SAME = {"buffered": "direct", "wait_for_previous": "stonewall", "readwrite": "rw"}
 _SIZE_OPTION = re.compile(
@@ -50,10 +53,15 @@ def has_binary_units(file: Path) -> bool:
     return _with_binary_units(saved) != saved
 
 
-def text(file: Path) -> str:
-    """Return the job file that the guest runs."""
-    kept = (line for line in _lines(file) if _option(line)[0] not in _REPORTING)
-    return _PREAMBLE + _with_binary_units("".join(f"{line}\n" for line in kept))
+def text(file: Path, *, is_endless: bool = False) -> str:
+    """Return the job file that the guest runs. An endless one runs until it is stopped."""
+    dropped = _REPORTING | _LIMITS if is_endless else _REPORTING
+    kept = (line for line in _lines(file) if _option(line)[0] not in dropped)
+    return (
+        _PREAMBLE
+        + _ENDLESS * is_endless
+        + _with_binary_units("".join(f"{line}\n" for line in kept))
+    )
 
 
 class Job:

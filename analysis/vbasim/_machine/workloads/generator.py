@@ -6,6 +6,7 @@ Its jobs each make a number of untimed operations, to warm up, and then time a n
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,9 +14,10 @@ from typing import ClassVar
 
 from vbasim._base.errors import RunError
 from vbasim._config.keys import PARAMETERS
+from vbasim._config.tenant import INHERITS, Tenant
 from vbasim._config.units import FS_BLOCK, PS_PER_NS
 from vbasim._config.values import WORKED_OUT, Values
-from vbasim._machine import stages
+from vbasim._machine import buffers, stages
 from vbasim._machine.counts import Stats
 from vbasim._machine.demand import Demand, Requests
 from vbasim._machine.guest import workload_file
@@ -33,7 +35,6 @@ _LEAST_WARM_UP = 200
 # A queue fills at the start and drains at the end, which lowers the mean by
 # (depth - 1) / (2 * requests). This many requests for each slot keep that within 2%.
 _REQUESTS_PER_SLOT = 25
-_SAMPLE_BYTES = 8
 
 
 class Generator(Workload):
@@ -45,7 +46,19 @@ class Generator(Workload):
         *generator_keys.REQUESTS,
     )
 
+    # Whether each operation is one read or one write, so that results can have the two apart.
+    has_directions: ClassVar[bool] = False
+
     # How many operations.
+
+    def count(self) -> int:
+        """Return each job's measured operations. In the background it is the most they may be."""
+        if not self.tenant["background"]:
+            return self.tenant.number("workload.ios")
+        if not self.tenant.has_guest():
+            return PARAMETERS["workload.ios"].bounds()[1]
+        jobs, has_timeline = self.tenant.number("workload.jobs"), bool(self._interval_ps())
+        return sample_stream.background_room(self.tenant, jobs, has_timeline=has_timeline)
 
     def usual_count(self) -> int:
         """Return what workload.ios=auto comes to."""
@@ -77,7 +90,7 @@ class Generator(Workload):
 
     def operations(self) -> int:
         """Return the operations of all jobs, with those of the warm-up."""
-        each = self.tenant.number("workload.ios") + self.tenant.number("workload.warmup_ios")
+        each = self.count() + self.tenant.number("workload.warmup_ios")
         return each * self.tenant.number("workload.jobs")
 
     # Rules.
@@ -91,6 +104,7 @@ class Generator(Workload):
             visitors=0 if tenant["workload.change_interval"] == "never" else 1,
             depth=tenant.number("workload.iodepth"),
             request_bytes=tenant.number("workload.bs"),
+            files=workload_file.count(tenant),
         )
 
     def check(self) -> None:
@@ -98,6 +112,10 @@ class Generator(Workload):
         self._check_size()
         self._check_memory()
         tenant, demand = self.tenant, self.demand()
+        if tenant["background"]:
+            tenant.refuse_changed(["workload.ios"], "the tenant runs until the others end")
+        if self._rate():
+            tenant.refuse_changed(["workload.batch"], "cannot go with workload.rate")
         if demand.visitors and self._revokes():
             raise tenant.refusal("workload.change_interval", "cannot go with workload.revoke_at")
 
@@ -106,7 +124,7 @@ class Generator(Workload):
         if depth > (most or 1):
             reason = f"holds at most {most} on this host" if most else "is synchronous"
             raise tenant.refusal("workload.iodepth", f"path={self.path.name} {reason}")
-        if tenant.number("workload.ios") < (least := self._least_count()):
+        if self.count() < (least := self._least_count()) and not self._rate():
             reason = f"it takes {least} or more to keep workload.iodepth={depth} under way"
             raise tenant.refusal("workload.ios", reason)
         if tenant.number("workload.batch") > depth:
@@ -124,8 +142,8 @@ class Generator(Workload):
     def _check_memory(self) -> None:
         tenant, demand = self.tenant, self.demand()
         room = tenant.number("guest.memory") // 2
-        samples = tenant.number("workload.ios") * demand.jobs * (2 if self._interval_ps() else 1)
-        if tenant.has_guest() and samples * _SAMPLE_BYTES > room:
+        each = sample_stream.sample_bytes(has_timeline=bool(self._interval_ps()))
+        if tenant.has_guest() and self.count() * demand.jobs * each > room:
             raise tenant.refusal("workload.ios", "the latencies would fill half of guest.memory")
         most = PARAMETERS["workload.warmup_ios"].bounds()[1]
         if (warm_up := tenant.number("workload.warmup_ios")) > most:
@@ -133,26 +151,43 @@ class Generator(Workload):
             raise tenant.refusal("workload.warmup_ios", reason)
         if demand.depth > 1 and demand.request_bytes * demand.depth * demand.jobs > room:
             raise tenant.refusal("workload.iodepth", "the buffers would fill half of guest.memory")
+        buffers.check(tenant)
 
     # Running.
 
     def arguments(self, place: str = workload_file.NAME) -> list[str]:
         """Return the command line that guest/abi/arguments.h reads, without the program."""
         tenant = self.tenant
-        flags = {
-            "-t": self._interval_ps(),
-            "-P": tenant["workload.processes"],
-            "-p": tenant["workload.prime"],
-            "-a": tenant["workload.extent_layout"] == "adjacent",
+        spreads = not (self.path.spreads_buffers and tenant.has_guest())
+        fields = {
+            "iodepth": tenant["workload.iodepth"],
+            "extents": workload_file.extents(tenant),
+            "revoke_ns": self._nanoseconds("workload.revoke_at"),
+            "change_ns": self._nanoseconds("workload.change_interval"),
+            "rate": self._rate(),
+            "poisson": tenant["workload.arrivals"] == "poisson",
+            "read_share": tenant["workload.read_share"],
+            "zipf_millionths": generator_keys.is_zipf(tenant) and tenant["workload.zipf_theta"],
+            "window": spreads and buffers.window_bytes(tenant),
+            "huge_pages": spreads and tenant["workload.huge_pages"],
+            "adjacent": tenant["workload.extent_layout"] == "adjacent",
+            "processes": tenant["workload.processes"],
+            "file_per_job": tenant["workload.file_per_job"],
+            "primes": tenant["workload.prime"],
+            "has_timeline": bool(self._interval_ps()),
+            "background": tenant["background"],
         }
-        options = [flag for flag, given in flags.items() if given]
-        options += ["-d", str(tenant["workload.iodepth"]), "-e", str(workload_file.extents(tenant))]
-        for option, key in (("-r", "workload.revoke_at"), ("-c", "workload.change_interval")):
-            if tenant[key] != "never":
-                options += [option, str(tenant.number(key) // PS_PER_NS)]
-        names = ("bs", "file_size", "jobs", "ios", "warmup_ios")
-        numbers = (tenant.number(key) for key in (*(f"workload.{name}" for name in names), "seed"))
+        options = [f"--{name}={int(value)}" for name, value in fields.items()]
+        numbers = [tenant.number(f"workload.{name}") for name in ("bs", "file_size", "jobs")]
+        numbers += [self.count(), tenant.number("workload.warmup_ios"), tenant.number("seed")]
         return [*options, place, str(tenant["workload.rw"]), *map(str, numbers)]
+
+    def _nanoseconds(self, key: str) -> int:
+        return 0 if self.tenant[key] == "never" else self.tenant.number(key) // PS_PER_NS
+
+    def _rate(self) -> int:
+        given = self.tenant["workload.rate"]
+        return 0 if isinstance(given, str) else given
 
     def program_of(self, binary: Path, *told: str) -> Program:
         """Return the program that runs a build of the generator, which reads the keys `told`."""
@@ -166,7 +201,7 @@ class Generator(Workload):
             return 0
         # A request may touch one page more than it fills.
         written = self.operations() * (self.tenant.number("workload.bs") + FS_BLOCK)
-        return min(written, self.tenant.number("workload.file_size"))
+        return min(written, workload_file.span(self.tenant))
 
     # Accounting.
 
@@ -184,15 +219,20 @@ class Generator(Workload):
     def timings(self, region: Region, *, counts_pauses: bool = True) -> Timings:
         region.require_success("the load generator")
         demand = self.demand()
-        ios = self.tenant.number("workload.ios") * demand.jobs
-        return sample_stream.summarise(
+        timings = sample_stream.summarise(
             region,
             demand,
-            ios,
-            ios * self.operation_bytes(),
+            None if self.tenant["background"] else self.count() * demand.jobs,
+            lambda _, ios: ios * self.operation_bytes(),
             interval_ps=self._interval_ps(),
             counts_pauses=counts_pauses,
+            has_directions=self.has_directions,
         )
+        if not self._rate():
+            return timings
+        queue_ns = region.stats["workload.queue_ns"] / timings.ios
+        offered = self._rate() * demand.jobs
+        return dataclasses.replace(timings, offered_iops=offered, queue_ns=queue_ns)
 
     def requests(self, timings: Timings, stats: Stats) -> Requests | None:
         revoked = stats["shim.fallback.revoked"] if self._revokes() else 0
@@ -225,7 +265,9 @@ class Generator(Workload):
 
 def _count(tenant: Values) -> int | None:
     workload = Workload.of(tenant)
-    return workload.usual_count() if isinstance(workload, Generator) else None
+    if tenant["background"] or not isinstance(workload, Generator):
+        return None
+    return workload.usual_count()
 
 
 def _warm_up(tenant: Values) -> int | None:
@@ -233,4 +275,9 @@ def _warm_up(tenant: Values) -> int | None:
     return workload.warm_up() if isinstance(workload, Generator) else None
 
 
+def _inherits(tenant: Tenant, key: str) -> bool:
+    return not (key == "workload.ios" and tenant["background"])
+
+
+INHERITS.append(_inherits)
 WORKED_OUT.update({"workload.ios": _count, "workload.warmup_ios": _warm_up})

@@ -1,9 +1,14 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The keys of our load generator."""
 
-from vbasim._config.values import GUEST
-from vbasim_parameters.kinds import COUNT, FLAG, SIZE, TIME, Choice
+from collections.abc import Callable
+
+from vbasim._config.values import GUEST, Values
+from vbasim_parameters.kinds import COUNT, DECIMAL, FLAG, RATE, SIZE, TIME, Choice
 from vbasim_parameters.parameter import Parameter
+
+# A channel of Moneta-D has one fixed buffer, so these are all the other paths.
+_OWN_BUFFERS = ("vba", "raw", "kernel")
 
 # These say how many operations the jobs time.
 COUNTS = (
@@ -27,7 +32,21 @@ COUNTS = (
 # These describe the jobs, whatever their operations are.
 JOBS = (
     Parameter("seed", COUNT, "1", "Seeds the workload's offsets", limits=("0", "4294967295")),
-    Parameter("workload.jobs", COUNT, "1", "Jobs, sharing one file", limits=("1", "256")),
+    Parameter("workload.jobs", COUNT, "1", "Jobs: threads or processes", limits=("1", "256")),
+    Parameter(
+        "workload.rate",
+        RATE,
+        "none",
+        "Requests that arrive at each job in a second; with none, each follows the last one's end",
+        limits=("1", "100000000"),
+        keyword="none",
+    ),
+    Parameter(
+        "workload.arrivals",
+        Choice(("fixed", "poisson")),
+        "fixed",
+        "With workload.rate, whether the gaps between arrivals are equal or random",
+    ),
     Parameter(
         "workload.interval",
         TIME,
@@ -44,7 +63,50 @@ REQUESTS = (
         "workload.rw",
         Choice(("randread", "randwrite", "randrw", "read", "write", "rw")),
         "randread",
-        "The pattern, as in fio; the mixed ones are half reads",
+        "The pattern, as in fio; randrw and rw mix reads with writes",
+    ),
+    Parameter(
+        "workload.read_share",
+        COUNT,
+        "50",
+        "Per cent of a mixed pattern's requests that are reads",
+        limits=("0", "100"),
+    ),
+    Parameter(
+        "workload.distribution",
+        Choice(("uniform", "zipf")),
+        "uniform",
+        "How a random pattern draws its offsets",
+    ),
+    Parameter(
+        "workload.zipf_theta",
+        DECIMAL,
+        "0.99",
+        "With zipf, the block of rank k is drawn in proportion to 1 / k to this power",
+        "YCSB's constant",
+        limits=("0.01", "10"),
+    ),
+    Parameter(
+        "workload.file_per_job",
+        FLAG,
+        "false",
+        "Each job has a file of its own, and they do not share workload.dat",
+    ),
+    Parameter(
+        "workload.buffer_window",
+        SIZE,
+        "none",
+        "Memory over which each job's DMA buffers are spread at random; with none, it reuses them",
+        limits=("4KiB", "1GiB"),
+        keyword="none",
+        paths=_OWN_BUFFERS,
+    ),
+    Parameter(
+        "workload.huge_pages",
+        FLAG,
+        "false",
+        "The DMA buffers lie in pages of 2 MiB",
+        paths=_OWN_BUFFERS,
     ),
     Parameter("workload.bs", SIZE, "4KiB", "Bytes per request", limits=("512", "2MiB")),
     Parameter(
@@ -57,7 +119,7 @@ REQUESTS = (
         "workload.iodepth",
         COUNT,
         "1",
-        "Requests in flight per job, on an asynchronous path or by path=moneta's own calls",
+        "Requests in flight per job, on an asynchronous path or by the shim's own calls",
         limits=("1", "65536"),
     ),
     Parameter(
@@ -86,3 +148,23 @@ REQUESTS = (
         paths=("shim",),
     ),
 )
+
+
+def is_zipf(tenant: Values) -> bool:
+    return tenant["workload.distribution"] == "zipf" and _is_random(tenant)
+
+
+def _is_random(tenant: Values) -> bool:
+    return str(tenant["workload.rw"]).startswith("rand")
+
+
+# The keys that have an effect only with some values of others: those in words, and their test.
+NEEDS: dict[str, tuple[str, Callable[[Values], bool]]] = {
+    "workload.arrivals": ("workload.rate", lambda tenant: tenant["workload.rate"] != "none"),
+    "workload.read_share": (
+        "workload.rw=randrw or rw",
+        lambda tenant: str(tenant["workload.rw"]).endswith("rw"),
+    ),
+    "workload.distribution": ("a random workload.rw", _is_random),
+    "workload.zipf_theta": ("workload.distribution=zipf", is_zipf),
+}

@@ -12,7 +12,7 @@ from vbasim._machine.guest.program import Program
 from vbasim._machine.workloads import generator_keys
 from vbasim._machine.workloads.generator import Generator
 from vbasim._results.record import Region
-from vbasim._results.result_file import STAGES
+from vbasim._results.result_file import CLOSED_STAGES
 from vbasim._results.timings import Timings
 from vbasim_parameters.kinds import Choice
 from vbasim_parameters.parameter import Parameter
@@ -53,7 +53,7 @@ class Opens(Generator):
         return 0
 
     def program(self) -> Program:
-        counts = (str(self.tenant.number(each.key)) for each in generator_keys.COUNTS)
+        counts = map(str, (self.count(), self.tenant.number("workload.warmup_ios")))
         table = str(self.tenant["workload.file_table"])
         return Program([initrd.OPEN_TIMER, workload_file.NAME, table, *counts], self_marks=True)
 
@@ -67,4 +67,4 @@ class Opens(Generator):
             yield exactly("driver.cold_fmaps", requests.count if is_cold else 0)
 
     def breakdown(self, timings: Timings, stats: Stats, tsc_hertz: float) -> stages.Stages:
-        return dict.fromkeys(STAGES, 0.0) | {"software": timings.latency_ns["mean"]}
+        return dict.fromkeys(CLOSED_STAGES, 0.0) | {"software": timings.latency_ns["mean"]}

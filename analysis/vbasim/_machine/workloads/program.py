@@ -19,6 +19,7 @@ from vbasim._machine.guest.job import check_room
 from vbasim._machine.guest.program import Program, built
 from vbasim._machine.workloads.base import Workload
 from vbasim._results.record import Region
+from vbasim._results.samples import Latencies
 from vbasim._results.timings import PERCENTILES, Timings
 from vbasim_parameters.parameter import Parameter
 
@@ -98,6 +99,7 @@ class OwnProgram(Workload):
             iops=PS_PER_SECOND / region.elapsed_ps,
             latency_ns=dict.fromkeys(("mean", *PERCENTILES), region.elapsed_ps / PS_PER_NS),
             most_under_way=1,
+            latencies=Latencies.counted({region.elapsed_ps: 1}),
         )
 
     def requests(self, timings: Timings, stats: Stats) -> None:
@@ -112,4 +114,7 @@ class OwnProgram(Workload):
         return None
 
     def cautions(self, has_breakdown: bool) -> Iterator[str]:
-        yield "program: the latency is that of its whole run, up to its call of exit"
+        if self.tenant["background"]:
+            yield "program: it ran over and over, and its latency is the whole of that time"
+        else:
+            yield "program: the latency is that of its whole run, up to its call of exit"

@@ -15,11 +15,12 @@ from vbasim._config.units import FS_BLOCK, MIB
 from vbasim._config.value_kinds import FILE
 from vbasim._config.values import GUEST
 from vbasim._machine.guest import workload_file
-from vbasim._machine.guest.program import Program, built
+from vbasim._machine.guest.program import Program, built, own_path
 from vbasim._machine.workloads import sample_stream, traces
 from vbasim._machine.workloads.base import Workload
 from vbasim._machine.workloads.traces import Request
 from vbasim._results.record import Region
+from vbasim._results.samples import Kind
 from vbasim._results.timings import Timings
 from vbasim_parameters.kinds import FLAG, SIZE
 from vbasim_parameters.parameter import Parameter
@@ -98,6 +99,14 @@ class Replay(Workload):
         for index in sorted(used):
             yield "read", index * blocks // extents * FS_BLOCK, block
 
+    def _count(self) -> int | None:
+        """In the background it repeats the trace until it is stopped."""
+        return None if self.tenant["background"] else len(self._only(*_TRANSFERS))
+
+    def _bytes_of(self, kind: Kind, count: int) -> int:
+        lengths = [each.length for each in self._only(_TRANSFERS[kind])]
+        return count // len(lengths) * sum(lengths) + sum(lengths[: count % len(lengths)])
+
     def program(self) -> Program:
         requests, untimed = self._only(*_ACTIONS), list(self._warm_up())
         packed = [_REQUEST.pack(0, *extent, _ACTIONS.index(action)) for action, *extent in untimed]
@@ -106,9 +115,11 @@ class Replay(Workload):
             due = max(0, each.microseconds - requests[0].microseconds) * scale
             length = each.length if each.action in _TRANSFERS else 0
             packed.append(_REQUEST.pack(due, each.offset, length, _ACTIONS.index(each.action)))
+        place = own_path(self.tenant, _LIST)
+        timed = self._count() or sample_stream.background_room(self.tenant)
         return Program(
-            [_REPLAYER, workload_file.NAME, _LIST, str(len(untimed))],
-            {_REPLAYER: built("replayer"), _LIST: b"".join(packed)},
+            [_REPLAYER, workload_file.NAME, place, str(len(untimed)), str(timed)],
+            {_REPLAYER: built("replayer"), place: b"".join(packed)},
             self_marks=True,
         )
 
@@ -118,10 +129,9 @@ class Replay(Workload):
 
     def timings(self, region: Region) -> Timings:
         region.require_success("the replay")
-        lengths = [each.length for each in self._only(*_TRANSFERS)]
         has_syncs = bool(self._only("sync", "datasync"))
         return dataclasses.replace(
-            sample_stream.summarise(region, self.demand(), len(lengths), sum(lengths)),
+            sample_stream.summarise(region, self.demand(), self._count(), self._bytes_of),
             has_other_commands=has_syncs or region.stats["driver.metadata_bytes"] > 0,
         )
 
@@ -131,7 +141,7 @@ class Replay(Workload):
         yield from super().cautions(has_breakdown)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _laid_out(path: Path, _stamp: object) -> list[Request]:
     """Put the used part of each of the trace's files or devices after that of the one before."""
     requests = traces.read(path)

@@ -13,6 +13,7 @@ _WITH_ENGINES = "pathgen"
 class ReadsAndWrites(Generator):
     name = DEFAULT
     drives_engines = True
+    has_directions = True
 
     def targets(self) -> list[str]:
         return [_WITH_ENGINES] if self.path.engine else []

@@ -43,7 +43,7 @@ def _draw_metric(axes: Axes, part: Part, points: Sequence[Point], name: str) -> 
     values = [each[name] for each in metrics.evaluate(points, [name])]
     configs = [point.config for point in points]
     series.draw(axes, list(zip(configs, values, strict=True)), part.x, part.axes)
-    axes.set_ylabel(labels.capitalised(metrics.METRICS[name].title))
+    axes.set_ylabel(labels.capitalised(metrics.title(name)))
 
 
 def _draw_stages(axes: Axes, part: Part, points: Sequence[Point], _: str) -> None:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # Lines differ in their markers as well as their colours, so that they can be printed in grey.
-_MARKERS = "osD^vP*X<>ph"
+MARKERS = "osD^vP*X<>ph"
 
 
 def draw(
@@ -77,7 +77,7 @@ def _draw_line(
         list(samples),
         [fmean(each) for each in samples.values()],
         errors if any(errors) else None,
-        fmt=_MARKERS[index % len(_MARKERS)] + ("-" if key_axis.are_numbers(places) else ""),
+        fmt=MARKERS[index % len(MARKERS)] + ("-" if key_axis.are_numbers(places) else ""),
         capsize=3,
         color=colour,
         label=name,

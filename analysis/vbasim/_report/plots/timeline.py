@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vbasim._report import labels
+from vbasim._report.plots import details
 from vbasim._report.plots.canvas import MOST_LEGEND_ENTRIES, canvas, group_thousands, title
 from vbasim._results.point_folder import Point
 
@@ -15,15 +16,21 @@ _PS_PER_MS = 10**9
 
 def draw(points: Sequence[Point], varied: Sequence[str], path: Path) -> None:
     """Plot each point that has a timeline, and mark its revocation."""
-    lines = [(p.config, iops) for p in points if p.result and (iops := p.result.timeline_iops)]
-    names = labels.of_points([config for config, _ in lines], varied or ["path"])
+    titles = labels.of_points([point.config for point in points], varied or ["path"])
+    lines = [
+        (details.of_tenant(name, tenant.name, tenants), tenant, iops)
+        for name, point in zip(titles, points, strict=True)
+        if point.result and (tenants := point.result.tenants)
+        for tenant in point.config.tenants
+        if (iops := tenants[tenant.name]["timeline_iops"])
+    ]
     with canvas(path, 7, 4.2) as figure:
         axes = figure.add_subplot()
-        for name, (config, iops) in zip(names, lines, strict=True):
+        for name, config, iops in lines:
             step = config.number("workload.interval") / _PS_PER_MS
             edges = [index * step for index in range(len(iops) + 1)]
             axes.stairs(iops, edges, baseline=None, linewidth=1.5, label=labels.shortened(name))
-        moments = {config["workload.revoke_at"] for config, _ in lines} - {"never"}
+        moments = {config["workload.revoke_at"] for _, config, _ in lines} - {"never"}
         for index, moment in enumerate(sorted(map(int, moments))):
             name = "" if index else "Another process opens the file"
             axes.axvline(moment / _PS_PER_MS, color="0.4", linestyle=":", label=name)

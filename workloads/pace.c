@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: BSD-3-Clause
+
+#include "workloads/pace.h"
+
+#include <stdio.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+
+#include "workloads/support.h"
+
+enum
+{
+    // A job sleeps through a long gap, but wakes this early and then spins, so
+    // that waking is no part of a request's latency.
+    SPIN_NS = 20000,
+    // A background job's further samples take pages as they need them.
+    TOUCHED_IN_BACKGROUND = 1 << 16,
+    WORDS_AT_ONCE = 7 * 512,
+};
+
+void
+pace_draw_arrival(struct pace *pace)
+{
+    pace->arrival =
+        pace->started + (uint64_t)(int64_t)arrivals_next(&pace->arrivals);
+}
+
+void
+pace_wait_until(uint64_t time)
+{
+    for (uint64_t present; (present = now()) < time;) {
+        if (time - present > 2UL * SPIN_NS)
+            sleep_until(time - SPIN_NS);
+    }
+}
+
+static uint64_t
+detail_room(const struct workload *workload)
+{
+    return workload->has_timeline
+               ? workload->ios
+               : MIN(workload->ios, VBA_MOST_TRACED / workload->jobs);
+}
+
+struct pace *
+paces_create(const struct workload *workload)
+{
+    // By default, Linux may end a sleep 50 us late.
+    if (workload->rate)
+        prctl(PR_SET_TIMERSLACK, 1);
+    struct pace *paces = allocate_shared(workload->jobs * sizeof *paces);
+    for (uint64_t job = 0; job < workload->jobs; ++job)
+        paces[job] = (struct pace){
+            .workload = workload,
+            .job = job,
+            .arrivals = arrivals_of(workload, job),
+            .samples = allocate_shared(workload->ios * sizeof(uint64_t)),
+            .details = allocate_shared(detail_room(workload) *
+                                       sizeof(struct detail))};
+    return paces;
+}
+
+void
+pace_touch(const struct pace *pace)
+{
+    const struct workload *workload = pace->workload;
+    const uint64_t most = workload->background
+                              ? MIN(workload->ios, TOUCHED_IN_BACKGROUND)
+                              : workload->ios;
+    memset(pace->samples, 0, most * sizeof *pace->samples);
+    memset(pace->details, 0,
+           MIN(most, detail_room(workload)) * sizeof *pace->details);
+}
+
+struct pace *
+pace_of_only_job(uint64_t ios)
+{
+    static struct workload workload;
+    workload = workload_defaults();
+    workload.ios = ios;
+    workload.background = control_is_background();
+    struct pace *pace = paces_create(&workload);
+    pace_touch(pace);
+    return pace;
+}
+
+static void
+start_phase(struct pace *pace, uint64_t count)
+{
+    pace->left = count;
+    pace->count = pace->waited = 0;
+    if (pace_is_open(pace))
+        arrivals_begin(&pace->arrivals, pace->workload, pace->job,
+                       pace->is_endless ? 0 : count);
+    pace->started = now();
+}
+
+void
+pace_warm_up(struct pace *pace, uint64_t count)
+{
+    start_phase(pace, count);
+}
+
+// A background job makes one request at least, however soon the others end.
+void
+pace_begin(struct pace *pace)
+{
+    const struct workload *workload = pace->workload;
+    pace->is_endless = workload->background;
+    pace->room = workload->ios;
+    pace->detail_room = detail_room(workload);
+    start_phase(pace, pace->is_endless ? 1 : workload->ios);
+}
+
+void
+pace_end(struct pace *pace)
+{
+    pace->finished = now();
+    if (pace->count > pace->room)
+        errx(1, "its samples have filled their room; raise guest.memory");
+}
+
+static uint64_t words[WORDS_AT_ONCE];
+static size_t word_count;
+
+static void
+flush_words(void)
+{
+    control_send(VBA_STREAM_SAMPLES, words, word_count * sizeof *words);
+    word_count = 0;
+}
+
+static void
+send_word(uint64_t word)
+{
+    words[word_count++] = word;
+    if (word_count == WORDS_AT_ONCE)
+        flush_words();
+}
+
+// Returns the sum of the latencies.
+static uint64_t
+send_samples(const struct pace *pace, uint64_t origin, bool traces)
+{
+    const uint64_t job = pace->job;
+    const bool has_ends = traces || pace->workload->has_timeline;
+    uint64_t total = 0;
+    for (uint64_t i = 0; i < pace->count; ++i) {
+        send_word(pace->samples[i] | vba_sample(VBA_SAMPLE_READ, job, 0));
+        total += pace->samples[i] % (1ULL << VBA_SAMPLE_VALUE_BITS);
+        if (!has_ends || i >= pace->detail_room)
+            continue;
+        const struct detail *detail = &pace->details[i];
+        send_word(vba_sample(VBA_SAMPLE_END, job, detail->end - origin));
+        if (traces) {
+            send_word(vba_sample(VBA_SAMPLE_WAIT, job, detail->wait));
+            send_word(vba_sample(VBA_SAMPLE_OFFSET, job, detail->offset));
+        }
+    }
+    return total;
+}
+
+static void
+send_counter(const char *name, uint64_t value)
+{
+    control_count(name, 0);
+    control_count(name, value);
+}
+
+void
+paces_report(const struct pace *paces)
+{
+    const struct pace *const end = paces + paces->workload->jobs;
+    struct pace all = {.started = UINT64_MAX};
+    for (const struct pace *pace = paces; pace < end; ++pace) {
+        all.started = MIN(all.started, pace->started);
+        all.finished = MAX(all.finished, pace->finished);
+        all.count += pace->count;
+        all.waited += pace->waited;
+        all.last_wait += pace->last_wait;
+    }
+    const bool traces = timing_report(all.started, all.finished);
+    uint64_t total = 0;
+    for (const struct pace *pace = paces; pace < end; ++pace)
+        total += send_samples(pace, all.started, traces);
+    flush_words();
+    if (pace_is_open(paces)) {
+        send_counter(VBA_QUEUE_COUNTER, all.waited);
+        send_counter(VBA_BACKLOG_COUNTER, all.last_wait);
+    }
+    printf("%lu requests, mean latency %lu ns\n", all.count,
+           total / MAX(all.count, 1) / PS_PER_NS);
+}
