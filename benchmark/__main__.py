@@ -16,6 +16,7 @@ from .rig import Figure, Rig, SkipError
 _MEASURES = {
     "bench": rates.bench,
     "qemu": rates.qemu,
+    "qemu-cores": scaling.guest_cores,
     "gem5-share": gem5.share,
     "gem5-point": gem5.point,
     "gem5-boot": gem5.boot,

@@ -23,6 +23,13 @@ def cores(rig: Rig) -> Iterator[Figure]:
         yield Figure(name, one / two, "times", least=1.8, detail=f"{one:.1f} and {two:.1f} s")
 
 
+def guest_cores(rig: Rig) -> Iterator[Figure]:
+    for path in ("bypassd", "sync"):
+        settings = {"path": path, "workload.jobs": 20}
+        (seconds,) = rig.best(rig.requests(settings)(1000))
+        yield Figure(f"`qemu`, 20,000 requests on 20 cores, `{path}`", seconds, "s", most=20)
+
+
 def growth(rig: Rig) -> Iterator[Figure]:
     def runs(settings: Settings, key: str, size: int) -> list[Command]:
         sized = [{**settings, key: value} for value in (size, 10 * size)]

@@ -20,6 +20,9 @@ BUSY_MONETA = {**BUSY, **MONETA}
 # Caches that are too small for what a run uses, so that their policy matters.
 SMALL_IOTLB = {"iommu.iotlb_entries": 3, "iommu.cache_ftes": True, "workload.file_size": "16k"}
 SMALL_ATC = {"ssd.atc_entries": 3, "workload.jobs": 4, "workload.rw": "randrw"}
+# Three tenants of three priorities contend for the drive.
+RANKED = {**BENCH, "workload.jobs": 4, "ssd.command_slots": 2, "moneta.physical_tags": 2}
+RANKED |= {f"tenant.{name}.priority": name for name in ("high", "medium", "low")}
 
 # Another value for each key, and a run whose latency it moves.
 TIMED = {
@@ -41,6 +44,11 @@ TIMED = {
     "ssd.atc_entries": (8, WRITES),
     "ssd.atc_policy": ("fifo", {**BENCH, **SMALL_ATC}),
     "ssd.command_slots": (4, BUSY),
+    "ssd.arbitration": ("oldest_first", RANKED),
+    "ssd.high_weight": (2, RANKED),
+    "ssd.medium_weight": (2, RANKED),
+    "ssd.low_weight": (2, RANKED),
+    "moneta.arbitration": ("round_robin", {**RANKED, **MONETA}),
     "ssd.command_time": ("300ns", BENCH),
     "media.model": ("ring", BENCH),
     "media.read_latency": ("2us", BENCH),
@@ -65,6 +73,9 @@ TIMED = {
     "app.cache_size": ("1MiB", {**DATABASE, "workload.warmup_ios": 400}),
     "app.page_size": ("1k", DATABASE),
     "app.value_size": (100, DATABASE),
+    "workload.buffer_window": ("1M", WRITES),
+    "workload.rate": ("1M", BENCH),
+    "qemu.quantum": ("1us", {"path": "io_uring", "io_uring.sq_poll": True}),
     "qemu.instruction_rate": ("3GHz", {}),
 }
 
@@ -96,7 +107,7 @@ ELSEWHERE = {
 
 
 def test_every_size_time_rate_and_hardware_parameter_is_here():
-    kinds = ("size", "time", "bandwidth", "frequency")
+    kinds = ("size", "time", "bandwidth", "frequency", "rate")
     measures = {key.name for key in vbasim.params() if key.type in kinds}
     assert {*TIMED, *SEEN, *ELSEWHERE} == measures | {p.key for p in hardware.PARAMETERS}
 

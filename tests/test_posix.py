@@ -40,6 +40,8 @@ def compare_traces(programs, tmp_path, arguments, settings, shim_only):
         ("3 3 200 3 1", {"ssd.block_size": "4k"}, CACHED),
         slow("4 3 60 2 2", {"cpu.cores": 2}, DEBUG | OPTIMISED | CACHED),
         ("1 3 100 2 2", {"cpu.cores": 2}, {"path": "mediated"}),
+        ("5 3 40 4 4", {"cpu.cores": 16}, {}),
+        ("5 3 40 4 4", {"cpu.cores": 16}, MONETA),
         ("1 3 150 2 2", {"cpu.cores": 2}, MONETA),
         ("2 3 200 1 3", {"cpu.cores": 3}, MONETA | CRAMPED | FORWARD),
         ("3 3 200 3 1", {"ssd.block_size": "4k"}, MONETA | SLEEP | {"moneta.allocation": 0}),

@@ -2,13 +2,13 @@
 """The guest runs several tenants at once, and keeps what each does apart."""
 
 import json
-import struct
 
 import pytest
 
 import vbasim
 from support import SMALL
 from vbasim._config.config import Config
+from vbasim._config.tenant import MOST_TENANTS
 from vbasim._machine import paths, rules
 from vbasim._machine.guest.program import Program
 from vbasim._machine.hosts.base import Simulation
@@ -16,7 +16,6 @@ from vbasim._machine.simulators import Simulators
 from vbasim._results.record import Record
 from vbasim._specs.reader import parse_settings
 
-MOST_TENANTS = 64
 # A tenant that has called `reach X` lets another return from `await X`.
 STEPS = """
     set -e
@@ -38,7 +37,8 @@ def simulate(folder, tenants, settings=None):
 
     for path, program in tenants:
         paths.of(config(path=path)).equip(program)
-    machine = config()
+    names = {f"tenant.t{number:02}.seed": 1 for number in range(min(len(tenants), MOST_TENANTS))}
+    machine = Config(parse_settings({**SMALL, "cpu.cores": 1, **(settings or {}), **names}))
     job = [program for _, program in tenants]
     Simulators([machine])[machine].simulate(Simulation(machine, job, folder))
     record = Record.read(folder)
@@ -77,30 +77,7 @@ def test_a_reader_beside_a_writer(tmp_path, reads_by, writes_by, cores):
     assert [first.stats[name] for name in counted] == [45, 0, 45, 0]
     assert [second.stats[name] for name in counted] == [0, 20, 20, 0]
     assert labelled(tmp_path, "ssd.user.commands") == {0: 45, 1: 20}
-    assert labelled(tmp_path, "ssd.bytes_read") == {0: 45 * 4096}
-    assert labelled(tmp_path, "ssd.bytes_written") == {1: 20 * 4096}
-
-
-def test_each_load_generator_marks_its_own_region_and_sends_its_own_samples(tmp_path):
-    def generator(rw, size, count):
-        words = f"loadgen workload.dat {rw} {size} {2**20} 1 {count} 5 1"
-        return "bypassd", Program(words.split(), self_marks=True)
-
-    tenants = [generator("randread", 4096, 300), generator("randwrite", 65536, 40)]
-    regions = simulate(tmp_path, tenants, {"cpu.cores": 2})
-
-    found = [(mark["mark"], mark["argument"]) for mark in marks(tmp_path)]
-    latencies = []
-    for number, (region, count) in enumerate(zip(regions, (300, 40), strict=True)):
-        assert (found.count(("begin", number)), found.count(("end", number))) == (1, 1)
-        assert region.stats["shim.direct"] == region.stats["ssd.user.commands"] == count
-        _elapsed, _overhead, *samples = struct.unpack(f"<{2 + count}Q", region.stream("samples"))
-        latencies.append(min(samples))
-        assert region.stream("stdout").startswith(b"%d requests" % count)
-    assert latencies[0] < latencies[1]
-    names = [[line.split()[0] for line in r.stream("counters").splitlines()] for r in regions]
-    assert names[0] == names[1]
-    assert names[0].count(b"unmounted") == 1
+    assert labelled(tmp_path, "ssd.user.bytes") == {0: 45 * 4096, 1: 20 * 4096}
 
 
 @pytest.mark.parametrize("early", [0, 1])

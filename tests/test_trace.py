@@ -10,6 +10,8 @@ import vbasim
 from support import DEVICE_STAGES, on
 
 FEW = {"workload.ios": 20, "workload.warmup_ios": 5}
+# The trace's processes.
+DRIVE, REQUESTS = 1, 3
 
 
 def traced(folder, settings):
@@ -27,10 +29,14 @@ def test_the_slices_are_the_results_stages_and_the_walkers_reads(tmp_path, host)
     for stage in DEVICE_STAGES:
         total = sum(each["args"]["ps"] for each in slices if each["name"] == stage)
         assert total == result.stats[f"ssd.user.{stage}_ps"]
-    counts = Counter(each["name"] for each in slices)
+    counts = Counter(each["name"] for each in slices if each["pid"] != REQUESTS)
     for name in ("read", "VBA", "buffer", "PASID entry", "PML4E", "PDPTE", "PDE", "FTE"):
         assert counts[name] == 20, name
-    assert sum(event["ph"] == "s" for event in events) == 40
+    assert sum(event["ph"] == "s" for event in events) == 60
+    software = sum(each["args"]["ps"] for each in slices if each["name"] == "software") / 20_000
+    assert software == pytest.approx(
+        result.breakdown_ns["software"] + result.breakdown_ns["copy"], abs=2
+    )
     assert result.latency_ns == vbasim.run(settings=FEW | settings).latency_ns
 
 
@@ -43,7 +49,7 @@ def test_slices_nest_on_every_track(tmp_path, settings):
     """Perfetto drops a slice that overlaps another without lying within it."""
     load = {"host": "bench", "workload.rw": "randrw", "workload.bs": "32k"}
     result, events, slices = traced(tmp_path, load | settings)
-    assert sum(each["name"] in ("read", "write") for each in slices) == result.ios
+    assert sum(each["name"] in ("read", "write") for each in slices) == 2 * result.ios
     stacks = {event["tid"]: [] for event in events if event["name"] == "thread_name"}
     for each in slices:
         begin, stack = round(each["ts"] * 1000), stacks[each["tid"]]
@@ -52,6 +58,28 @@ def test_slices_nest_on_every_track(tmp_path, settings):
             stack.pop()
         assert not stack or end <= stack[-1]
         stack.append(end)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"workload.jobs": 4},
+        {"path": "libaio", "workload.iodepth": 4, "workload.ios": 80, "workload.rw": "randrw"},
+        {"host": "bench", "path": "moneta", "workload.jobs": 6, "workload.rate": "200k"},
+    ],
+    ids=str,
+)
+def test_each_command_has_the_identity_of_its_request(tmp_path, settings):
+    """The file is one extent, so a command's address is its request's offset and a constant."""
+    result, _, slices = traced(tmp_path, {"workload.file_size": "64M", **settings})
+    whole = [each for each in slices if each["name"] in ("read", "write")]
+    requests = {each["args"]["request"]: each for each in whole if each["pid"] == REQUESTS}
+    commands = {each["args"]["request"]: each for each in whole if each["pid"] == DRIVE}
+    assert sorted(requests) == sorted(commands) == list(range(result.ios))
+    unit = 512 if settings.get("path") == "libaio" else 1
+    pairs = [(commands[number], requests[number]) for number in requests]
+    assert len({int(c["args"]["address"], 16) * unit - r["args"]["offset"] for c, r in pairs}) == 1
+    assert all(c["name"] == r["name"] and c["ts"] >= r["ts"] - 0.002 for c, r in pairs)
 
 
 @pytest.mark.usefixtures("store")

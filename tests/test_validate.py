@@ -21,7 +21,10 @@ from vbasim._specs.reader import resolve
 SAVED = ROOT / "baselines/validation.json"
 # The default machine of gem5, with the shim and with the kernel's interrupts.
 SHORT = ("gain-gem5",)
-SLOW = ("wiredtiger", "wiredtiger-d")
+SLOW = (
+    *("wiredtiger", "wiredtiger-d", "wiredtiger-threads", "berkeleydb-btree", "berkeleydb-hash"),
+    *("threads-meet", "threads-polled", "writers-ahead", "crowded-few"),
+)
 FIGURES = (*range(5, 12), 13, 14, 15)
 
 

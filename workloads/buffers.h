@@ -18,10 +18,10 @@ buffers_create(const struct workload *workload, uint64_t job, uint64_t depth,
     if (workload->huge_pages) {
         memory = mmap(NULL, window_bytes(window, WINDOW_HUGE_PAGE),
                       PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB | MAP_POPULATE,
-                      -1, 0);
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB, -1, 0);
         if (memory == MAP_FAILED)
             errx(1, "out of huge pages; raise guest.memory");
+        window_dirty(window, memory, WINDOW_HUGE_PAGE);
     } else {
         memory = allocate(window_bytes(window, PATTERN_BLOCK));
     }

@@ -38,47 +38,51 @@ create_inode(ext2_filsys fs, const char *name, uint64_t size)
 }
 
 // The files lie at the end of the file system, the first one last.
+static struct ext2fs_extent
+extent_of(ext2_filsys fs, const struct workload *file, uint64_t index,
+          uint64_t which)
+{
+    const blk64_t first =
+        ext2fs_blocks_count(fs->super) - (index + 1) * pattern_file_span(file);
+    const struct file_extent extent = pattern_extent(file, which);
+    return (struct ext2fs_extent){.e_lblk = extent.logical,
+                                  .e_pblk = first + extent.physical,
+                                  .e_len = extent.length};
+}
+
+static void
+claim_blocks(ext2_filsys fs, const struct workload *file, uint64_t index)
+{
+    for (uint64_t i = 0; i < file->extents; ++i) {
+        const struct ext2fs_extent extent = extent_of(fs, file, index, i);
+        if (!ext2fs_test_block_bitmap_range2(fs->block_map, extent.e_pblk,
+                                             extent.e_len))
+            errx(1, "the end of the file system is not free");
+        ext2fs_block_alloc_stats_range(fs, extent.e_pblk, extent.e_len, 1);
+    }
+}
+
 static void
 lay_out(ext2_filsys fs, ext2_ino_t number, const struct workload *file,
         uint64_t index)
 {
-    const uint64_t blocks = pattern_blocks(file);
-    const uint64_t count = file->extents;
-    const blk64_t first =
-        ext2fs_blocks_count(fs->super) - (index + 1) * pattern_file_span(file);
-    if (!ext2fs_test_block_bitmap_range2(fs->block_map, first, blocks + count))
-        errx(1, "the end of the file system is not free");
-
-    // Claim all the data blocks first: the tree's own blocks must go
-    // elsewhere.
-    struct ext2fs_extent *extents = calloc(count, sizeof *extents);
-    if (!extents)
-        errx(1, "out of memory");
-    for (uint64_t i = 0; i < count; ++i) {
-        const struct file_extent extent = pattern_extent(file, i);
-        extents[i] = (struct ext2fs_extent){.e_lblk = extent.logical,
-                                            .e_pblk = first + extent.physical,
-                                            .e_len = extent.length};
-        ext2fs_block_alloc_stats_range(fs, extents[i].e_pblk, extents[i].e_len,
-                                       1);
-    }
-
     ext2_extent_handle_t tree = NULL;
     check(ext2fs_extent_open(fs, number, &tree), "opening the extent tree");
-    for (uint64_t i = 0; i < count; ++i) {
+    for (uint64_t i = 0; i < file->extents; ++i) {
+        struct ext2fs_extent extent = extent_of(fs, file, index, i);
         check(ext2fs_extent_insert(tree, i ? EXT2_EXTENT_INSERT_AFTER : 0,
-                                   &extents[i]),
+                                   &extent),
               "adding an extent");
         check(ext2fs_extent_fix_parents(tree), "updating the extent tree");
-        check(ext2fs_extent_goto(tree, extents[i].e_lblk),
+        check(ext2fs_extent_goto(tree, extent.e_lblk),
               "finding the last extent");
     }
     ext2fs_extent_free(tree);
-    free(extents);
 
     struct ext2_inode inode;
     check(ext2fs_read_inode(fs, number, &inode), "reading the inode");
-    check(ext2fs_iblk_add_blocks(fs, &inode, blocks), "counting blocks");
+    check(ext2fs_iblk_add_blocks(fs, &inode, pattern_blocks(file)),
+          "counting blocks");
     check(ext2fs_write_inode(fs, number, &inode), "writing the inode");
 }
 
@@ -105,7 +109,11 @@ main(int argc, char **argv)
                                   .extents = count,
                                   .adjacent =
                                       strcmp(argv[5], "adjacent") == 0};
-    for (uint64_t i = 0; i < strtoull(argv[6], NULL, 10); ++i)
+    const uint64_t files = strtoull(argv[6], NULL, 10);
+    // The data's blocks come first, so that the trees' own go elsewhere.
+    for (uint64_t i = 0; i < files; ++i)
+        claim_blocks(fs, &file, i);
+    for (uint64_t i = 0; i < files; ++i)
         lay_out(fs, create_inode(fs, file_of_job(argv[2], i), size), &file, i);
     if (argc == 8)
         zeros_store(fs, argv[7]);

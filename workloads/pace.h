@@ -101,14 +101,17 @@ pace_record(struct pace *pace, struct access access, uint64_t arrival,
             uint64_t start, uint64_t end)
 {
     const uint64_t index = pace->count++;
-    const uint64_t wait = arrival ? start - arrival : 0;
-    pace->waited += pace->last_wait = wait;
+    if (arrival) {
+        pace->waited += pace->last_wait = start - arrival;
+        start = arrival;
+    }
     if (index < pace->room)
         pace->samples[index] =
             vba_sample(access.write ? VBA_SAMPLE_WRITE : VBA_SAMPLE_READ, 0,
-                       (end - start + wait) * PS_PER_NS);
+                       (end - start) * PS_PER_NS);
     if (index < pace->detail_room)
-        pace->details[index] = (struct detail){end, wait, access.offset};
+        pace->details[index] =
+            (struct detail){end, pace->last_wait, access.offset};
 }
 
 // For the program that runs the jobs. In the background, workload->ios is the

@@ -149,7 +149,7 @@ pattern_mixes_in_a_write(struct pattern *pattern, uint64_t draw)
                : pattern_random(pattern) % 100 >= pattern->read_share;
 }
 
-static inline struct access
+static inline __attribute__((always_inline)) struct access
 pattern_next(struct pattern *pattern)
 {
     const uint64_t draw = pattern_random(pattern);

@@ -44,6 +44,14 @@ window_bytes(const struct window *window, uint64_t page)
     return (window->count * window->stride + page - 1) / page * page;
 }
 
+// The IOMMU lets a drive write only to pages that the CPU has written.
+static inline void
+window_dirty(const struct window *window, void *memory, uint64_t page)
+{
+    for (uint64_t at = 0; at < window_bytes(window, page); at += page)
+        ((volatile char *)memory)[at] = 0;
+}
+
 static inline void
 window_place(struct window *window, uint64_t base, uint32_t *numbers)
 {

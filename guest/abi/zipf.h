@@ -76,8 +76,8 @@ zipf_rank(const struct zipf *zipf, uint64_t *state)
     }
 }
 
-// Returns an item, from 0.
-static inline uint64_t
+// Returns an item, from 0. Inlining it would slow the uniform patterns down.
+static __attribute__((noinline, unused)) uint64_t
 zipf_item(const struct zipf *zipf, uint64_t *state)
 {
     return zipf_rank(zipf, state) * zipf->step % zipf->count;

@@ -31,10 +31,10 @@ spread_open(void)
         window_plan(window_size, window_request, 1, gettid());
     const size_t bytes = window_bytes(&plan, page_bytes());
     struct window *window = unforked_memory(own_bytes(&plan));
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE |
-                            (uses_huge_pages ? MAP_HUGETLB : 0),
-                        -1, 0);
+    void *memory =
+        mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | (uses_huge_pages ? MAP_HUGETLB : 0),
+             -1, 0);
     if (!window || memory == MAP_FAILED ||
         madvise(memory, bytes, MADV_DONTFORK) != 0) {
         dprintf(STDERR_FILENO,
@@ -42,6 +42,7 @@ spread_open(void)
         _exit(1);
     }
     *window = plan;
+    window_dirty(window, memory, page_bytes());
     window_place(window, (uintptr_t)memory, (uint32_t *)(window + 1));
     return window;
 }

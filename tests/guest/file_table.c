@@ -24,7 +24,7 @@ static bool
 maps(uint64_t vba, const char *expected)
 {
     return allows(VBA_NVME_READ, vba) &&
-           memcmp(ring_buffer(&ring), expected, BLOCK) == 0;
+           memcmp(ring.buffer, expected, BLOCK) == 0;
 }
 
 // Leaves old data in the blocks that the next file will get.
@@ -121,7 +121,7 @@ processes_share_leaves_but_not_rights(void)
     }
     CHECK(read(ready[0], &byte, 1) == 1 &&
           driver_count("table_pages") == before + 2);
-    memcpy(ring_buffer(&ring), contents, BLOCK);
+    memcpy(ring.buffer, contents, BLOCK);
     CHECK(allows(VBA_NVME_WRITE, vba) &&
           pwrite(fd, contents, BLOCK, 4 * MIB) == BLOCK);
     CHECK(write(go[1], "", 1) == 1 && status_of(child) == 0);

@@ -42,7 +42,7 @@ scribble(const struct ring *ring, uint64_t vba)
             fill_randomly((char *)&sq[i], sizeof sq[i]);
     }
     uint64_t *list = (uint64_t *)(ring->base + VBA_QUEUE_PRP_LIST);
-    list[below(32)] = near((uint64_t)ring_buffer(ring));
+    list[below(32)] = near((uint64_t)ring->buffer);
     fill_randomly(ring->base + VBA_QUEUE_CQ + below(60) * 16, 16);
 
     for (int i = 0; i < 16; ++i) {
@@ -91,7 +91,7 @@ attack(long rounds)
               ring_open(&ring, fd));
         for (int i = 0; i < 4; ++i)
             scribble(&ring, mapping.map.vba);
-        CHECK(!memmem(ring_buffer(&ring), BLOCK, "secret", 6));
+        CHECK(!memmem(ring.buffer, BLOCK, "secret", 6));
         corrupt(fd, &mapping);
         ring_close(&ring);
         CHECK(munmap((void *)mapping.map.vba, mapping.map.length) == 0);

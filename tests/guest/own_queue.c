@@ -29,12 +29,11 @@ static struct
 static void
 attempt(const char *name, uint8_t opcode, uint64_t vba, uint64_t buffer)
 {
-    memcpy(ring_buffer(&ring), marker, BLOCK);
+    memcpy(ring.buffer, marker, BLOCK);
     struct vba_nvme_command command = one_block(&ring, opcode, vba);
     command.prp1 = buffer ? buffer : command.prp1;
     const uint16_t status = ring_execute(&ring, &command);
-    CHECK(status == VBA_NVME_OK ||
-          memcmp(ring_buffer(&ring), marker, BLOCK) == 0);
+    CHECK(status == VBA_NVME_OK || memcmp(ring.buffer, marker, BLOCK) == 0);
 
     char fault[256] = "";
     CHECK(pread(fault_log, fault, sizeof fault - 1, 0) >= 0);
@@ -178,7 +177,7 @@ attack(uint64_t secret_lba)
     CHECK(ring_open(&ring, writable));
 
     attempt("own file", VBA_NVME_READ, vba, 0);
-    CHECK(memcmp(ring_buffer(&ring), contents, BLOCK) == 0);
+    CHECK(memcmp(ring.buffer, contents, BLOCK) == 0);
     attempt("raw LBA", VBA_NVME_READ, secret_lba, 0);
     attempt("raw LBA, written", VBA_NVME_WRITE, secret_lba, 0);
     attempt("raw offset", VBA_NVME_WRITE, secret_lba * block_size, 0);
@@ -188,7 +187,7 @@ attack(uint64_t secret_lba)
     attempt("its doorbell", VBA_NVME_READ, vba,
             victim.buffer - VBA_QUEUE_BUFFER);
     attempt("past the end", VBA_NVME_READ, vba + BLOCK, 0);
-    attempt("memory as file", VBA_NVME_READ, (uint64_t)ring_buffer(&ring), 0);
+    attempt("memory as file", VBA_NVME_READ, (uint64_t)ring.buffer, 0);
     attempt("read-only, read", VBA_NVME_READ, read_only_vba, 0);
     attempt("read-only, written", VBA_NVME_WRITE, read_only_vba, 0);
     attempt("read-only, zeroed", VBA_NVME_WRITE_ZEROES, read_only_vba, 0);
@@ -218,7 +217,7 @@ main(void)
     struct ring own;
     CHECK(ring_open(&own, secret));
     victim.vba = map.vba;
-    victim.buffer = (uint64_t)ring_buffer(&own);
+    victim.buffer = (uint64_t)own.buffer;
     struct vba_nvme_command command = one_block(&own, VBA_NVME_READ, map.vba);
     CHECK(ring_execute(&own, &command) == VBA_NVME_OK);
     // This waits in its queue, for a doorbell that nobody else may ring.
@@ -239,8 +238,7 @@ main(void)
         exit(0);
     }
     CHECK(status_of(child) == 0);
-    CHECK(memcmp(ring_buffer(&own), contents, BLOCK) == 0 &&
-          holds(secret, contents));
+    CHECK(memcmp(own.buffer, contents, BLOCK) == 0 && holds(secret, contents));
     command.opcode = VBA_NVME_READ;
     CHECK(ring_execute(&own, &command) == VBA_NVME_OK);
     return 0;

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator
 from itertools import product
 from statistics import fmean
 
+from vbasim._commands.scoreboard import sharing
 from vbasim._commands.scoreboard.claim import (
     BENCH,
     Claim,
@@ -25,17 +26,16 @@ from vbasim._commands.scoreboard.claim import (
     stages,
     vary,
 )
-from vbasim._commands.scoreboard.machines import GEM5, SCALED
+from vbasim._commands.scoreboard.machines import GEM5, PAPERS_CORES, SQ_POLL
 from vbasim._config.units import FS_BLOCK
 from vbasim._config.values import TRANSLATION_LATENCY
-from vbasim._results.metrics import fairness, translation_ns
+from vbasim._results.metrics import translation_ns
 from vbasim._results.result_file import Result
 from vbasim._results.score import CALIBRATION, CONSISTENCY
 
 _RIVALS = ("bypassd", "sync")
 _SIZES = ("4k", "8k", "16k", "32k", "64k", "128k")
 _CACHED: Point = {**BENCH, "iommu.cache_ftes": True, "workload.file_size": "64k"}
-_SQ_POLL: Point = {"path": "io_uring", "io_uring.sq_poll": True, "io_uring.fixed_buffers": True}
 # Microseconds of open() with a warm and a cold fmap().
 _FMAP = {
     "4KiB": (1.96, 2.68),
@@ -204,7 +204,7 @@ def _one_thread() -> Iterator[Claim]:
     ordered: tuple[Point, ...] = (
         {"path": "raw"},
         {},
-        {**_SQ_POLL, "cpu.cores": 4},
+        SQ_POLL,
         {"path": "sync"},
     )
     yield Claim(
@@ -240,68 +240,6 @@ def _one_thread() -> Iterator[Claim]:
         {0: revoked, "sync": {"path": "sync"}},
         lambda r: fmean((r[0].timeline_iops or [])[22:]) / r["sync"].iops,
     )
-
-
-def _sharing() -> Iterator[Claim]:
-    jobs, figure = "workload.jobs", "BypassD Figure 9"
-    yield Claim(
-        "threads-flat",
-        "The hardware's latency with 8 threads, over that with one",
-        figure,
-        hardware(1, "{:.2f} times"),
-        vary(jobs, (1, 8), BENCH),
-        lambda r: latency(r[8]) / latency(r[1]),
-        cause="With no time in software, 7.3 threads already saturate the drive, so 8 "
-        "queue for it.",
-    )
-    yield Claim(
-        "threads-saturate",
-        "Its rate with 8 threads, over that with 20",
-        figure,
-        hardware(1, "{:.2f} times"),
-        vary(jobs, (8, 20), BENCH),
-        lambda r: r[8].iops / r[20].iops,
-    )
-    yield Claim(
-        "threads-flat-gem5",
-        "Latency with 7 threads over that with one, scaled to 2 jobs",
-        figure,
-        ratio(1),
-        vary(jobs, (1, 2), SCALED),
-        lambda r: latency(r[2]) / latency(r[1]),
-    )
-    crowded = vary("path", _RIVALS, SCALED, {jobs: 4, "workload.processes": True})
-    yield Claim(
-        "threads-meet",
-        "BypassD's rate over sync's with 14 readers, scaled to 4 processes",
-        figure,
-        ratio(1),
-        crowded,
-        lambda r: r["bypassd"].iops / r["sync"].iops,
-    )
-    yield Claim(
-        "crowded",
-        "Gain over the kernel of a reader among 16 others, scaled to 3",
-        "BypassD Figure 11",
-        between("ahead (by over 1%)", "{:.1f}%", low=1),
-        crowded,
-        lambda r: gain(r["bypassd"], r["sync"]),
-        cause="The scaled drive is saturated on both paths, and then a latency is the "
-        "number of readers over the drive's rate, whatever the software.",
-    )
-    writers = {"workload.rw": "write", "workload.processes": True}
-    for name, says, point in (
-        ("shares", "8 writers", {**BENCH, jobs: 8}),
-        ("shares-gem5", "11 writers, scaled to 3", {**SCALED, jobs: 3}),
-    ):
-        yield Claim(
-            name,
-            f"The slowest one's rate over the fastest's, of {says}",
-            "BypassD Figure 10",
-            hardware(1, "{:.2f} times"),
-            {0: {**writers, **point}},
-            lambda r: fairness(only(r)),
-        )
 
 
 def _file_tables() -> Iterator[Claim]:
@@ -341,6 +279,21 @@ def _ycsb(letters: str) -> dict[Hashable, Point]:
     }
 
 
+def _ycsb_with_threads(*counts: int) -> dict[Hashable, Point]:
+    """The jobs share the operations. WiredTiger's own threads have the spare cores."""
+    return {
+        (jobs, name): {
+            **point,
+            **PAPERS_CORES,
+            "workload.jobs": jobs,
+            "workload.ios": 9600 // jobs,
+            _WARM_UP: 4800 // jobs,
+        }
+        for jobs in counts
+        for name, point in _ycsb("abcdef").items()
+    }
+
+
 def _ycsb_speedup(results: Results) -> float:
     rates = [result.iops for result in results.values()]
     return fmean(ours / kernel for ours, kernel in zip(rates[::2], rates[1::2], strict=True))
@@ -356,8 +309,18 @@ def _applications() -> Iterator[Claim]:
         _ycsb_speedup,
     )
     yield Claim(
+        "wiredtiger-threads",
+        "The same with 4 and 16 threads",
+        "BypassD Figure 13",
+        speedup(1.18),
+        _ycsb_with_threads(4, 16),
+        _ycsb_speedup,
+        cause="With a cache of 1.5 MiB, several threads mostly wait for WiredTiger's eviction, "
+        "on either path. The paper's gain also falls as threads are added.",
+    )
+    yield Claim(
         "wiredtiger-d",
-        "The same on YCSB D",
+        "The same on YCSB D, one thread",
         "BypassD Figure 13",
         ratio(1),
         _ycsb("d"),
@@ -385,4 +348,4 @@ def _applications() -> Iterator[Claim]:
     )
 
 
-CLAIMS = (*_inputs(), *_sums(), *_one_thread(), *_sharing(), *_file_tables(), *_applications())
+CLAIMS = (*_inputs(), *_sums(), *_one_thread(), *sharing.CLAIMS, *_file_tables(), *_applications())

@@ -16,12 +16,24 @@ _CAUSE = (
 _POINTS: dict[str, Point] = {
     path: {"path": path}
     for path in ("raw", "moneta", "bypassd", "mediated", "passthru", "sync", "libaio", "io_uring")
+} | {
+    f"{path}-{cores}": {"path": path, "workload.jobs": cores}
+    for cores in (2, 4)
+    for path in ("bypassd", "sync")
 }
+
+
+def _says(point: Point) -> str:
+    jobs = point.get("workload.jobs")
+    return f"A 4 KiB read on path={point['path']}" + (
+        f", with {jobs} jobs and cores" if jobs else ""
+    )
+
 
 CLAIMS = tuple(
     Claim(
         f"hosts-{name}",
-        f"A 4 KiB read on path={name}",
+        _says(point),
         "",
         alike(),
         {"qemu": {**FEW, **point}, "gem5": {**GEM5, **point}},

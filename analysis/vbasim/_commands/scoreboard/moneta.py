@@ -28,6 +28,7 @@ from vbasim._results.score import CALIBRATION, CONSISTENCY
 _DRIVE: Point = {"path": "moneta", "ssd.profile": "moneta-pcm", "workload.file_size": "64MiB"}
 _SMALL: Point = {**_DRIVE, "workload.bs": 512, "workload.ios": 200}
 _COMPLETION, _EXTENTS, _WARM_UP = "moneta.completion", "workload.extents", "workload.warmup_ios"
+_THREADS = (1, 2, 4, 8, 16)
 _FIGURE_3 = "Moneta-D Figure 3"
 # Nanoseconds of a read and a write.
 _HARDWARE = (1260, 2180)
@@ -244,6 +245,10 @@ def _mixed(
     }
 
 
+def _best_rate(results: Results, path: str) -> float:
+    return max(results[path, jobs].iops for jobs in _THREADS)
+
+
 def _throughput() -> Iterator[Claim]:
     small, sizes = (512, "8k"), (512, "4k", "256k")
     yield Claim(
@@ -272,18 +277,28 @@ def _throughput() -> Iterator[Claim]:
         _mixed("workload.iodepth", (1, 3), sizes),
         lambda r: [r[s, 3].iops / r[s, 1].iops for s in sizes],
     )
-    database = {"ssd.profile": "moneta-pcm", "workload.application": "berkeleydb", _WARM_UP: 1000}
+    database = {"ssd.profile": "moneta-pcm", "workload.application": "berkeleydb"}
     for index, published in (("btree", 2.6), ("hash", 5.7)):
+        points: dict[Hashable, Point] = {
+            (path, jobs): {
+                **database,
+                "app.index": index,
+                "path": path,
+                "workload.jobs": jobs,
+                "workload.ios": 1600 // jobs,
+                _WARM_UP: 960 // jobs,
+            }
+            for path, jobs in product(("moneta", "sync"), _THREADS)
+        }
         yield Claim(
             f"berkeleydb-{index}",
-            f"Berkeley DB's rate of {index} updates over the kernel's, one thread",
+            f"Berkeley DB's rate of {index} updates over the kernel's, best of 1 to 16 threads",
             "Moneta-D Table 3",
             speedup(published),
-            vary("path", ("moneta", "sync"), database, {"app.index": index}),
-            lambda r: r["moneta"].iops / r["sync"].iops,
-            cause="One thread is all that qemu can time, where the paper takes the best of "
-            "1 to 16, and its baseline scales worse. Here Berkeley DB's own code "
-            "takes about half of each transaction.",
+            points,
+            lambda r: _best_rate(r, "moneta") / _best_rate(r, "sync"),
+            cause="The paper's baseline is XFS on a kernel of 2012. Under Linux 6.12 and ext4, "
+            "Berkeley DB's own code and its locks take most of a transaction on either path.",
         )
 
 
