@@ -65,7 +65,7 @@ def test_overload_is_a_queue_that_grows_and_a_note(tmp_path, host):
     ids=str,
 )
 def test_a_light_fixed_rate_is_kept_with_no_queue(settings):
-    result = vbasim.run(settings={**FEW, **settings, "workload.rate": 10_000, "workload.ios": 50})
+    result = vbasim.run(settings={**FIXED, **settings, "workload.rate": 10_000, "workload.ios": 50})
     assert result.iops == pytest.approx(10_000, rel=0.025)
     assert result.breakdown_ns["queue"] < 100
     assert result.latency_ns["p99"] < 1.3 * result.latency_ns["p50"] < 20_000

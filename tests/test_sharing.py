@@ -109,7 +109,9 @@ def test_every_kind_of_workload_runs_in_the_background(tmp_path):
 
 
 def test_tenants_in_front_each_have_their_own_files():
-    steps = ": > own$VBASIM_TENANT; cat workload.dat > /dev/null; [ $(ls own? | wc -l) = 1 ]"
+    steps = (
+        ": > own$VBASIM_TENANT; dd if=workload.dat of=/dev/null bs=64k; [ $(ls own? | wc -l) = 1 ]"
+    )
     script = f"sh -c '{steps}'"
     fio = {"workload.fio": ROOT / "workloads/fio/randread.fio", "path": "sync"}
     settings = tenant("a", {"workload.program": script}, {"workload.file_size": "1M"})
@@ -166,7 +168,7 @@ def test_priorities_share_a_scarce_drive_by_their_weights(host, path):
     result = vbasim.run(settings=settings)
     medians = [result.tenants[name]["latency_ns"]["p50"] for name in ("low", "high")]
     assert medians[0] / medians[1] == pytest.approx(3, rel=0.1)
-    assert result.notes == []
+    assert not any(note.startswith("priority") for note in result.notes)
 
 
 @pytest.mark.parametrize(

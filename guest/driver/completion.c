@@ -88,6 +88,8 @@ int vba_completions_start(struct vba_moneta *moneta)
 		return err;
 	}
 	moneta->vector = map;
+	/* Linux might pick the core of a tenant that has no channel. */
+	irq_set_affinity(map.virq, cpumask_of(raw_smp_processor_id()));
 	/* Commands may have ended while there was no vector. */
 	local_irq_disable();
 	on_interrupt(map.virq, moneta);

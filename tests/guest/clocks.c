@@ -20,6 +20,8 @@ work(void *worker)
     CHECK(pin_to_core(&cores, own));
     pthread_barrier_wait(&start);
     for (long round = 0; round < rounds; ++round) {
+        // Other cores get their turns here.
+        now();
         const uint64_t seen = __atomic_load_n(&latest, __ATOMIC_ACQUIRE);
         const uint64_t time = now();
         CHECK(time >= seen >> 8);

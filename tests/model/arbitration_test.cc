@@ -75,15 +75,22 @@ highOverLow(bool channels, const PartChoice &policy)
         {.channels = channels, .priority = VBA_PRIORITY_LOW, .tenant = 1});
 
     const Engine::Entry entry(machine.clock.engine);
-    const Task<> first = high.start({2000});
-    const Task<> second = low.start({2000});
+    const Task<> first = high.start({500});
+    const Task<> second = low.start({500});
     const Statistics &stats = kernel.drive.ssd->statistics();
-    while (stats.value("ssd.completions") < 2100)
-        machine.clock.engine.advance();
-    auto ended = stats.split(stats.named("ssd.completions"), Label::Tenant);
+    const Statistic &completions = stats.named("ssd.completions");
+    const auto endedOfTheFirst = [&](Counter count) {
+        while (completions.total() < count)
+            machine.clock.engine.advance();
+        return stats.split(completions, Label::Tenant);
+    };
+    // The first tenant has a head start.
+    auto before = endedOfTheFirst(100);
+    auto after = endedOfTheFirst(548);
     machine.clock.finish(first);
     machine.clock.finish(second);
-    return static_cast<double>(ended[0]) / static_cast<double>(ended[1]);
+    return static_cast<double>(after[0] - before[0]) /
+           static_cast<double>(after[1] - before[1]);
 }
 
 TEST(Arbitration, GivesTenantsTheSharesOfTheirWeightsOnBothFrontEnds)

@@ -74,7 +74,7 @@ TEST_F(Tenants, AreChargedForWhatTheyOwnedAtTheTime)
 {
     read(2);
     own(VBA_OWNED_PASID, 1, 5);
-    own(VBA_OWNED_CHANNEL, 1, 63);
+    own(VBA_OWNED_CHANNEL, 1, 31);
     read(3);
     rig.user.execute(rig.onVbas(VBA_NVME_READ, Vba(0)));
     rig.readDrive(0);
@@ -82,13 +82,13 @@ TEST_F(Tenants, AreChargedForWhatTheyOwnedAtTheTime)
     rig.execute(rig.theirs, reads(0, 100));
     rig.execute(rig.mine, reads(0, 100));
 
-    EXPECT_EQ(shares("ssd.user.commands"), (Shares{{0, 3}, {5, 4}, {63, 1}}));
+    EXPECT_EQ(shares("ssd.user.commands"), (Shares{{0, 3}, {5, 4}, {31, 1}}));
     EXPECT_EQ(shares("ssd.bytes_read"),
-              (Shares{{0, 2 * PageSize}, {5, 3 * PageSize}, {63, 100}}));
+              (Shares{{0, 2 * PageSize}, {5, 3 * PageSize}, {31, 100}}));
     EXPECT_EQ(shares("ssd.errors"), (Shares{{0, 1}, {5, 1}}));
     EXPECT_EQ(shares("iommu.vba_translations"), (Shares{{0, 2}, {5, 4}}));
     EXPECT_EQ(shares("iommu.faults"), (Shares{{5, 1}}));
-    EXPECT_EQ(shares("moneta.checks"), (Shares{{0, 1}, {63, 1}}));
+    EXPECT_EQ(shares("moneta.checks"), (Shares{{0, 1}, {31, 1}}));
     EXPECT_EQ(shares("moneta.denials"), (Shares{{0, 1}}));
     EXPECT_EQ(shares("ssd.commands", Label::Pasid), (Shares{{1, 6}}));
     // The kernel's command is the drive's, and no tenant's.
@@ -149,14 +149,14 @@ TEST_F(Tenants, HaveTheirOwnStreamsFromTheFirstUse)
     };
     send(0, VBA_STREAM_STDOUT, 'a');
     send(1, VBA_STREAM_STDOUT, 'b');
-    send(63, VBA_STREAM_COUNTERS, 'c');
+    send(31, VBA_STREAM_COUNTERS, 'c');
     send(1, VBA_STREAM_STDOUT, 'd');
-    send(64, VBA_STREAM_STDOUT, 'e');
+    send(32, VBA_STREAM_STDOUT, 'e');
     EXPECT_EQ(file("stdout") + "," + file("stdout.1") + "," +
-                  file("counters.63"),
+                  file("counters.31"),
               "a,bd,c");
     EXPECT_TRUE(std::filesystem::exists(directory / "stderr"));
-    for (const char *absent : {"stderr.1", "stdout.0", "stdout.64"})
+    for (const char *absent : {"stderr.1", "stdout.0", "stdout.32"})
         EXPECT_FALSE(std::filesystem::exists(directory / absent)) << absent;
 }
 
@@ -168,7 +168,7 @@ TEST_F(Tenants, HaveSpansWrittenWhileAnyRegionIsOpen)
         read(1);
         return file("spans").size() > before;
     };
-    EXPECT_FALSE(isTraced(VBA_MARK_BEGIN, 64));
+    EXPECT_FALSE(isTraced(VBA_MARK_BEGIN, 32));
     EXPECT_TRUE(isTraced(VBA_MARK_BEGIN, 1));
     EXPECT_TRUE(isTraced(VBA_MARK_TIMED, 0));
     EXPECT_TRUE(isTraced(VBA_MARK_BEGIN, 0));
@@ -180,7 +180,7 @@ TEST_F(Tenants, HaveSpansWrittenWhileAnyRegionIsOpen)
 TEST_F(Tenants, SurviveAnyValueFromTheGuest)
 {
     own(VBA_OWNED_PASID, 1, 4);
-    own(VBA_OWNED_PASID, 1, 64);
+    own(VBA_OWNED_PASID, 1, 32);
     own(VBA_OWNED_PASID, 1, 256 + 5);
     own(VBA_OWNED_PASID, 1 << 16 | 1, 6);
     own(2, 1, 7);

@@ -35,6 +35,7 @@ keys.declare(
         "scattered",
         "The extents lie a block apart, or side by side in reverse order",
     ),
+    of_tenants=True,
 )
 
 
