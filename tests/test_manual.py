@@ -60,6 +60,13 @@ def test_the_tutorial_up_to_gem5(tmp_path):
     assert large < small - 30
 
 
+def test_the_commands_for_sharing(tmp_path):
+    blocks = [b.rstrip() + " --force\n" for b in commands("sharing.md") if "vbasim run" in b]
+    printed = run_in(tmp_path, blocks)
+    assert all(words in printed for words in ("tenant reader", "offered", "tenant slow"))
+    assert "note " not in printed
+
+
 def test_the_commands_of_the_plug_ins(tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     run_in(tmp_path, commands("extending.md"))
@@ -69,7 +76,8 @@ def test_the_commands_of_the_plug_ins(tmp_path):
 
 def test_the_reference_is_todays_and_has_every_statistic():
     assert cli("reference").stdout == (ROOT / "docs/reference.md").read_text()
-    assert statistics().keys() - {"workload.changes"} == vbasim.run().stats.keys()
+    busy = {"workload.change_interval": "1ms", "workload.rate": "100k", "workload.ios": 10}
+    assert statistics().keys() == vbasim.run(settings=busy).stats.keys()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -155,6 +155,14 @@ def test_a_broken_policy_ends_the_run_with_the_cause(tmp_path, old, new, message
         walks(tmp_path / "p.so")
 
 
+def test_an_arbiter_that_chooses_no_contender_ends_the_run(tmp_path):
+    source = (ROOT / "examples/strict_priority.c").read_text().replace("best - contenders", "count")
+    command = ["gcc", "-shared", "-fPIC", f"-I{ROOT / 'src'}", "-xc", "-", "-o", tmp_path / "a.so"]
+    subprocess.run(command, input=source, text=True, check=True)
+    with pytest.raises(vbasim.RunError, match=r"ssd\.arbitration: the policy chose none"):
+        vbasim.run(settings={"host": "bench", "ssd.arbitration": tmp_path / "a.so"})
+
+
 def test_the_manuals_commands(tmp_path):
     for name in ("src", "examples", "vbasim"):
         (tmp_path / name).symlink_to(ROOT / name)
@@ -163,6 +171,9 @@ def test_the_manuals_commands(tmp_path):
     assert vbasim.load(tmp_path / "scan").stats["iommu.walks"] == 50
     queue = vbasim.load(tmp_path / "queue")
     assert (queue.breakdown_ns["media"], queue.stats["queue.reads"]) == (7000, 1000)
+    # The slow tenant's requests wait until the fast one has no more.
+    fast, slow = vbasim.load(tmp_path / "strict").tenants.values()
+    assert slow["quantiles_ns"]["1"] > 0.9 * 1e9 * fast["ios"] / fast["iops"]
 
 
 @pytest.mark.slow

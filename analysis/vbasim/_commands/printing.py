@@ -97,6 +97,8 @@ def keys(described: Sequence[Key]) -> str:
         sentences = [key.description]
         if key.source:
             sentences.append(f"Source of the default: {key.source}")
+        if key.of_tenants:
+            sentences.append("One tenant can have its own")
         for name, only in (("host", key.hosts), ("path", key.paths)):
             if only:
                 sentences.append(f"Only with {name}={' or '.join(only)}")

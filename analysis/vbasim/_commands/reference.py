@@ -44,6 +44,7 @@ _OF_THE_GUEST = {
     "shim.flushes": "The flushes among them",
     "shim.partial_writes": "Direct writes of part of a block",
     "shim.optimised_appends": "Appends that overwrote reserved blocks",
+    "shim.overlapped": "Asynchronous requests that overlapped on a queue",
     "shim.programs": "Programs that started with the shim",
     "shim.fmaps": "Calls of fmap",
     "shim.copy_ticks": "Time copying to and from DMA buffers",
@@ -55,6 +56,8 @@ _OF_THE_GUEST = {
     "shim.hard_miss_ticks": "Their time",
     "shim.allocations": "Allocations in holes",
     "workload.changes": "With workload.change_interval, the other process's visits",
+    "workload.queue_ns": "With workload.rate, the time that requests waited to be issued",
+    "workload.backlog_ns": "That of each job's last request",
 }
 
 
@@ -69,7 +72,8 @@ def statistics() -> dict[str, str]:
 def _row(key: Key) -> list[str]:
     only = " and ".join(" or ".join(words) for words in (key.hosts, key.paths) if words)
     values = f"{key.type}: {key.range}" if key.range else key.type
-    return [f"`{key.name}`", key.description, values, key.default, key.source, only]
+    name = f"`{key.name}`" + " †" * key.of_tenants
+    return [name, key.description, values, key.default, key.source, only]
 
 
 def page() -> str:
@@ -77,6 +81,7 @@ def page() -> str:
     counts = ([f"`{name}`", description] for name, description in statistics().items())
     return (
         "# Reference\n\n`vbasim reference` writes this page.\n\n## Keys\n\n"
+        "A † marks a key that [one tenant](sharing.md#tenants) can have as `tenant.NAME.KEY`.\n\n"
         + text_table.table(heading, map(_row, params()))
         + "\n## Statistics\n\n"
         "A result has each one's change over the measured region. Names that end in `_ps` are\n"

@@ -15,15 +15,15 @@ from vbasim._machine.simulators import Simulators, parts_of
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _MEASURE = _PACKAGE / "_runs/measure.py"
-_TRACE = _PACKAGE / "_results/trace_file.py"
+_TRACE = tuple(sorted(_PACKAGE.glob("_results/trace_*.py")))
 _IMPORT = re.compile(r"^from vbasim\.([\w.]+) import (\([^)]*\)|.*)$", re.MULTILINE)
 # Plumbing, messages and the names of files decide no figure. What the keys come to is in the
 # config's fingerprint.
-_WITHOUT_EFFECT = tuple(
+_WITHOUT_EFFECT = _TRACE + tuple(
     _PACKAGE / name
     for name in (
         *("_base", "_config/keys.py", "_config/value_kinds.py", "_results/layout.py"),
-        *("_machine/hosts/supervise.py", "_machine/plugins.py", "_results/trace_file.py"),
+        *("_machine/hosts/supervise.py", "_machine/plugins.py"),
     )
 )
 
@@ -32,7 +32,7 @@ def key(config: Config, simulators: Simulators, *, traced: bool) -> str:
     """Identify a point by its keys' values, its input files, its build and its Python code."""
     build = {name: held for name, held in simulators.versions(config).items() if name != "vbasim"}
     parts = frozenset(file for part in parts_of(config) for file in part.source_files())
-    return digest(config.fingerprint(), build, _code(parts), traced and _held(_TRACE))
+    return digest(config.fingerprint(), build, _code(parts), traced and [*map(_held, _TRACE)])
 
 
 @cache
