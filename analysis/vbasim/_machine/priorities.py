@@ -12,7 +12,6 @@ from vbasim._config.tenant import PRIORITIES, Tenant
 from vbasim._config.values import WORKED_OUT, Values
 from vbasim._machine import cores, paths
 from vbasim._machine.counts import Stats
-from vbasim._machine.paths.kernel import KernelPath
 
 _WEIGHTED = "weighted_round_robin"
 # For each of the drive's front ends: its usual policy, and the key for which commands contend.
@@ -38,7 +37,7 @@ def _prioritised(config: Config, front_end: str) -> list[Tenant]:
 
 def of_cores(config: Config) -> list[int]:
     """Return the priority of the kernel's queues on each core, or nothing if all are medium."""
-    users = [t for t in config.tenants if isinstance(paths.of(t), KernelPath)]
+    users = [t for t in config.tenants if paths.of(t).queues == "ssd.kernel"]
     if not any(tenant in users for tenant in _prioritised(config, "ssd")):
         return []
     count, placed = config.number("cpu.cores"), cores.of(config)

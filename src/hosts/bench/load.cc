@@ -82,7 +82,7 @@ Load::claim(Job &job)
 Task<>
 Load::keepOneInFlight(Job &job, Time &end)
 {
-    if (phase.pausedAt && spec.rate == 0)
+    if (phase.pausedAt && spec.rate == 0 && end > *phase.pausedAt)
         co_await delay(engine, end - *phase.pausedAt);
     while (claim(job)) {
         Time arrival = engine.now();
@@ -97,6 +97,8 @@ Load::keepOneInFlight(Job &job, Time &end)
         const bool done =
             co_await job.client.transfer(job.thread, access, spec.bs);
         outcome.failed = outcome.failed || !done;
+        outcome.leastLatency =
+            std::min(outcome.leastLatency, engine.now() - arrival - wait);
         outcome.waitedNs += static_cast<double>(wait) / Nanosecond;
         if (phase.samples != nullptr)
             record(job, access, arrival, wait);

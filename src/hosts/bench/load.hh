@@ -22,7 +22,7 @@ class Load
         /// If this is given, jobs then go on for as long as it is true.
         std::function<bool()> goesOn{};
         /// If this is given, each request that a closed loop keeps in flight
-        /// starts as long after the others as it last ended after this time.
+        /// waits to start for as long as it last ended after this time.
         std::optional<Time> pausedAt{};
         SampleFile *samples = nullptr;
         bool traces = false;
@@ -33,6 +33,7 @@ class Load
     {
         Time begin = 0;
         Time lastEnd = 0;
+        Time leastLatency = Never; ///< without any wait to be issued
         std::uint64_t changes = 0;
         std::uint64_t traced = 0;
         double waitedNs = 0;

@@ -37,7 +37,9 @@ Session::finish(const std::vector<Task<>> &tasks)
 // A measured region must hold whole requests, so the jobs pause before it. If
 // they then started together they would collide, as jobs in a steady state do
 // not. So all keep going until the last has warmed up, and the measurement
-// starts them at the intervals at which they paused. Returns the first pause.
+// starts them at the intervals at which they paused. That holds for as long as
+// a request takes on an idle drive. Those that paused earlier stand for the
+// drive's queue, and start at once. Returns the time that divides the two.
 Time
 Session::warmUp(const Tenants &tenants)
 {
@@ -58,9 +60,14 @@ Session::warmUp(const Tenants &tenants)
             tenant->load.start({tenant->load.spec.warmup_ios, goesOn}));
     finish(tasks);
     Time first = Never;
-    for (const Tenant *tenant : tenants)
+    Time last = 0;
+    Time idle = 0;
+    for (const Tenant *tenant : tenants) {
         first = std::min(first, tenant->load.firstPause());
-    return first;
+        last = std::max(last, tenant->load.outcome.lastEnd);
+        idle = std::max(idle, tenant->load.outcome.leastLatency);
+    }
+    return std::max(first, last - std::min(last, idle));
 }
 
 Task<>
