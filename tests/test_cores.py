@@ -85,6 +85,15 @@ def test_clocks_of_different_cores_are_in_order(programs):
     assert int(in_guest(programs, "clocks 4 3000", settings, "clocks").stdout) > 5000
 
 
+@pytest.mark.parametrize("transfer", [51, 200])
+def test_a_contended_line_makes_one_move_at_a_time(programs, transfer):
+    settings = {**SMALL, "path": "sync", "cpu.cores": 8, "qemu.line_transfer": f"{transfer}ns"}
+    done = in_guest(programs, "counter 4 1; counter 8 8; counter 8 64", settings, "counter")
+    four, eight, apart = map(float, done.stdout.split())
+    assert (four, eight) == pytest.approx((4 * transfer, 8 * transfer), rel=0.03)
+    assert apart < 5
+
+
 def test_more_threads_than_cores_share_them_and_a_note_says_so():
     crowded = {"workload.jobs": 2, "cpu.cores": 1, "workload.ios": 4000}
     result = vbasim.run(settings=crowded)

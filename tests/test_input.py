@@ -83,12 +83,9 @@ def test_every_default_survives_being_shown():
         ({"workload.put": __file__}, "needs workload.program"),
         ({"workload.paced": True}, "needs workload.replay"),
         ({"workload.data": __file__}, "workload.data: .* not a directory"),
-        ({"workload.iodepth": 2}, "workload.iodepth=2: .* synchronous"),
+        ({"path": "sync", "workload.iodepth": 2}, "workload.iodepth=2: .* synchronous"),
         ({"path": "raw", "workload.iodepth": 64}, "workload.iodepth=64: .* at most 63"),
         ({"path": "libaio", "workload.batch": 2}, "workload.batch=2: is more than"),
-        ({"path": "io_uring", "io_uring.sq_poll": True}, "a core each.*host=gem5 can"),
-        ({"path": "passthru", "io_uring.sq_poll": True, "host": "gem5"}, "a core each"),
-        ({"path": "io_uring", "io_uring.completion_poll": True, "workload.jobs": 2}, "a core each"),
         ({"path": "libaio", "workload.program": "true"}, "path=libaio: .* its own calls"),
         ({"path": "mediated", "host": "bench"}, "path=mediated: host=bench has no kernel"),
         ({"workload.bs": 1000}, "workload.bs=1000B: .* multiple of ssd.block_size"),
@@ -96,7 +93,6 @@ def test_every_default_survives_being_shown():
         ({"workload.extents": 1}, "workload.extents=1: .* 8 to 262144"),
         ({"ssd.capacity": "2GiB"}, "ssd.capacity=2GiB: "),
         ({"ssd.capacity": "8GiB", "ssd.namespaces": 2}, "one of 2 equal namespaces must hold"),
-        ({"workload.jobs": 2}, "workload.jobs=2: .* a core each"),
         ({"cpu.clock": "4GHz"}, "cpu.clock=4GHz: .* only with host=gem5"),
         ({"host": "gem5", "memory.latency": "50ns"}, "memory.latency=50ns: "),
         ({"host": "bench", "path": "sync"}, "path=sync: host=bench has no kernel"),
@@ -104,9 +100,7 @@ def test_every_default_survives_being_shown():
         ({"path": "moneta", "ssd.capacity": "5TiB"}, "ssd.capacity=5TiB: .* can address 4TiB"),
         ({"path": "moneta", "moneta.buffer_size": "4M"}, "ssd.capacity=.* can address 1TiB"),
         ({"path": "moneta", "moneta.tags": 48}, "moneta.tags: .* a power of two"),
-        ({"path": "moneta", "workload.jobs": 2}, "workload.jobs=2: .* a core each"),
         ({"path": "moneta", "workload.iodepth": 65536, "workload.bs": "8k"}, "fill half"),
-        ({"workload.change_interval": "1ms"}, "workload.change_interval=1ms: .* a core beside"),
         ({**PROCESSES, "iommu.pasids": 4}, "iommu.pasids=4: 4 processes"),
         ({**PROCESSES, "path": "moneta", "moneta.channels": 3}, "moneta.channels=3: 4 processes"),
     ],
@@ -148,13 +142,12 @@ def test_fio_jobs_that_would_not_measure_the_path(tmp_path, job, message):
         vbasim.run(settings={"workload.fio": tmp_path / "job.fio", "path": "sync"})
 
 
-def test_fio_jobs_count_against_the_cores_only_while_they_overlap(tmp_path):
+def test_fio_jobs_get_a_core_each_only_while_they_overlap(tmp_path):
     job = tmp_path / "job.fio"
     job.write_text("[a]\n[a]\nstonewall\n")
-    assert resolve(None, {"workload.fio": job}).single()["workload.fio"] == str(job)
+    assert resolve(None, {"workload.fio": job}).single()["cpu.cores"] == 1
     job.write_text("[a]\n[a]\n")
-    with pytest.raises(vbasim.InputError, match="2 jobs that poll"):
-        resolve(None, {"workload.fio": job}).single()
+    assert resolve(None, {"workload.fio": job}).single()["cpu.cores"] == 2
 
 
 def test_a_spec_as_windows_saves_it(tmp_path):

@@ -68,7 +68,8 @@ def test_stats_txt_has_the_same_shares_as_the_marks():
 
 def test_a_second_drive_on_qemu_has_its_own_label(monkeypatch):
     command, read, records = Qemu._command, Record.read, []
-    second = ["-device", "vbasim,addr=7"]
+    settled = "ssd.arbitration=round_robin,moneta.arbitration=oldest_first,ssd.namespaces=1"
+    second = ["-device", f"vbasim,addr=7,{settled}"]
     monkeypatch.setattr(Qemu, "_command", lambda *given: [*command(*given), *second])
     monkeypatch.setattr(Record, "read", lambda folder: records.append(read(folder)) or records[0])
     script = """echo second | dd of=/dev/nvme1n1 bs=8k seek=99999 oflag=direct conv=sync

@@ -19,6 +19,7 @@ from vbasim._base.places import ROOT, build_directory
 
 BUILD = build_directory()
 FIO_TIMER = ROOT / "workloads/fio_timer.c"
+INSIDE_QEMU = sorted((ROOT / "src/hosts/qemu").glob("*.c"))
 # GCC's own options would stop clang, and these are all that parsing needs.
 KEPT_FLAGS = ("-I", "-D", "-U", "-std=", "-nostdinc", "-fms-extensions", "-fshort-wchar")
 KEPT_PAIRS = ("-I", "-include", "-iquote", "-isystem")
@@ -129,7 +130,7 @@ def test_clang_tidy():
     files = sources(".c", ".cc")
     folders = ("guest/driver", "src/hosts/gem5", "src/simplessd_adapter")
     elsewhere = [file for folder in folders for file in under(folder, files)]
-    elsewhere += [ROOT / "src/hosts/qemu/devices.c", FIO_TIMER]
+    elsewhere += [*INSIDE_QEMU, FIO_TIMER]
     # A user compiles an example, so SCons need not know it. It gets the flags of its language.
     usual = {file.suffix: command for file, command in commands.items()}
     commands = {file: usual[file.suffix] for file in under("examples", files)} | commands
@@ -170,9 +171,9 @@ def test_clang_tidy_on_the_qemu_adapter():
     build("qemu")
     qemu = Path((BUILD / "qemu.tree").read_text()) / "build"
     entries = json.loads((qemu / "compile_commands.json").read_text())
-    (command,) = [e["command"] for e in entries if e["file"].endswith("vbasim/devices.c")]
-    flags = [f"-I{BUILD / 'include'}", *parsing_flags(command)]
-    tidy([(ROOT / "src/hosts/qemu/devices.c", flags, qemu)])
+    commands = {Path(e["file"]).name: e["command"] for e in entries if "vbasim/" in e["file"]}
+    include = f"-I{BUILD / 'include'}"
+    tidy([(file, [include, *parsing_flags(commands[file.name])], qemu) for file in INSIDE_QEMU])
 
 
 def test_clang_tidy_on_the_timer_in_fio():

@@ -113,6 +113,7 @@ def test_format_1_opens_whole():
             "direct_share",
             "files",
             "workload",
+            "tenants",
         )
     )
     table = vbasim.load(FIXTURES / "format-1/sweep.json")

@@ -76,6 +76,7 @@ TIMED = {
     "workload.buffer_window": ("1M", WRITES),
     "workload.rate": ("1M", BENCH),
     "qemu.quantum": ("1us", {"path": "io_uring", "io_uring.sq_poll": True}),
+    "qemu.line_transfer": ("200ns", {"path": "sync", "workload.jobs": 2}),
     "qemu.instruction_rate": ("3GHz", {}),
 }
 

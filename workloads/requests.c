@@ -89,7 +89,7 @@ static void
 run_overlapped(struct requester *requester, struct pace *pace)
 {
     const uint64_t depth = requester->workload->iodepth;
-    bool has_next = pace_next(pace);
+    bool has_next = depth > 0 && pace_next(pace);
     for (uint64_t issued = 0, ended = 0; has_next || ended < issued;) {
         const bool may_start = has_next && issued - ended < depth;
         struct slot *oldest = &requester->slots[ended % depth];

@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The shim's counters. All processes of a tenant share one set through a file,
- * and the tenant's result reports it.
+ * The shim's counters. All processes of a tenant share them through a file,
+ * and the tenant's result reports them.
  */
 #ifndef VBASIM_ABI_COUNTERS_H
 #define VBASIM_ABI_COUNTERS_H
 
+#include <stdint.h>
+
 /* The tenant's number, in decimal, completes the file's path. */
 #define VBA_COUNTERS_PREFIX "/run/counters."
 
-/* The file is an array of 64-bit values in this order. */
 #define VBA_COUNTERS(X)                                                       \
     X(DIRECT_READS, "shim.direct.reads")                                      \
     X(DIRECT_WRITES, "shim.direct.writes")                                    \
@@ -43,6 +44,21 @@
 enum vba_counter
 {
     VBA_COUNTERS(VBA_COUNTER_ENUMERATOR) VBA_COUNTER_COUNT
+};
+
+/*
+ * The file. A count is the sum over the sets. Threads start with the first,
+ * and take the others in turn, so that counting does not move cache lines
+ * between their cores.
+ */
+#define VBA_COUNTER_SETS 48
+struct vba_counters
+{
+    struct
+    {
+        _Alignas(64) uint64_t counts[VBA_COUNTER_COUNT];
+        uint64_t taken; /* only the first set's is used */
+    } sets[VBA_COUNTER_SETS];
 };
 
 #endif

@@ -66,7 +66,7 @@ window_place(struct window *window, uint64_t base, uint32_t *numbers)
 static inline uint32_t
 window_take(struct window *window)
 {
-    const uint32_t last = --window->free;
+    const uint64_t last = --window->free;
     const uint64_t chosen =
         window->spreads ? random_bits(&window->state) % (last + 1) : last;
     const uint32_t number = window->numbers[chosen];

@@ -26,46 +26,39 @@ enum
 };
 
 static volatile uint64_t *registers;
-static const uint64_t *counters[VBA_MAX_TENANTS];
+static const struct vba_counters *counters[VBA_MAX_TENANTS];
 static unsigned own_tenant;
 static struct gates *gates;
 const uint32_t *control_stop_flag;
 
-// Maps the first page of a file that was just opened, and closes the file.
-static void *
-map_page(int fd)
-{
-    if (fd < 0)
-        return NULL;
-    void *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    close(fd);
-    return page == MAP_FAILED ? NULL : page;
-}
-
 // With O_CREAT it makes the file. Every user may write to that, because a
 // program may give up root.
 static void *
-map_shared(const char *path, int flags)
+map_shared(const char *path, int flags, size_t bytes)
 {
     const int fd = open(path, O_RDWR | O_CLOEXEC | flags, 0);
-    if (fd >= 0 && flags & O_CREAT &&
-        (fchmod(fd, 0666) != 0 || ftruncate(fd, PAGE) != 0))
+    if (fd < 0)
         return NULL;
-    return map_page(fd);
+    void *memory = MAP_FAILED;
+    if (!(flags & O_CREAT) ||
+        (fchmod(fd, 0666) == 0 && ftruncate(fd, bytes) == 0))
+        memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    close(fd);
+    return memory == MAP_FAILED ? NULL : memory;
 }
 
-static const uint64_t *
+static const struct vba_counters *
 map_counters(unsigned tenant, int flags)
 {
     char path[32];
     snprintf(path, sizeof path, VBA_COUNTERS_PREFIX "%u", tenant);
-    return map_shared(path, flags);
+    return map_shared(path, flags, sizeof(struct vba_counters));
 }
 
 static bool
 map_gates(int flags)
 {
-    gates = map_shared(GATES_PATH, flags);
+    gates = map_shared(GATES_PATH, flags, PAGE);
     if (gates)
         control_stop_flag = &gates->gate[GATE_STOP].is_open;
     return gates;
@@ -74,7 +67,7 @@ map_gates(int flags)
 bool
 control_open_port(void)
 {
-    registers = map_shared(CONTROL_PATH, 0);
+    registers = map_shared(CONTROL_PATH, 0, PAGE);
     return registers;
 }
 
@@ -150,13 +143,23 @@ send_count(unsigned tenant, const char *name, uint64_t value)
     control_send_for(tenant, VBA_STREAM_COUNTERS, line, length);
 }
 
+static uint64_t
+shim_count(unsigned tenant, enum vba_counter counter)
+{
+    uint64_t sum = 0;
+    for (int i = 0; i < VBA_COUNTER_SETS; ++i)
+        sum += __atomic_load_n(&counters[tenant]->sets[i].counts[counter],
+                               __ATOMIC_RELAXED);
+    return sum;
+}
+
 #define COUNTER_NAME(id, name) name,
 static void
 send_shim_counters(unsigned tenant)
 {
     static const char *const names[] = {VBA_COUNTERS(COUNTER_NAME)};
     for (int i = 0; i < VBA_COUNTER_COUNT; ++i)
-        send_count(tenant, names[i], counters[tenant][i]);
+        send_count(tenant, names[i], shim_count(tenant, i));
 }
 
 // The driver's file has a page for each tenant.
@@ -265,8 +268,7 @@ control_trace_time(void)
 bool
 control_has_gone_direct(void)
 {
-    return __atomic_load_n(&counters[own_tenant][VBA_COMMANDS],
-                           __ATOMIC_RELAXED);
+    return shim_count(own_tenant, VBA_COMMANDS);
 }
 
 bool

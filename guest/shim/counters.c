@@ -3,11 +3,34 @@
 #include "guest/shim/counters.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-static uint64_t unreported[VBA_COUNTER_COUNT];
-uint64_t *counters = unreported;
+enum
+{
+    PAGE = 4096,
+};
+
+// The tenant's file is mapped over this.
+_Alignas(PAGE) struct vba_counters counters;
+_Static_assert(sizeof counters % PAGE == 0,
+               "it must have its pages to itself");
+__thread uint64_t *thread_counts = counters.sets[0].counts;
+
+void
+counters_take_set(void)
+{
+    const uint64_t turn =
+        __atomic_fetch_add(&counters.sets[0].taken, 1, __ATOMIC_RELAXED);
+    thread_counts = counters.sets[1 + turn % (VBA_COUNTER_SETS - 1)].counts;
+}
+
+static void
+leave_set(void)
+{
+    thread_counts = counters.sets[0].counts;
+}
 
 void
 counters_share(const char *tenant)
@@ -19,9 +42,8 @@ counters_share(const char *tenant)
     const int fd = open(path, O_RDWR | O_CLOEXEC);
     if (fd < 0)
         return;
-    void *shared = mmap(NULL, sizeof unreported, PROT_READ | PROT_WRITE,
-                        MAP_SHARED | MAP_POPULATE, fd, 0);
-    if (shared != MAP_FAILED)
-        counters = shared;
+    if (mmap(&counters, sizeof counters, PROT_READ | PROT_WRITE,
+             MAP_SHARED | MAP_FIXED | MAP_POPULATE, fd, 0) != MAP_FAILED)
+        pthread_atfork(NULL, NULL, leave_set);
     close(fd);
 }

@@ -42,7 +42,7 @@ static bool
 execute(struct ring *ring, const struct vba_nvme_command *command)
 {
     ring_submit(ring, command);
-    count(VBA_COMMANDS, 1);
+    count_command();
     const uint16_t status = ring_wait(ring);
     if (status == VBA_NVME_OK)
         return true;

@@ -107,7 +107,7 @@ issue(const struct trip *trip, unsigned tag, uint64_t address)
                                               .length = pieces[tag].length,
                                               .tag = tag,
                                               .write = trip->write});
-    count(VBA_COMMANDS, 1);
+    count_command();
 }
 
 static bool
@@ -280,7 +280,7 @@ flight_flush(struct channel *channel, int fd)
     const unsigned tag = __builtin_ctzll(tags);
     channel_issue(channel, VBA_MONETA_FLUSH,
                   (struct vba_moneta_command){.length = 1, .tag = tag});
-    count(VBA_COMMANDS, 1);
+    count_command();
     count(VBA_FLUSHES, 1);
     const enum vba_moneta_status status = channel_wait(channel, tag, fd);
     channel_give_tags(channel, tags);

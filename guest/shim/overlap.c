@@ -76,7 +76,7 @@ start(struct lane *lane, const struct descriptor *descriptor,
         lane_give(lane);
         return DECLINED;
     }
-    count(VBA_COMMANDS, 1);
+    count_command();
     return (struct attempt){.kind = PENDING};
 }
 

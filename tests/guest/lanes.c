@@ -14,9 +14,9 @@ enum
 
 struct slot
 {
-    struct vba_async io;
     _Alignas(SECTOR) char data[REGION];
     char expected[REGION];
+    struct vba_async io;
     off_t region;
     size_t skip;
     size_t length;

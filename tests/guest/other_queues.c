@@ -69,7 +69,8 @@ invoke(int fd, uint32_t handle, uint16_t method, uint16_t length, void *data)
 static int
 submit(const struct vba_mediated_queue *queue, uint64_t vba)
 {
-    const struct ring ring = {.layout = queue->layout};
+    struct ring ring;
+    ring_lay_out(&ring, &queue->layout);
     struct vba_nvme_command command = one_block(&ring, VBA_NVME_READ, vba);
     return invoke(queue->fd, queue->handle, VBA_METHOD_SUBMIT, sizeof command,
                   &command);

@@ -14,8 +14,7 @@
 //   or late a core sees another's stores.
 //
 // Nothing here depends on the host's time. The linker sends QEMU's calls to
-// the
-// __wrap_ functions; meson.build lists them.
+// the functions whose names start with __wrap_. meson.build lists them.
 
 #include "qemu/osdep.h"
 
@@ -36,7 +35,6 @@
 
 #pragma GCC diagnostic error "-Wall"
 
-#define MOST_CORES 32
 #define NEVER (INT64_MAX / 2)
 // QEMU counts down the instructions of a slice in 16 bits, and then refills.
 #define MOST_COUNTED 0xFFFF
@@ -84,6 +82,26 @@ cores_stall(int64_t instructions)
     cut_slice_short();
 }
 
+void
+cores_retry(void)
+{
+    slice.is_cut_short = true;
+    slice.core->exception_index = EXCP_INTERRUPT;
+    cpu_loop_exit(slice.core);
+}
+
+int64_t
+cores_undo(uintptr_t host_pc)
+{
+    cpu_restore_state(slice.core, host_pc);
+    slice.core->can_do_io = 1;
+    const int64_t now = icount_get_raw();
+
+    if (now > slice.others)
+        cores_retry();
+    return now;
+}
+
 // All of QEMU's devices read this one clock.
 static void
 show_time(int64_t time)
@@ -101,9 +119,8 @@ await_turn(uintptr_t host_pc)
         present = MAX(present, ended);
         return;
     }
-    slice.is_cut_short = true;
-    slice.core->exception_index = EXCP_INTERRUPT;
-    cpu_loop_exit_restore(slice.core, host_pc);
+    cpu_restore_state(slice.core, host_pc);
+    cores_retry();
 }
 
 // Any thread may call this.
@@ -111,7 +128,7 @@ static void
 kick(CPUState *unused)
 {
     qatomic_mb_set(&was_kicked, true);
-    CPUState *running = qatomic_mb_read(&slice.core);
+    CPUState *running = __atomic_load_n(&slice.core, __ATOMIC_SEQ_CST);
     if (running)
         cpu_exit(running);
 }
@@ -192,10 +209,10 @@ execute(CPUState *core, int64_t start, int64_t end)
     cpu_neg(core)->icount_decr.u16.low = MIN(end - start, MOST_COUNTED);
     core->icount_extra = end - start - cpu_neg(core)->icount_decr.u16.low;
     show_time(start);
-    qatomic_mb_set(&slice.core, core);
+    __atomic_store_n(&slice.core, core, __ATOMIC_SEQ_CST);
     if (!qatomic_read(&was_kicked))
         tcg_cpus_exec(core);
-    qatomic_set(&slice.core, NULL);
+    __atomic_store_n(&slice.core, NULL, __ATOMIC_RELAXED);
     return end - cpu_neg(core)->icount_decr.u16.low - core->icount_extra;
 }
 

@@ -2,10 +2,19 @@
 // The clocks of the guest's cores. Times are counts of instructions.
 #pragma once
 
-#include <stdint.h>
+#include "qemu/osdep.h"
+
+#define MOST_CORES 32
 
 // Sets how far one core may run ahead of another.
 void cores_set_quantum(int64_t instructions);
 
-// Holds up the core that is making a device access, and no other.
+// Holds up the running core, and no other.
 void cores_stall(int64_t instructions);
+
+// Undoes the instruction at `host_pc` and returns its time. If another core is
+// behind, it calls cores_retry() instead of returning.
+int64_t cores_undo(uintptr_t host_pc);
+
+// Ends the slice. The core's next one starts with the undone instruction.
+G_NORETURN void cores_retry(void);

@@ -14,6 +14,7 @@
 #include "sysemu/runstate.h"
 
 #include "cores.h"
+#include "lines.h"
 #include "machine.h"
 #include "vbasim_parameters.h"
 
@@ -42,7 +43,8 @@ typedef struct
     Function function;
     QEMUTimer timer;
     uint64_t instruction_rate;
-    uint64_t quantum; // in instructions
+    uint64_t quantum; // in instructions, as is the next
+    uint64_t line_transfer;
     char *image;
     char *save_image;
     char *media_library;
@@ -219,6 +221,7 @@ drive_realize(PCIDevice *pci, Error **errp)
         models = vbasim_create(&host, &options);
         timer_init_ns(&self->timer, QEMU_CLOCK_VIRTUAL, timer_fired, models);
         cores_set_quantum((int64_t)self->quantum);
+        lines_set_transfer((int64_t)self->line_transfer);
     }
     self->function.function = vbasim_add_drive(models, &options);
     function_realize(pci, errp);
@@ -234,6 +237,7 @@ drive_realize(PCIDevice *pci, Error **errp)
 static Property drive_properties[] = {
     DEFINE_PROP_UINT64("instruction-rate", Drive, instruction_rate, 0),
     DEFINE_PROP_UINT64("quantum", Drive, quantum, 1),
+    DEFINE_PROP_UINT64("line-transfer", Drive, line_transfer, 0),
     DEFINE_PROP_STRING("image", Drive, image),
     DEFINE_PROP_STRING("save-image", Drive, save_image),
     DEFINE_PROP_STRING("media-library", Drive, media_library),

@@ -11,15 +11,26 @@ softmmu_ss.add(
   ]),
 )
 
-# cores.c takes the place of these functions wherever another file of QEMU's calls them.
+# cores.c and lines.c take the place of these functions wherever another file of QEMU's calls them.
 wrapped = []
 foreach name : [
   'cpus_register_accel',
+  'helper_monitor',
   'helper_rdtsc',
   'icount_start_warp_timer',
   'memory_region_dispatch_read',
   'memory_region_dispatch_write',
+  'tcg_gen_atomic_add_fetch_i64',
+  'tcg_gen_atomic_and_fetch_i64',
+  'tcg_gen_atomic_cmpxchg_i64',
+  'tcg_gen_atomic_fetch_add_i64',
+  'tcg_gen_atomic_fetch_and_i64',
+  'tcg_gen_atomic_fetch_or_i64',
+  'tcg_gen_atomic_fetch_xor_i64',
+  'tcg_gen_atomic_or_fetch_i64',
+  'tcg_gen_atomic_xchg_i64',
+  'tcg_gen_atomic_xor_fetch_i64',
 ]
   wrapped += '-Wl,--wrap=' + name
 endforeach
-specific_ss.add(files('cores.c'), declare_dependency(link_args: wrapped))
+specific_ss.add(files('cores.c', 'lines.c'), declare_dependency(link_args: wrapped))
