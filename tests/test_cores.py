@@ -91,7 +91,7 @@ def test_a_contended_line_makes_one_move_at_a_time(programs, transfer):
     done = in_guest(programs, "counter 4 1; counter 8 8; counter 8 64", settings, "counter")
     four, eight, apart = map(float, done.stdout.split())
     assert (four, eight) == pytest.approx((4 * transfer, 8 * transfer), rel=0.03)
-    assert apart < 5
+    assert apart < transfer / 5
 
 
 def test_more_threads_than_cores_share_them_and_a_note_says_so():

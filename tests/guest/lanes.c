@@ -3,7 +3,7 @@
 // lanes THREADS DEPTH ROUNDS: asynchronous requests of whole blocks, which
 // overlap on a queue, give what pread() and pwrite() would.
 
-#include "guest/include/vbasim/async.h"
+#include "tests/guest/either_way.h"
 #include "tests/guest/workers.h"
 
 enum
@@ -32,13 +32,8 @@ start(struct slot *slot)
     slot->length = SECTOR * (1 + below(REGION / SECTOR));
     slot->skip = SECTOR * below((REGION - slot->length) / SECTOR + 1);
     const off_t offset = slot->region + (off_t)slot->skip;
-    fill_randomly(slot->data, slot->length);
-    if (below(2)) {
-        memcpy(slot->expected + slot->skip, slot->data, slot->length);
-        vba_pwrite_async(&slot->io, fd, slot->data, slot->length, offset);
-    } else {
-        vba_pread_async(&slot->io, fd, slot->data, slot->length, offset);
-    }
+    start_either_way(&slot->io, fd, slot->data, slot->expected + slot->skip,
+                     slot->length, offset);
 }
 
 static void

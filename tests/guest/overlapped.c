@@ -5,7 +5,7 @@
 
 #include <fcntl.h>
 
-#include "guest/include/vbasim/async.h"
+#include "tests/guest/either_way.h"
 #include "tests/guest/workers.h"
 
 enum
@@ -33,13 +33,8 @@ start(struct slot *slot, off_t region)
     slot->length = 1 + below(below(2) ? 100 : REGION - 1);
     slot->skip = below(REGION - slot->length);
     const off_t offset = region + (off_t)slot->skip;
-    fill_randomly(slot->data, slot->length);
-    if (below(2)) {
-        memcpy(slot->expected + slot->skip, slot->data, slot->length);
-        vba_pwrite_async(&slot->io, fd, slot->data, slot->length, offset);
-    } else {
-        vba_pread_async(&slot->io, fd, slot->data, slot->length, offset);
-    }
+    start_either_way(&slot->io, fd, slot->data, slot->expected + slot->skip,
+                     slot->length, offset);
 }
 
 static void

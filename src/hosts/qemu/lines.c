@@ -79,7 +79,7 @@ await_line(struct line *line, int core, uintptr_t host_pc)
 static void
 translate_call(TCGv address)
 {
-    if (transfer > 0 && CPU_NEXT(first_cpu))
+    if (transfer > 0 && current_cpu->nr_cores > 1)
         gen_helper_monitor(cpu_env, address);
 }
 
