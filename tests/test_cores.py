@@ -111,6 +111,14 @@ def test_a_polling_thread_and_a_visitor_each_get_a_core():
     assert visited.stats["workload.changes"] == pytest.approx(150 * 5 / 100, abs=1)
 
 
+def test_a_polling_threads_worker_never_waits_for_a_timer_tick():
+    """At each timer tick, a write must update the file's time, and so goes to a worker."""
+    settings = {"path": "io_uring", "io_uring.sq_poll": True, "workload.rw": "write"}
+    result = vbasim.run(settings={**settings, "workload.ios": 5000})
+    assert result.config["cpu.cores"] == 3
+    assert result.quantiles_ns["1"] < 50_000
+
+
 def test_a_programs_threads_run_side_by_side(programs):
     def nanoseconds(cores):
         program = {"workload.program": "lanes 4 1 300", "workload.put": programs / "lanes"}

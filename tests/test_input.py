@@ -145,9 +145,9 @@ def test_fio_jobs_that_would_not_measure_the_path(tmp_path, job, message):
 def test_fio_jobs_get_a_core_each_only_while_they_overlap(tmp_path):
     job = tmp_path / "job.fio"
     job.write_text("[a]\n[a]\nstonewall\n")
-    assert resolve(None, {"workload.fio": job}).single()["cpu.cores"] == 1
+    assert resolve(None, {"workload.fio": job}).single().number("cpu.cores") == 1
     job.write_text("[a]\n[a]\n")
-    assert resolve(None, {"workload.fio": job}).single()["cpu.cores"] == 2
+    assert resolve(None, {"workload.fio": job}).single().number("cpu.cores") == 2
 
 
 def test_a_spec_as_windows_saves_it(tmp_path):

@@ -23,8 +23,10 @@ engine_set_up(const struct workload *workload, int fd, uint64_t job,
     struct io *ios = allocate(depth * sizeof *ios);
     for (uint32_t i = 0; i < depth; ++i)
         ios[i] = (struct io){.buffer = buffers_take(buffers), .index = i};
-    return (struct engine_setup){
-        fd, core_at(&cores, workload->jobs + job), depth, bytes, ios, buffers};
+    return (struct engine_setup){fd,     core_at(&cores, workload->jobs + job),
+                                 &cores, depth,
+                                 bytes,  ios,
+                                 buffers};
 }
 
 static struct engine_kind *

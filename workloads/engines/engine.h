@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
+#include <sched.h>
+
 #include "workloads/buffers.h"
 
 // An engine makes the requests of our own programs on one access path. To add
@@ -19,8 +21,9 @@ struct io
 
 struct engine_setup
 {
-    int fd;         // of the file, opened with O_DIRECT
-    int spare_core; // for a kernel's thread that polls for the job
+    int fd;                 // of the file, opened with O_DIRECT
+    int spare_core;         // for a kernel's thread that polls for the job
+    const cpu_set_t *cores; // the tenant's
     uint64_t depth;
     uint64_t bytes; // of every request
     struct io *ios; // `depth` of them, with their buffers

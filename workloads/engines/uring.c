@@ -3,6 +3,7 @@
 #include "workloads/engines/uring.h"
 
 #include <errno.h>
+#include <fcntl.h>
 
 #include "workloads/engines/blocks.h"
 #include "workloads/engines/device.h"
@@ -92,14 +93,36 @@ poll_once(struct engine *engine, size_t most, struct io **ended)
 
 // The kernel's thread starts on the job's core, and moves to its own when it
 // first runs. A job that spun at once would keep it waiting for a timer tick.
+// The worker that it needs for some writes likewise waits for a tick to start.
 static void
-sleep_until_it_has_run(struct io_uring *ring)
+sleep_until_it_has_run(struct io_uring *ring, bool writes)
 {
     struct io_uring_cqe *done = NULL;
-    io_uring_prep_nop(io_uring_get_sqe(ring));
+    struct io_uring_sqe *nothing = io_uring_get_sqe(ring);
+    io_uring_prep_nop(nothing);
+    io_uring_sqe_set_flags(nothing, writes ? IOSQE_ASYNC : 0);
     check(io_uring_submit(ring), "submitting");
     check(io_uring_wait_cqe(ring, &done), "starting the kernel's thread");
     io_uring_cqe_seen(ring, done);
+}
+
+// That worker may use the cores that the ring's maker had, so the maker lets
+// go of its own core.
+static void
+make_ring(struct io_uring *ring, const struct engine_setup *setup,
+          unsigned flags)
+{
+    struct io_uring_params parameters = {.flags = flags,
+                                         .sq_thread_cpu = setup->spare_core};
+    cpu_set_t own;
+    sched_getaffinity(0, sizeof own, &own);
+    if (flags & IORING_SETUP_SQPOLL)
+        sched_setaffinity(0, sizeof own, setup->cores);
+    // The kernel's thread frees a batch's entries only after they may have
+    // ended.
+    check(io_uring_queue_init_params(2 * setup->depth, ring, &parameters),
+          "making a ring");
+    sched_setaffinity(0, sizeof own, &own);
 }
 
 void
@@ -114,15 +137,10 @@ uring_open(struct uring *uring, const struct engine_setup *setup,
         flags |= IORING_SETUP_IOPOLL;
     if (uring->sq_poll)
         flags |= IORING_SETUP_SQPOLL | IORING_SETUP_SQ_AFF;
-    struct io_uring_params parameters = {.flags = flags,
-                                         .sq_thread_cpu = setup->spare_core};
-    // The kernel's thread frees a batch's entries only after they may have
-    // ended.
-    check(io_uring_queue_init_params(2 * setup->depth, &uring->ring,
-                                     &parameters),
-          "making a ring");
+    make_ring(&uring->ring, setup, flags);
     if (uring->sq_poll)
-        sleep_until_it_has_run(&uring->ring);
+        sleep_until_it_has_run(
+            &uring->ring, (fcntl(setup->fd, F_GETFL) & O_ACCMODE) != O_RDONLY);
     if (!uring->fixed_buffers)
         return;
     const struct iovec all = {(void *)setup->buffers->base,

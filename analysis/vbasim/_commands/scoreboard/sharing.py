@@ -94,7 +94,7 @@ def _processes() -> Iterator[Claim]:
         "The slowest one's rate over the fastest's, of 8 writers with a file each",
         "BypassD Figure 10",
         hardware(1, "{:.2f} times"),
-        _grid(["bypassd"], [8], writers),
+        _grid(["bypassd"], [8], {**writers, **PAPERS_CORES}),
         lambda r: fairness(r["bypassd", 8]),
     )
     yield Claim(
@@ -102,7 +102,7 @@ def _processes() -> Iterator[Claim]:
         "Bandwidth over the best of sync, libaio and io_uring, with 1, 2, 4 and 8 writers",
         "BypassD Figure 10",
         between("above 1", "{:.2f} times", low=1),
-        _grid(["bypassd", *_KERNEL], counts, writers),
+        _grid(["bypassd", *_KERNEL], counts, {**writers, **PAPERS_CORES}),
         lambda r: [r["bypassd", n].iops / max(r[p, n].iops for p in _KERNEL) for n in counts],
     )
     others = {"background": True, "workload.processes": True, "workload.file_per_job": True}

@@ -2,6 +2,7 @@
 """path=io_uring: reads and writes on an io_uring, through ext4 or the block device."""
 
 from vbasim._config.values import GUEST
+from vbasim._machine.demand import Demand
 from vbasim._machine.paths.uring import UringPath
 from vbasim_parameters.kinds import FLAG
 from vbasim_parameters.parameter import Parameter
@@ -19,3 +20,9 @@ class IoUring(UringPath):
             hosts=GUEST,
         ),
     )
+
+    def pollers(self, demand: Demand) -> int:
+        """Add a core for the workers that take over a write when it must update the file's time."""
+        tenant, polling = self.tenant, super().pollers(demand)
+        writes = "read" not in str(tenant["workload.rw"]) or tenant["workload.replay"]
+        return polling + bool(polling and writes and not tenant["io_uring.block_device"])
