@@ -33,6 +33,8 @@ buffers_create(const struct workload *workload, uint64_t job, uint64_t depth,
 static inline char *
 buffers_take(struct window *window)
 {
+    if (!window->free)
+        errx(1, "out of buffers; raise workload.buffer_window");
     return (char *)window_address(window, window_take(window));
 }
 
