@@ -158,7 +158,7 @@ def _sums() -> Iterator[Claim]:
         lambda r: latency(r[0]) - latency(r["drive"]),
         kind=CONSISTENCY,
         cause="Translation takes 544 ns and the copy 220 ns, which leaves 36 ns for the "
-        "shim's own steps; they take about 165.",
+        "shim's own steps; they take about 175.",
     )
 
 
@@ -315,8 +315,6 @@ def _applications() -> Iterator[Claim]:
         speedup(1.18),
         _ycsb_with_threads(4, 16),
         _ycsb_speedup,
-        cause="With a cache of 1.5 MiB, several threads mostly wait for WiredTiger's eviction, "
-        "on either path. The paper's gain also falls as threads are added.",
     )
     yield Claim(
         "wiredtiger-d",

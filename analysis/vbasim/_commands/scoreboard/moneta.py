@@ -297,8 +297,9 @@ def _throughput() -> Iterator[Claim]:
             speedup(published),
             points,
             lambda r: _best_rate(r, "moneta") / _best_rate(r, "sync"),
-            cause="The paper's baseline is XFS on a kernel of 2012. Under Linux 6.12 and ext4, "
-            "Berkeley DB's own code and its locks take most of a transaction on either path.",
+            cause="With one thread Moneta-D is 1.5 to 1.6 times as fast, but the log then limits "
+            "it. The shim sends each small write of the log to the drive at once, and with 16 "
+            "threads a write carries 1.4 commits. The kernel's page cache gathers nearly 4.",
         )
 
 
