@@ -8,6 +8,7 @@ import pytest
 
 import vbasim
 from support import cli
+from vbasim._specs.reader import resolve
 
 SPEC = """
 path = "moneta"
@@ -66,6 +67,22 @@ def test_each_part_has_its_own_points_and_metrics(spec, tmp_path):
     assert checked["price_mean_ns"].iloc[0] == 60
     assert list(checked["price_mean_ns"]) == pytest.approx(list(checked["translate_ns"]), abs=0.01)
     assert unchecked["price_mean_ns"].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("second", "axes"),
+    [
+        ('hosts = ["bench"]\nworkload.ios = 70', ["workload.bs", "host"]),
+        ('hosts = ["bench"]\nworkload.bs = 512', ["workload.bs", "host"]),
+        ("workload.jobs = 2", ["workload.bs", "workload.jobs"]),
+        ("workload.ios = 70\nworkload.bs = 512", ["workload.bs"]),
+    ],
+)
+def test_joined_tables_are_never_drawn_as_seeds_of_one_point(tmp_path, second, axes):
+    table = '[[part]]\nname = "one"\nx = "workload.bs"\n'
+    (tmp_path / "spec.toml").write_text(table + table + second)
+    (part,) = resolve(tmp_path / "spec.toml", {}).parts(())
+    assert part.axes == axes
 
 
 def test_a_parts_name_stays_text(spec, tmp_path):

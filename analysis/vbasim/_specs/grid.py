@@ -133,7 +133,23 @@ class Spec:
                 {h for head, _ in self.tables if head.name in (names or known) for h in head.hosts}
             )
             raise InputError(f"host: the parts need it set to {' or '.join(hosts)}")
-        return list(found.values())
+        return [dataclasses.replace(part, axes=_telling_apart(part)) for part in found.values()]
+
+
+def _telling_apart(part: Part) -> list[str]:
+    """Return the part's axes, and further keys where its tables' points would else be pooled."""
+    axes = list(part.axes)
+    if len({config["host"] for config in part.configs}) > 1:
+        axes.append("host")
+
+    def places(keys: Sequence[str]) -> int:
+        return len({tuple(config[key] for key in keys) for config in part.configs})
+
+    if places(axes) < len(part.configs):
+        for key in dict.fromkeys(key for config in part.configs for key, _ in config.settings()):
+            if places([*axes, key]) > places(axes):
+                axes.append(key)
+    return axes
 
 
 def _check_size(specs: Sequence[Spec]) -> None:
