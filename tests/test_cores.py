@@ -111,12 +111,12 @@ def test_a_polling_thread_and_a_visitor_each_get_a_core():
     assert visited.stats["workload.changes"] == pytest.approx(150 * 5 / 100, abs=1)
 
 
-def test_a_polling_threads_worker_never_waits_for_a_timer_tick():
-    """At each timer tick, a write must update the file's time, and so goes to a worker."""
+def test_a_polling_threads_worker_has_a_core():
+    """At each timer tick a write goes to a worker, which would else wait for the next tick."""
     settings = {"path": "io_uring", "io_uring.sq_poll": True, "workload.rw": "write"}
     result = vbasim.run(settings={**settings, "workload.ios": 5000})
     assert result.config["cpu.cores"] == 3
-    assert result.quantiles_ns["1"] < 50_000
+    assert result.latency_ns["mean"] < 1.5 * result.latency_ns["p50"]
 
 
 def test_a_programs_threads_run_side_by_side(programs):
