@@ -12,6 +12,7 @@ from support import SMALL, assert_counts_match, in_guest, shared_run, slow
 
 FEW = {"workload.ios": 150, "workload.warmup_ios": 20}
 TWENTY = {**FEW, "workload.jobs": 20}
+APART = {"workload.processes": True, "workload.file_per_job": True, "workload.file_size": "64M"}
 SIXTEEN = {**SMALL, "cpu.cores": 16}
 
 
@@ -40,7 +41,9 @@ def test_twenty_cores_repeat_exactly_on_a_busy_machine(path):
         {**TWENTY, "path": "bypassd"},
         {**FEW, "path": "io_uring", "io_uring.sq_poll": True},
         slow({**TWENTY, "path": "sync"}),
-        slow({**TWENTY, "path": "sync", "workload.bs": 512}),
+        # Small blocks leave the drive unsaturated, so that software decides the mean.
+        slow({**TWENTY, "workload.bs": 512}),
+        slow({**TWENTY, **APART, "path": "sync", "workload.bs": 512}),
     ],
     ids=str,
 )
