@@ -114,6 +114,11 @@ def test_a_polling_thread_and_a_visitor_each_get_a_core():
     assert visited.stats["workload.changes"] == pytest.approx(150 * 5 / 100, abs=1)
 
 
+def test_the_first_polled_read_waits_for_no_timer_tick():
+    settings = {"path": "io_uring", "io_uring.sq_poll": True, "workload.warmup_ios": 0}
+    assert vbasim.run(settings={**FEW, **settings}).quantiles_ns["1"] < 100_000
+
+
 def test_a_polling_threads_worker_has_a_core():
     """At each timer tick a write goes to a worker, which would else wait for the next tick."""
     settings = {"path": "io_uring", "io_uring.sq_poll": True, "workload.rw": "write"}

@@ -23,10 +23,11 @@ engine_set_up(const struct workload *workload, int fd, uint64_t job,
     struct io *ios = allocate(depth * sizeof *ios);
     for (uint32_t i = 0; i < depth; ++i)
         ios[i] = (struct io){.buffer = buffers_take(buffers), .index = i};
-    return (struct engine_setup){fd,     core_at(&cores, workload->jobs + job),
-                                 &cores, depth,
-                                 bytes,  ios,
-                                 buffers};
+    cpu_set_t idle = cores;
+    for (uint64_t i = 0; i < 2 * (uint64_t)workload->jobs; ++i)
+        CPU_CLR(core_at(&cores, i), &idle);
+    const int spare = core_at(&cores, workload->jobs + job);
+    return (struct engine_setup){fd, spare, idle, depth, bytes, ios, buffers};
 }
 
 static struct engine_kind *

@@ -21,9 +21,9 @@ struct io
 
 struct engine_setup
 {
-    int fd;                 // of the file, opened with O_DIRECT
-    int spare_core;         // for a kernel's thread that polls for the job
-    const cpu_set_t *cores; // the tenant's
+    int fd;               // of the file, opened with O_DIRECT
+    int spare_core;       // for a kernel's thread that polls for the job
+    cpu_set_t idle_cores; // the tenant's that have no job and no such thread
     uint64_t depth;
     uint64_t bytes; // of every request
     struct io *ios; // `depth` of them, with their buffers

@@ -59,22 +59,23 @@ reap(struct uring *uring, size_t most, struct io **ended)
         ended[found++] = io;
     }
     io_uring_cq_advance(&uring->ring, found);
+    uring->has_reaped |= found > 0;
     return found;
 }
 
 // With SQ polling the job spins on the ring, as fio's does, and makes no
-// calls.
+// calls. Linux may hand the first request to a worker, which then needs the
+// job's core, so the job sleeps through that one.
 static void
 exchange(struct engine *engine, size_t count, struct io **ended)
 {
     struct uring *uring = (struct uring *)engine;
+    const bool spins = uring->sq_poll && uring->has_reaped;
     size_t found = 0;
     do {
-        check(io_uring_submit_and_wait(&uring->ring,
-                                       uring->sq_poll ? 0 : count - found),
+        check(io_uring_submit_and_wait(&uring->ring, spins ? 0 : count - found),
               "submitting");
-        while (uring->sq_poll && found < count &&
-               !io_uring_cq_ready(&uring->ring)) {
+        while (spins && found < count && !io_uring_cq_ready(&uring->ring)) {
         }
         found += reap(uring, count - found, ended + found);
     } while (found < count);
@@ -106,25 +107,6 @@ sleep_until_it_has_run(struct io_uring *ring, bool writes)
     io_uring_cqe_seen(ring, done);
 }
 
-// That worker may use the cores that the ring's maker had, so the maker lets
-// go of its own core.
-static void
-make_ring(struct io_uring *ring, const struct engine_setup *setup,
-          unsigned flags)
-{
-    struct io_uring_params parameters = {.flags = flags,
-                                         .sq_thread_cpu = setup->spare_core};
-    cpu_set_t own;
-    sched_getaffinity(0, sizeof own, &own);
-    if (flags & IORING_SETUP_SQPOLL)
-        sched_setaffinity(0, sizeof own, setup->cores);
-    // The kernel's thread frees a batch's entries only after they may have
-    // ended.
-    check(io_uring_queue_init_params(2 * setup->depth, ring, &parameters),
-          "making a ring");
-    sched_setaffinity(0, sizeof own, &own);
-}
-
 void
 uring_open(struct uring *uring, const struct engine_setup *setup,
            unsigned flags)
@@ -137,7 +119,18 @@ uring_open(struct uring *uring, const struct engine_setup *setup,
         flags |= IORING_SETUP_IOPOLL;
     if (uring->sq_poll)
         flags |= IORING_SETUP_SQPOLL | IORING_SETUP_SQ_AFF;
-    make_ring(&uring->ring, setup, flags);
+    struct io_uring_params parameters = {.flags = flags,
+                                         .sq_thread_cpu = setup->spare_core};
+    // The kernel's thread frees a batch's entries only after they may have
+    // ended.
+    check(io_uring_queue_init_params(2 * setup->depth, &uring->ring,
+                                     &parameters),
+          "making a ring");
+    // Linux might else wake a worker behind a thread that spins.
+    if (uring->sq_poll && CPU_COUNT(&setup->idle_cores) > 0)
+        check(io_uring_register_iowq_aff(&uring->ring, sizeof setup->idle_cores,
+                                         &setup->idle_cores),
+              "placing the workers");
     if (uring->sq_poll)
         sleep_until_it_has_run(
             &uring->ring, (fcntl(setup->fd, F_GETFL) & O_ACCMODE) != O_RDONLY);

@@ -12,6 +12,7 @@ struct uring
     struct io_uring ring;
     bool sq_poll;
     bool fixed_buffers;
+    bool has_reaped;
     // The result of a request that succeeds.
     int success;
 };
