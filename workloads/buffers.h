@@ -16,9 +16,10 @@ buffers_create(const struct workload *workload, uint64_t job, uint64_t depth,
                           pattern_seed(workload, job));
     void *memory = NULL;
     if (workload->huge_pages) {
+        // Only a shared huge page is ever dirty on gem5, as the IOMMU requires.
         memory = mmap(NULL, window_bytes(window, WINDOW_HUGE_PAGE),
                       PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB, -1, 0);
+                      MAP_SHARED | MAP_ANONYMOUS | MAP_HUGETLB, -1, 0);
         if (memory == MAP_FAILED)
             errx(1, "out of huge pages; raise guest.memory");
         window_dirty(window, memory, WINDOW_HUGE_PAGE);

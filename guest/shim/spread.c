@@ -31,10 +31,11 @@ spread_open(void)
         window_plan(window_size, window_request, 1, gettid());
     const size_t bytes = window_bytes(&plan, page_bytes());
     struct window *window = unforked_memory(own_bytes(&plan));
+    // Linux leaves it to the CPU to mark a private huge page dirty, and gem5's
+    // never does.
+    const int kind = uses_huge_pages ? MAP_SHARED | MAP_HUGETLB : MAP_PRIVATE;
     void *memory =
-        mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-             MAP_PRIVATE | MAP_ANONYMOUS | (uses_huge_pages ? MAP_HUGETLB : 0),
-             -1, 0);
+        mmap(NULL, bytes, PROT_READ | PROT_WRITE, kind | MAP_ANONYMOUS, -1, 0);
     if (!window || memory == MAP_FAILED ||
         madvise(memory, bytes, MADV_DONTFORK) != 0) {
         dprintf(STDERR_FILENO,
