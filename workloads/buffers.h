@@ -16,7 +16,7 @@ buffers_create(const struct workload *workload, uint64_t job, uint64_t depth,
                           pattern_seed(workload, job));
     void *memory = NULL;
     if (workload->huge_pages) {
-        // Only a shared huge page is ever dirty on gem5, as the IOMMU requires.
+        // The IOMMU needs it dirty, which on gem5 only a shared one is.
         memory = mmap(NULL, window_bytes(window, WINDOW_HUGE_PAGE),
                       PROT_READ | PROT_WRITE,
                       MAP_SHARED | MAP_ANONYMOUS | MAP_HUGETLB, -1, 0);

@@ -73,8 +73,9 @@ exchange(struct engine *engine, size_t count, struct io **ended)
     const bool spins = uring->sq_poll && uring->has_reaped;
     size_t found = 0;
     do {
-        check(io_uring_submit_and_wait(&uring->ring, spins ? 0 : count - found),
-              "submitting");
+        check(
+            io_uring_submit_and_wait(&uring->ring, spins ? 0 : count - found),
+            "submitting");
         while (spins && found < count && !io_uring_cq_ready(&uring->ring)) {
         }
         found += reap(uring, count - found, ended + found);
@@ -128,8 +129,8 @@ uring_open(struct uring *uring, const struct engine_setup *setup,
           "making a ring");
     // Linux might else wake a worker behind a thread that spins.
     if (uring->sq_poll && CPU_COUNT(&setup->idle_cores) > 0)
-        check(io_uring_register_iowq_aff(&uring->ring, sizeof setup->idle_cores,
-                                         &setup->idle_cores),
+        check(io_uring_register_iowq_aff(
+                  &uring->ring, sizeof setup->idle_cores, &setup->idle_cores),
               "placing the workers");
     if (uring->sq_poll)
         sleep_until_it_has_run(
