@@ -20,6 +20,8 @@ from vbasim._results.trace_spans import Activity
 
 # The guest's clock is set against the simulator's to within this.
 _SLACK_PS = 100_000
+# Samples give ends in whole nanoseconds, so a request may seem to arrive just before the region.
+_ROUNDING_PS = 2 * PS_PER_NS
 # A drive has fewer blocks than this, and a VBA is far higher.
 _LEAST_VBA = 2**40
 
@@ -78,6 +80,8 @@ def _read(path: Path, origin: int) -> Iterator[_Request]:
             if kind == Kind.OFFSET:
                 end = opened + round(latest[Kind.END] * PS_PER_NS * pace)
                 arrival = end - latest[Kind.WRITE if is_write else Kind.READ]
+                if -_ROUNDING_PS <= arrival < 0:
+                    arrival, end = 0, end - arrival
                 issue = arrival + latest[Kind.WAIT] * PS_PER_NS
                 yield _Request(job, is_write, arrival, issue, end, value)
 
