@@ -2,7 +2,9 @@
 
 // Adds files to an ext4 image, on the host. Their extents count as written but
 // nothing is written to them, so the image stays sparse and reads reach the
-// drive. DATA is the directory that the image was made from, if any.
+// drive. DATA is the directory that the image was made from, if any. The
+// standard input lists further files, each as its size, a space, its path and
+// a NUL. A path that ends with a slash makes only directories.
 
 #include <err.h>
 #include <stdlib.h>
@@ -13,16 +15,17 @@
 #include "workloads/zeros.h"
 
 static ext2_ino_t
-create_inode(ext2_filsys fs, const char *name, uint64_t size)
+create_inode(ext2_filsys fs, ext2_ino_t folder, const char *name,
+             uint64_t size)
 {
     ext2_ino_t number = 0;
-    check(ext2fs_new_inode(fs, EXT2_ROOT_INO, 0, NULL, &number),
+    check(ext2fs_new_inode(fs, folder, 0, NULL, &number),
           "allocating an inode");
     ext2fs_inode_alloc_stats2(fs, number, 1, 0);
     errcode_t error = 0;
-    while ((error = ext2fs_link(fs, EXT2_ROOT_INO, name, number,
-                                EXT2_FT_REG_FILE)) == EXT2_ET_DIR_NO_SPACE)
-        check(ext2fs_expand_dir(fs, EXT2_ROOT_INO), "growing the directory");
+    while ((error = ext2fs_link(fs, folder, name, number, EXT2_FT_REG_FILE)) ==
+           EXT2_ET_DIR_NO_SPACE)
+        check(ext2fs_expand_dir(fs, folder), "growing the directory");
     check(error, name);
 
     struct ext2_inode inode = {.i_mode = S_IFREG | 0644, .i_links_count = 1};
@@ -38,23 +41,38 @@ create_inode(ext2_filsys fs, const char *name, uint64_t size)
 }
 
 // The files lie at the end of the file system, the first one last.
-static struct ext2fs_extent
-extent_of(ext2_filsys fs, const struct workload *file, uint64_t index,
-          uint64_t which)
+struct file
 {
-    const blk64_t first =
-        ext2fs_blocks_count(fs->super) - (index + 1) * pattern_file_span(file);
-    const struct file_extent extent = pattern_extent(file, which);
+    struct workload shape;
+    char *path;
+    blk64_t first;
+};
+
+static struct ext2fs_extent
+extent_of(const struct file *file, uint64_t which)
+{
+    const struct file_extent extent = pattern_extent(&file->shape, which);
     return (struct ext2fs_extent){.e_lblk = extent.logical,
-                                  .e_pblk = first + extent.physical,
+                                  .e_pblk = file->first + extent.physical,
                                   .e_len = extent.length};
 }
 
+static struct file *files;
+static size_t file_count;
+
 static void
-claim_blocks(ext2_filsys fs, const struct workload *file, uint64_t index)
+claim_blocks(ext2_filsys fs, const char *path, struct workload shape)
 {
-    for (uint64_t i = 0; i < file->extents; ++i) {
-        const struct ext2fs_extent extent = extent_of(fs, file, index, i);
+    const blk64_t end = file_count ? files[file_count - 1].first
+                                   : ext2fs_blocks_count(fs->super);
+    const struct file file = {shape, strdup(path),
+                              end - pattern_file_span(&shape)};
+    files = reallocarray(files, file_count + 1, sizeof *files);
+    if (!files || !file.path)
+        errx(1, "out of memory");
+    files[file_count++] = file;
+    for (uint64_t i = 0; i < shape.extents; ++i) {
+        const struct ext2fs_extent extent = extent_of(&file, i);
         if (!ext2fs_test_block_bitmap_range2(fs->block_map, extent.e_pblk,
                                              extent.e_len))
             errx(1, "the end of the file system is not free");
@@ -63,13 +81,53 @@ claim_blocks(ext2_filsys fs, const struct workload *file, uint64_t index)
 }
 
 static void
-lay_out(ext2_filsys fs, ext2_ino_t number, const struct workload *file,
-        uint64_t index)
+claim_listed(ext2_filsys fs)
 {
+    char *entry = NULL;
+    for (size_t room = 0; getdelim(&entry, &room, '\0', stdin) > 0;) {
+        char *space = NULL;
+        const uint64_t size = strtoull(entry, &space, 10);
+        const uint64_t blocks = howmany(size, fs->blocksize);
+        claim_blocks(
+            fs, space + 1,
+            (struct workload){.file_size = size,
+                              .extents = howmany(blocks, EXT_INIT_MAX_LEN)});
+    }
+    free(entry);
+}
+
+// Returns the path's last directory, and leaves the file's own name in `path`.
+static ext2_ino_t
+make_folders(ext2_filsys fs, char **path)
+{
+    ext2_ino_t folder = EXT2_ROOT_INO;
+    while (strchr(*path, '/')) {
+        const char *name = strsep(path, "/");
+        const int length = (int)strlen(name);
+        const ext2_ino_t parent = folder;
+        while (ext2fs_lookup(fs, parent, name, length, NULL, &folder) != 0) {
+            const errcode_t error = ext2fs_mkdir(fs, parent, 0, name);
+            check(error == EXT2_ET_DIR_NO_SPACE ? ext2fs_expand_dir(fs, parent)
+                                                : error,
+                  name);
+        }
+    }
+    return folder;
+}
+
+static void
+lay_out(ext2_filsys fs, const struct file *file)
+{
+    char *name = file->path;
+    const ext2_ino_t folder = make_folders(fs, &name);
+    if (!*name)
+        return;
+    const ext2_ino_t number =
+        create_inode(fs, folder, name, file->shape.file_size);
     ext2_extent_handle_t tree = NULL;
     check(ext2fs_extent_open(fs, number, &tree), "opening the extent tree");
-    for (uint64_t i = 0; i < file->extents; ++i) {
-        struct ext2fs_extent extent = extent_of(fs, file, index, i);
+    for (uint64_t i = 0; i < file->shape.extents; ++i) {
+        struct ext2fs_extent extent = extent_of(file, i);
         check(ext2fs_extent_insert(tree, i ? EXT2_EXTENT_INSERT_AFTER : 0,
                                    &extent),
               "adding an extent");
@@ -81,7 +139,7 @@ lay_out(ext2_filsys fs, ext2_ino_t number, const struct workload *file,
 
     struct ext2_inode inode;
     check(ext2fs_read_inode(fs, number, &inode), "reading the inode");
-    check(ext2fs_iblk_add_blocks(fs, &inode, pattern_blocks(file)),
+    check(ext2fs_iblk_add_blocks(fs, &inode, pattern_blocks(&file->shape)),
           "counting blocks");
     check(ext2fs_write_inode(fs, number, &inode), "writing the inode");
 }
@@ -109,12 +167,12 @@ main(int argc, char **argv)
                                   .extents = count,
                                   .adjacent =
                                       strcmp(argv[5], "adjacent") == 0};
-    const uint64_t files = strtoull(argv[6], NULL, 10);
     // The data's blocks come first, so that the trees' own go elsewhere.
-    for (uint64_t i = 0; i < files; ++i)
-        claim_blocks(fs, &file, i);
-    for (uint64_t i = 0; i < files; ++i)
-        lay_out(fs, create_inode(fs, file_of_job(argv[2], i), size), &file, i);
+    for (uint64_t i = 0; i < strtoull(argv[6], NULL, 10); ++i)
+        claim_blocks(fs, file_of_job(argv[2], i), file);
+    claim_listed(fs);
+    for (size_t i = 0; i < file_count; ++i)
+        lay_out(fs, &files[i]);
     if (argc == 8)
         zeros_store(fs, argv[7]);
     check(ext2fs_close_free(&fs), "closing the image");

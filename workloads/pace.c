@@ -15,7 +15,6 @@ enum
     SPIN_NS = 20000,
     // A background job's further samples take pages as they need them.
     TOUCHED_IN_BACKGROUND = 1 << 16,
-    WORDS_AT_ONCE = 7 * 512,
 };
 
 void
@@ -28,10 +27,7 @@ pace_draw_arrival(struct pace *pace)
 void
 pace_wait_until(uint64_t time)
 {
-    for (uint64_t present; (present = now()) < time;) {
-        if (time - present > 2UL * SPIN_NS)
-            sleep_until(time - SPIN_NS);
-    }
+    wait_until(time, SPIN_NS);
 }
 
 static uint64_t
@@ -113,29 +109,39 @@ pace_begin(struct pace *pace)
 }
 
 void
+pace_begin_at(struct pace *pace, uint64_t time)
+{
+    pace_begin(pace);
+    pace->started = time;
+}
+
+// Returns its picoseconds.
+static uint64_t
+send_latency(const struct pace *pace, uint64_t index)
+{
+    const uint64_t word = pace->samples[index];
+    control_sample(word | vba_sample(VBA_SAMPLE_READ, pace->job, 0));
+    return word % (1ULL << VBA_SAMPLE_VALUE_BITS);
+}
+
+void
+pace_record_unbounded(struct pace *pace, struct access access,
+                      uint64_t arrival, uint64_t start, uint64_t end)
+{
+    if (pace->count == pace->room) {
+        // The last place passes its sample on to the host.
+        pace->sent_ps += send_latency(pace, --pace->count);
+        ++pace->sent;
+    }
+    pace_record(pace, access, arrival, start, end);
+}
+
+void
 pace_end(struct pace *pace)
 {
     pace->finished = now();
     if (pace->count > pace->room)
         errx(1, "its samples have filled their room; raise guest.memory");
-}
-
-static uint64_t words[WORDS_AT_ONCE];
-static size_t word_count;
-
-static void
-flush_words(void)
-{
-    control_send(VBA_STREAM_SAMPLES, words, word_count * sizeof *words);
-    word_count = 0;
-}
-
-static void
-send_word(uint64_t word)
-{
-    words[word_count++] = word;
-    if (word_count == WORDS_AT_ONCE)
-        flush_words();
 }
 
 // Returns the sum of the latencies.
@@ -144,27 +150,19 @@ send_samples(const struct pace *pace, uint64_t origin, bool traces)
 {
     const uint64_t job = pace->job;
     const bool has_ends = traces || pace->workload->has_timeline;
-    uint64_t total = 0;
+    uint64_t total = pace->sent_ps;
     for (uint64_t i = 0; i < pace->count; ++i) {
-        send_word(pace->samples[i] | vba_sample(VBA_SAMPLE_READ, job, 0));
-        total += pace->samples[i] % (1ULL << VBA_SAMPLE_VALUE_BITS);
+        total += send_latency(pace, i);
         if (!has_ends || i >= pace->detail_room)
             continue;
         const struct detail *detail = &pace->details[i];
-        send_word(vba_sample(VBA_SAMPLE_END, job, detail->end - origin));
+        control_sample(vba_sample(VBA_SAMPLE_END, job, detail->end - origin));
         if (traces) {
-            send_word(vba_sample(VBA_SAMPLE_WAIT, job, detail->wait));
-            send_word(vba_sample(VBA_SAMPLE_OFFSET, job, detail->offset));
+            control_sample(vba_sample(VBA_SAMPLE_WAIT, job, detail->wait));
+            control_sample(vba_sample(VBA_SAMPLE_OFFSET, job, detail->offset));
         }
     }
     return total;
-}
-
-static void
-send_counter(const char *name, uint64_t value)
-{
-    control_count(name, 0);
-    control_count(name, value);
 }
 
 void
@@ -175,7 +173,7 @@ paces_report(const struct pace *paces)
     for (const struct pace *pace = paces; pace < end; ++pace) {
         all.started = MIN(all.started, pace->started);
         all.finished = MAX(all.finished, pace->finished);
-        all.count += pace->count;
+        all.count += pace->count + pace->sent;
         all.waited += pace->waited;
         all.last_wait += pace->last_wait;
     }
@@ -183,10 +181,9 @@ paces_report(const struct pace *paces)
     uint64_t total = 0;
     for (const struct pace *pace = paces; pace < end; ++pace)
         total += send_samples(pace, all.started, traces);
-    flush_words();
-    if (pace_is_open(paces)) {
-        send_counter(VBA_QUEUE_COUNTER, all.waited);
-        send_counter(VBA_BACKLOG_COUNTER, all.last_wait);
+    if (all.waited || pace_is_open(paces)) {
+        control_total(VBA_QUEUE_COUNTER, all.waited);
+        control_total(VBA_BACKLOG_COUNTER, all.last_wait);
     }
     printf("%lu requests, mean latency %lu ns\n", all.count,
            total / MAX(all.count, 1) / PS_PER_NS);

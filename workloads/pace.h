@@ -40,6 +40,8 @@ struct pace
     uint64_t count;
     uint64_t room; // 0 until the measurement
     uint64_t *samples;
+    uint64_t sent; // further samples, for which there was no room
+    uint64_t sent_ps;
     uint64_t detail_room;
     struct detail *details;
     uint64_t waited;
@@ -114,6 +116,10 @@ pace_record(struct pace *pace, struct access access, uint64_t arrival,
             (struct detail){end, pace->last_wait, access.offset};
 }
 
+// The same, for a job that may make more than workload->ios requests.
+void pace_record_unbounded(struct pace *pace, struct access access,
+                           uint64_t arrival, uint64_t start, uint64_t end);
+
 // For the program that runs the jobs. In the background, workload->ios is the
 // most requests of a job that there is room for.
 
@@ -125,6 +131,8 @@ struct pace *pace_of_only_job(uint64_t ios);
 void pace_touch(const struct pace *pace);
 void pace_warm_up(struct pace *pace, uint64_t count);
 void pace_begin(struct pace *pace);
+// The same, for jobs that all count from one time.
+void pace_begin_at(struct pace *pace, uint64_t time);
 void pace_end(struct pace *pace);
 // Sends every job's samples, after control_end().
 void paces_report(const struct pace *paces);

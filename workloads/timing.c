@@ -65,9 +65,9 @@ timing_report(uint64_t started, uint64_t finished)
     control_send(VBA_STREAM_SAMPLES, &header, sizeof header);
     if (!after.simulator_ps)
         return false;
-    const uint64_t ends[] = {
-        vba_sample(VBA_SAMPLE_OPENED, 0, on_simulator(started, after)),
-        vba_sample(VBA_SAMPLE_CLOSED, 0, on_simulator(finished, after))};
-    control_send(VBA_STREAM_SAMPLES, ends, sizeof ends);
+    control_sample(
+        vba_sample(VBA_SAMPLE_OPENED, 0, on_simulator(started, after)));
+    control_sample(
+        vba_sample(VBA_SAMPLE_CLOSED, 0, on_simulator(finished, after)));
     return true;
 }

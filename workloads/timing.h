@@ -29,6 +29,16 @@ sleep_until(uint64_t ns)
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
 }
 
+// Sleeps through a long gap, but wakes `early_ns` before its end and spins.
+static inline void
+wait_until(uint64_t ns, uint64_t early_ns)
+{
+    for (uint64_t present; (present = now()) < ns;) {
+        if (ns - present > 2 * early_ns)
+            sleep_until(ns - early_ns);
+    }
+}
+
 // Calls control_ready(), which moves to the timed CPU. It then measures the
 // cost of reading the clock.
 void timing_start(void);

@@ -38,6 +38,8 @@ class XeonCaches(AbstractClassicCacheHierarchy):
     def __init__(self) -> None:
         super().__init__()
         self.membus = SystemXBar(width=64)
+        # The filter must have room for every line of the private caches, or gem5 panics.
+        self.membus.snoop_filter.max_capacity = "64MiB"
         self.membus.badaddr_responder = BadAddr()
         self.membus.default = self.membus.badaddr_responder.pio
 

@@ -24,6 +24,15 @@ enum vba_control_register
      * stream.
      */
     VBA_CONTROL_STREAMS = 0x10,
+    /* For each tenant, one register. Write: a word of samples.h. */
+    VBA_CONTROL_SAMPLES = 0x800,
+    /* Write: where the next copy starts in the attachments. */
+    VBA_CONTROL_COPY_FROM = 0xFE0,
+    /*
+     * Write: an address in RAM, with a length from VBA_COPY_LENGTH_SHIFT up.
+     * That starts a copy, unless one is under way. Read: 1 until it has ended.
+     */
+    VBA_CONTROL_COPY_TO = 0xFE8,
     /* Read: the simulator's picoseconds if the run is traced, and else 0. */
     VBA_CONTROL_TRACE_TIME = 0xFF0,
     /*
@@ -34,6 +43,16 @@ enum vba_control_register
      */
     VBA_CONTROL_OWNER = 0xFF8,
 };
+
+/*
+ * Attachments are files that stay on the host, and are read as they are
+ * needed. The guest sees them as one read-only disk, with zeros between them.
+ * The first is the image of workload.packages, and each tenant's follows.
+ */
+#define VBA_ATTACHMENTS_DISK "attachments"
+#define VBA_ATTACHMENT_SPACING (1ULL << 40)
+#define VBA_COPY_LENGTH_SHIFT 40
+#define VBA_LONGEST_COPY 4096
 
 enum vba_owned
 {
@@ -61,7 +80,7 @@ enum vba_stream
 {
     VBA_STREAM_STDOUT,
     VBA_STREAM_STDERR,
-    VBA_STREAM_SAMPLES, /* see samples.h */
+    VBA_STREAM_SAMPLES, /* the header of samples.h */
     /*
      * A line "NAME VALUE" per guest counter, at BEGIN and at END. After the
      * line "unmounted 0", the driver's come once more.
@@ -80,13 +99,20 @@ enum vba_job_record
     VBA_JOB_END,
     VBA_JOB_ARGUMENT,
     VBA_JOB_ENVIRONMENT,
-    VBA_JOB_FILE_NAME,
+    VBA_JOB_FILE_NAME,  /* one that ends with a slash makes a directory */
     VBA_JOB_FILE_DATA,  /* of the file last named */
     VBA_JOB_SELF_MARKS, /* the program sends TIMED, BEGIN and END itself */
     VBA_JOB_NEXT_TENANT,
     VBA_JOB_BACKGROUND, /* it runs until the others end; needs SELF_MARKS */
     VBA_JOB_CORES,    /* a byte for each core that it may use; default: all */
     VBA_JOB_PRIORITY, /* a byte with an enum vba_priority; default: medium */
+    VBA_JOB_PACKAGES, /* their image becomes the root; before any file */
+    VBA_JOB_LINK,     /* the file last named is a symbolic link to this */
+    /*
+     * A path on the host, or nothing. These records come first, in the order
+     * of the attachments. The host keeps them from the guest.
+     */
+    VBA_JOB_ATTACHMENT,
 };
 
 #endif

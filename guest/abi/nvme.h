@@ -85,6 +85,9 @@ enum vba_nvme_io_opcode
     VBA_NVME_DATASET = 0x09,
 };
 
+/* In dword 12 of a read or a write: the data must not rest in a cache. */
+#define VBA_NVME_FORCE_UNIT_ACCESS (1U << 30)
+
 enum vba_nvme_admin_opcode
 {
     VBA_NVME_DELETE_SQ = 0x00,

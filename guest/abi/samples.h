@@ -26,6 +26,15 @@ enum vba_sample_kind
                        // of the region.
     VBA_SAMPLE_OPENED,
     VBA_SAMPLE_CLOSED,
+    // A latency in picoseconds, with an enum vba_command in place of the job.
+    VBA_SAMPLE_COMMAND,
+};
+
+enum vba_command
+{
+    VBA_COMMAND_FLUSH,
+    VBA_COMMAND_TRIM,
+    VBA_COMMAND_FUA_WRITE, // it has a sample as a write, too
 };
 
 #define VBA_SAMPLE_VALUE_BITS 53
@@ -36,6 +45,9 @@ enum vba_sample_kind
 // requests, and of each job's last one.
 #define VBA_QUEUE_COUNTER "workload.queue_ns"
 #define VBA_BACKLOG_COUNTER "workload.backlog_ns"
+// Where requests differ in length, these add up their bytes.
+#define VBA_READ_COUNTER "workload.bytes_read"
+#define VBA_WRITTEN_COUNTER "workload.bytes_written"
 
 static inline uint64_t
 vba_sample(enum vba_sample_kind kind, uint64_t job, uint64_t value)

@@ -9,15 +9,16 @@
 #include "attachment.h"
 #include "change.h"
 #include "channel.h"
+#include "control.h"
 #include "events.h"
 #include "fmap.h"
+#include "host_disk.h"
 #include "iommu.h"
 #include "mediated.h"
 #include "queue.h"
 #include "reserve.h"
 #include "sharing.h"
 #include "sleep.h"
-#include "tenant.h"
 
 /* Serves the calls that reply with a structure. */
 static long call_and_reply(struct file *file, struct vba_drive drive, unsigned int cmd,
@@ -117,7 +118,7 @@ static const struct ext4_direct_ops vba_ext4_ops = {
 
 static int __init vba_init(void)
 {
-	int err = vba_tenant_init() ?: vba_iommu_init() ?: vba_mediated_init();
+	int err = vba_control_init() ?: vba_host_disk_init() ?: vba_iommu_init() ?: vba_mediated_init();
 
 	if (err)
 		return err;

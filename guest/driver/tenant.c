@@ -3,14 +3,10 @@
 
 #include <linux/io.h>
 #include <linux/moduleparam.h>
-#include <linux/pci.h>
 
-#include "guest/abi/pci.h"
+#include "control.h"
 #include "tenant.h"
 #include "usage.h"
-
-/* The control port's registers, or NULL on a machine that has no control port. */
-static void __iomem *control;
 
 static unsigned char priorities[VBA_MAX_TENANTS] = {[0 ... VBA_MAX_TENANTS - 1] =
 							    VBA_PRIORITY_MEDIUM};
@@ -24,21 +20,7 @@ enum vba_priority vba_current_priority(void)
 
 void vba_announce_owner(enum vba_owned kind, u32 number)
 {
-	if (control)
+	if (vba_control)
 		writeq(kind | number << 8 | (u64)vba_current_tenant() << 32,
-		       control + VBA_CONTROL_OWNER);
-}
-
-int vba_tenant_init(void)
-{
-	struct pci_dev *pci = pci_get_device(VBA_PCI_VENDOR, VBA_PCI_CONTROL, NULL);
-	int err;
-
-	if (!pci)
-		return 0;
-	err = pci_enable_device_mem(pci);
-	if (err)
-		return err;
-	control = pci_ioremap_bar(pci, 0);
-	return control ? 0 : -ENOMEM;
+		       vba_control + VBA_CONTROL_OWNER);
 }

@@ -5,8 +5,6 @@
 #include "guest/abi/control.h"
 #include "guest/abi/priority.h"
 
-int vba_tenant_init(void);
-
 /* Returns the priority of the current process's queues and channels. */
 enum vba_priority vba_current_priority(void);
 

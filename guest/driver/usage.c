@@ -4,6 +4,7 @@
 #include <linux/device.h>
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/stat.h>
 #include <linux/tick.h>
 
 #include "guest/abi/tenant.h"
@@ -37,7 +38,7 @@ static long total(enum vba_usage what)
 /* Interrupts count as busy time, even on a core that is otherwise idle. */
 static int show_cores(char *text, size_t room, const char *mark)
 {
-	u64 now = 0, busy = 0;
+	u64 now = 0, busy = 0, shared = 0;
 	int cpu;
 
 	for_each_online_cpu(cpu) {
@@ -45,9 +46,11 @@ static int show_cores(char *text, size_t room, const char *mark)
 
 		now = ktime_to_us(ktime_get());
 		busy += now - idle;
+		shared += sched_shared_ns(cpu);
 	}
-	return scnprintf(text, room, "%scpu.elapsed_us %llu\n%scpu.busy_us %llu\n", mark, now, mark,
-			 busy);
+	return scnprintf(text, room,
+			 "%scpu.elapsed_us %llu\n%scpu.busy_us %llu\n%scpu.shared_us %llu\n", mark,
+			 now, mark, busy, mark, shared / NSEC_PER_USEC);
 }
 
 /* A tenant below 0 stands for all. For one tenant, a star marks the counts of the whole machine. */

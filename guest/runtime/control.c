@@ -8,14 +8,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "guest/abi/counters.h"
 #include "guest/abi/tenant.h"
 #include "guest/runtime/gates.h"
+#include "guest/runtime/shared.h"
 
 #define GATES_PATH "/run/gates"
 
@@ -30,22 +29,6 @@ static const struct vba_counters *counters[VBA_MAX_TENANTS];
 static unsigned own_tenant;
 static struct gates *gates;
 const uint32_t *control_stop_flag;
-
-// With O_CREAT it makes the file. Every user may write to that, because a
-// program may give up root.
-static void *
-map_shared(const char *path, int flags, size_t bytes)
-{
-    const int fd = open(path, O_RDWR | O_CLOEXEC | flags, 0);
-    if (fd < 0)
-        return NULL;
-    void *memory = MAP_FAILED;
-    if (!(flags & O_CREAT) ||
-        (fchmod(fd, 0666) == 0 && ftruncate(fd, bytes) == 0))
-        memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    close(fd);
-    return memory == MAP_FAILED ? NULL : memory;
-}
 
 static const struct vba_counters *
 map_counters(unsigned tenant, int flags)
@@ -257,6 +240,25 @@ void
 control_count(const char *name, uint64_t value)
 {
     send_count(own_tenant, name, value);
+}
+
+void
+control_total(const char *name, uint64_t value)
+{
+    control_count(name, 0);
+    control_count(name, value);
+}
+
+void
+control_sample(uint64_t word)
+{
+    registers[VBA_CONTROL_SAMPLES / WORD + own_tenant] = word;
+}
+
+unsigned
+control_tenant(void)
+{
+    return own_tenant;
 }
 
 uint64_t

@@ -19,8 +19,13 @@ void control_mark(enum vba_mark mark, uint64_t argument);
 
 bool control_open(void);
 void control_send(enum vba_stream stream, const void *data, size_t length);
+// Sends a word of guest/abi/samples.h. Any thread may, at any time.
+void control_sample(uint64_t word);
 // Reports a counter. A result has its last reading less its first.
 void control_count(const char *name, uint64_t value);
+// Reports a counter that started at 0.
+void control_total(const char *name, uint64_t value);
+unsigned control_tenant(void);
 
 // Returns VBA_CONTROL_TRACE_TIME.
 uint64_t control_trace_time(void);

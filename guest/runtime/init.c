@@ -10,11 +10,13 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "guest/abi/pci.h"
 #include "guest/runtime/require.h"
 #include "guest/runtime/settings.h"
+#include "guest/runtime/system.h"
 #include "guest/runtime/tenants.h"
 
 #define SETTLE_MICROSECONDS 100000
@@ -41,7 +43,9 @@ open_control_port(void)
     find_device_file(VBA_PCI_CONTROL, "enable", path);
     write_text(path, "1");
     find_device_file(VBA_PCI_CONTROL, "resource0", path);
-    require(symlink(path, CONTROL_PATH) == 0, CONTROL_PATH);
+    // A program that gives up root still reports its calls.
+    require(symlink(path, CONTROL_PATH) == 0 && chmod(path, 0666) == 0,
+            CONTROL_PATH);
     require(control_open_port(), "opening the control port");
 }
 
@@ -69,6 +73,7 @@ boot(void)
     require(mount("dev", "/dev", "devtmpfs", 0, NULL) == 0, "mounting /dev");
     open_control_port();
     seed_random_numbers();
+    system_furnish();
 
     // The host names the number on the kernel's command line.
     const char *cores = getenv("vbasim_cores");

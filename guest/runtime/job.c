@@ -10,6 +10,7 @@
 #include "guest/abi/priority.h"
 #include "guest/abi/tenant.h"
 #include "guest/runtime/require.h"
+#include "guest/runtime/system.h"
 
 struct list
 {
@@ -44,8 +45,9 @@ append(struct list *list, char *item)
     list->items = items;
 }
 
+// Makes the directories before the path's last slash.
 static void
-receive_file(char *path, size_t length)
+make_parents(char *path)
 {
     for (char *slash = strchr(path + 1, '/'); slash;
          slash = strchr(slash + 1, '/')) {
@@ -53,6 +55,21 @@ receive_file(char *path, size_t length)
         require(mkdir(path, 0755) == 0 || errno == EEXIST, path);
         *slash = '/';
     }
+}
+
+static void
+receive_link(const char *path, size_t length)
+{
+    char *target = receive_text(length);
+    require(symlink(target, path) == 0, path);
+    free(target);
+}
+
+// It takes the place of a package's file of the same name.
+static void
+receive_file(const char *path, size_t length)
+{
+    unlink(path);
     const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL, 0755);
     require(fd >= 0, path);
     static char chunk[1 << 16];
@@ -99,6 +116,11 @@ receive_tenant(struct tenant *tenant)
         } else if (kind == VBA_JOB_FILE_NAME) {
             free(file);
             file = receive_text(length);
+            make_parents(file);
+        } else if (kind == VBA_JOB_LINK && file) {
+            receive_link(file, length);
+        } else if (kind == VBA_JOB_PACKAGES) {
+            system_enter_packages();
         } else if (kind == VBA_JOB_FILE_DATA && file) {
             receive_file(file, length);
         } else if (kind == VBA_JOB_CORES) {

@@ -345,9 +345,12 @@ attempt_job(struct job *job)
     if (!request->write)
         return read_file(job);
 
+    job->transfer.is_durable = job->flags & O_DSYNC;
     struct attempt attempt = write_file(job);
     if (attempt.kind == SERVED && job->flags & O_DSYNC) {
-        const bool flushed = access_flush(&job->transfer) == DONE;
+        // A channel's command has no bit for Force Unit Access.
+        const bool flushed =
+            !uses_channels || access_flush(&job->transfer) == DONE;
         if (!flushed || (job->flags & O_SYNC) == O_SYNC)
             attempt.sync = SYS_fsync;
     }

@@ -64,8 +64,10 @@ static bool
 move(const struct transfer *transfer, uint8_t opcode,
      const struct chunk *chunk)
 {
-    const struct vba_nvme_command command =
+    struct vba_nvme_command command =
         command_for(transfer, opcode, chunk->start, chunk->span);
+    if (opcode == VBA_NVME_WRITE && transfer->is_durable)
+        command.dw12 |= VBA_NVME_FORCE_UNIT_ACCESS;
     return execute(transfer->ring, &command);
 }
 

@@ -29,6 +29,12 @@ struct __attribute__((packed)) jump
     uint8_t go[3];
 };
 
+static struct jump
+jump_to(void *target)
+{
+    return (struct jump){{0x49, 0xBB}, target, {0x41, 0xFF, 0xE3}};
+}
+
 static const void *
 dynamic_table(const struct link_map *library, Elf64_Sxword tag)
 {
@@ -68,6 +74,15 @@ hooks_find(const char *name)
     return NULL;
 }
 
+void *
+hooks_replacement(const char *name)
+{
+    const struct jump *site = hooks_find(name);
+    const struct jump hooked = jump_to(site ? site->target : NULL);
+    return site && memcmp(site, &hooked, sizeof hooked) == 0 ? hooked.target
+                                                             : NULL;
+}
+
 bool
 hooks_install(const struct hook *const lists[])
 {
@@ -82,8 +97,7 @@ hooks_install(const struct hook *const lists[])
             if (!site || count == MOST_HOOKS)
                 return false;
             sites[count] = site;
-            jumps[count++] = (struct jump){
-                {0x49, 0xBB}, hook->replacement, {0x41, 0xFF, 0xE3}};
+            jumps[count++] = jump_to(hook->replacement);
             low = MIN(low, (uintptr_t)site / PAGE * PAGE);
             high = MAX(high, (uintptr_t)site + sizeof(struct jump));
         }

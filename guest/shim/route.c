@@ -221,18 +221,25 @@ route_seek(int fd, off_t offset, int whence)
     return target >= 0 ? target : syscall(SYS_lseek, fd, offset, whence);
 }
 
+bool
+route_flush(int fd)
+{
+    struct visit visit;
+    if (!enter(&visit, fd))
+        return false;
+    struct transfer transfer = {.fd = fd, .descriptor = visit.descriptor};
+    const bool flushed = visit.descriptor->interface == DIRECT &&
+                         access_open(&transfer) &&
+                         access_flush(&transfer) == DONE;
+    leave(&visit);
+    return flushed;
+}
+
 // If the Flush fails, the kernel's own gives the answer.
 int
 route_sync(const struct call *call)
 {
-    const int fd = (int)call->arguments[0];
-    struct visit visit;
-    if (enter(&visit, fd)) {
-        struct transfer transfer = {.fd = fd, .descriptor = visit.descriptor};
-        if (visit.descriptor->interface == DIRECT && access_open(&transfer))
-            access_flush(&transfer);
-        leave(&visit);
-    }
+    route_flush((int)call->arguments[0]);
     return (int)kernel_call(call);
 }
 

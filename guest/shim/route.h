@@ -18,6 +18,8 @@ bool route_overlapped(struct request *request, struct lane *lane,
                       const struct call *call, ssize_t *result);
 off_t route_seek(int fd, off_t offset, int whence);
 // fsync() or fdatasync().
+// Sends the drive a Flush. Returns false if that could not be done directly.
+bool route_flush(int fd);
 int route_sync(const struct call *call);
 // A call that has the kernel move data between two descriptors.
 ssize_t route_copy(int from, int to, const struct call *call);

@@ -13,6 +13,7 @@ struct transfer
     struct buffers buffers;
     uint64_t offset;
     size_t length;
+    bool is_durable; // on a queue, its writes have Force Unit Access
     // One of these is set.
     struct ring *ring;
     struct channel *channel;

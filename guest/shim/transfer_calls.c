@@ -102,6 +102,13 @@ hooked_fdatasync(int fd)
     return route_sync(&(struct call){SYS_fdatasync, {fd}, true});
 }
 
+// For workloads/replayer.c. A drive's Flush involves no file system.
+__attribute__((visibility("default"))) bool
+vba_flush_drive(int fd)
+{
+    return route_flush(fd);
+}
+
 static ssize_t
 hooked_sendfile(int to, int from, long offset, long length)
 {

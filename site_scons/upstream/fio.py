@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""fio, from its unmodified source, compiled so that gem5 can run it, and linked with our timer."""
+"""fio, from its unmodified source, compiled so that gem5 can run it, and linked with our code."""
 
 import shlex
 import shutil
@@ -27,7 +27,10 @@ _CONFIGURE = (
 # Those that decide the layout of fio's structures.
 _TIMER_FLAGS = (*_CFLAGS.split(), "-D_GNU_SOURCE", "-DFIO_INTERNAL", "-DBITS_PER_LONG=64")
 _OURS = ("-O2", "-Wall", "-Wextra", "-Werror")
-_WRAPPED = ("get_io_u", "reset_all_stats", "fio_unpin_memory")
+_WRAPPED = (
+    *("get_io_u", "reset_all_stats", "fio_unpin_memory", "fio_time_init", "do_io_u_trim"),
+    *("fio_options_parse", "fopen64"),
+)
 
 
 def tree(cache: Path) -> Path:
@@ -46,13 +49,18 @@ def tree(cache: Path) -> Path:
     return ensure(entry, "building fio, about 1 CPU-minute", build) / "tree"
 
 
-def link(fio: Path, root: Path, timer: Path, control: list[Path], binary: Path) -> None:
-    """Link `binary` with our timer and the control port's code. Leave its flags in fio.flags."""
+def link(fio: Path, root: Path, wrappers: list[Path], objects: list[Path], binary: Path) -> None:
+    """Link `binary` with our sources that wrap fio's calls, and with further objects of ours.
+
+    The flags for those sources are left in fio.flags.
+    """
     flags = [*_TIMER_FLAGS, f"-I{root}", "-isystem", str(fio), "-include", f"{fio}/config-host.h"]
-    ours = [f"-Wl,--wrap={name}" for name in _WRAPPED] + ["vbasim-timer.o"]
+    ours = [f"-Wl,--wrap={name}" for name in _WRAPPED]
     with locked(fio.parent):
-        run("gcc", *flags, *_OURS, "-c", timer, "-o", "vbasim-timer.o", cwd=fio)
-        for file in control:
+        for file in wrappers:
+            ours.append(f"vbasim-{file.stem}.o")
+            run("gcc", *flags, *_OURS, "-c", file, "-o", ours[-1], cwd=fio)
+        for file in objects:
             ours.append(f"vbasim-{file.name}")
             shutil.copy(file, fio / ours[-1])
         (fio / "fio").unlink(missing_ok=True)

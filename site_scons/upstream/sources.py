@@ -10,7 +10,6 @@ from pathlib import Path
 
 from .cache import RecipeError, ensure, key, run
 
-_SUITE = "bookworm"
 _LINUX_PACKAGE = "linux-source-6.12"
 
 
@@ -48,13 +47,21 @@ def find(name: str, cache: Path) -> Source:
 
 
 def _download(name: str, entry: Path) -> None:
+    # A build with nothing to do is quicker without this import.
+    from vbasim._base.packages import SUITE, mirrors  # noqa: PLC0415
+
+    main, security = mirrors()
+    if not main:
+        raise RecipeError(
+            f"apt has no source for Debian 12 ({SUITE}): set VBASIM_LINUX_SOURCE, "
+            "VBASIM_QEMU_SOURCE and VBASIM_FIO_SOURCE to source trees"
+        )
     with tempfile.TemporaryDirectory(dir=entry) as scratch:
         state = Path(scratch)
         (state / "lists/partial").mkdir(parents=True)
-        main, security = _mirrors()
-        lines = [f"deb-src {main} {_SUITE} main"]
+        lines = [f"deb-src {main} {SUITE} main"]
         if name == "linux":
-            lines = [f"deb {security} {_SUITE}-security main"]
+            lines = [f"deb {security} {SUITE}-security main"]
         (state / "sources.list").write_text("\n".join(lines) + "\n")
         apt = [
             "apt-get",
@@ -73,19 +80,3 @@ def _download(name: str, entry: Path) -> None:
         run("dpkg-deb", "-x", package, "unpacked", cwd=state)
         archive = state / f"unpacked/usr/src/{_LINUX_PACKAGE}.tar.xz"
         archive.rename(entry / f"{package.stem}.tar.xz")
-
-
-def _mirrors() -> tuple[str, str]:
-    """Return the machine's own mirrors for Debian 12 and for its security updates."""
-    fields = "$(RELEASE) $(REPO_URI)"
-    listing = run("apt-get", "indextargets", "--no-release-info", "--format", fields, cwd=Path("/"))
-    rows = [line.split() for line in listing.splitlines()]
-    uris = {row[0]: row[1].rstrip("/") for row in reversed(rows) if len(row) == 2}
-    debian = [row[1].rstrip("/") for row in rows if row[:1] == [f"{_SUITE}-updates"]]
-    main = debian[0] if debian else uris.get(_SUITE)
-    if main is None:
-        raise RecipeError(
-            f"apt has no source for Debian 12 ({_SUITE}): set VBASIM_LINUX_SOURCE, "
-            "VBASIM_QEMU_SOURCE and VBASIM_FIO_SOURCE to source trees"
-        )
-    return main, uris.get(f"{_SUITE}-security", f"{main}-security")

@@ -14,7 +14,9 @@ Transfers::Transfers(Engine &engine, Dma &dma, Media &media, BlockStore &store,
                                      "Data of writes that succeeded")),
       bytesZeroed(stats.addLabelled("ssd.bytes_zeroed", Unit::Bytes,
                                     "Bytes deallocated or written as zeros")),
-      flushes(stats.addLabelled("ssd.flushes", Unit::Count, "Flush commands"))
+      flushes(stats.addLabelled("ssd.flushes", Unit::Count, "Flush commands")),
+      fuaWrites(stats.addLabelled("ssd.fua_writes", Unit::Count,
+                                  "Writes with Force Unit Access (FUA)"))
 {}
 
 Transfers::Reading
@@ -107,6 +109,8 @@ Transfers::finishWrite(Work &work, const Extents<DriveAddr> &extents,
         work.moved += extent.length;
     }
     bytesWritten[work.origin.account] += work.moved;
+    if (work.options.fua)
+        ++fuaWrites[work.origin.account];
     ++writes;
     co_return true;
 }

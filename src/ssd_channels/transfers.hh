@@ -108,6 +108,7 @@ class Transfers
     LabelledCounter &bytesWritten;
     LabelledCounter &bytesZeroed;
     LabelledCounter &flushes;
+    LabelledCounter &fuaWrites;
 };
 
 } // namespace vbasim

@@ -66,8 +66,8 @@ class Tenants : public testing::Test
     const std::filesystem::path directory = makeDirectory();
     MonetaRig rig;
     Recorder recorder{rig.machine.clock.engine, directory};
-    ControlPort control{rig.machine.clock.engine, recorder, "",
-                        [](vba_mark, std::uint64_t) {}};
+    ControlPort control{rig.machine.clock.engine, rig.machine.ram, recorder,
+                        "", [](vba_mark, std::uint64_t) {}};
 };
 
 TEST_F(Tenants, AreChargedForWhatTheyOwnedAtTheTime)

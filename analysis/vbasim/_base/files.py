@@ -86,7 +86,7 @@ def make_whole(entry: Path, fill: Callable[[Path], object]) -> None:
     make_directory(partial)
     try:
         fill(partial)
-    except WriteError:
+    except (InputError, WriteError):
         shutil.rmtree(partial)
         raise
     partial.rename(entry)

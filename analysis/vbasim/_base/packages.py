@@ -9,6 +9,20 @@ from pathlib import Path
 
 from vbasim._base.places import ROOT
 
+# The release of Debian that the guest comes from.
+SUITE = "bookworm"
+
+
+def mirrors() -> tuple[str | None, str | None]:
+    """Return the machine's own mirrors for that release and for its security updates, if any."""
+    command = ["indextargets", "--no-release-info", "--format", "$(RELEASE) $(REPO_URI)"]
+    apt = find_tool("apt-get")
+    listing = subprocess.check_output([apt, *command], text=True) if apt else ""
+    rows = [line.split() for line in listing.splitlines()]
+    uris = {row[0]: row[1].rstrip("/") for row in reversed(rows) if len(row) == 2}
+    main = uris.get(f"{SUITE}-updates") or uris.get(SUITE)
+    return main, main and uris.get(f"{SUITE}-security", f"{main}-security")
+
 
 def find_tool(name: str) -> str | None:
     """Look for a program, in the system's sbin directories too."""

@@ -56,10 +56,7 @@ def _sweep(options: argparse.Namespace) -> int:
     vary = {key: values.split(",") for key, values in _pairs(options.vary, "--vary").items()}
     points = [_pairs(words, "--point") for words in options.point] or None
     spec = resolve(options.spec, _pairs(options.set, "--set"), vary, points, options.seeds)
-    slurm = {
-        name: int(value) if value.isdecimal() else value
-        for name, value in _pairs(options.slurm_set, "--slurm-set").items()
-    }
+    slurm = _pairs(options.slurm_set, "--slurm-set")
     how = Options(
         force=options.force,
         workers=options.workers,

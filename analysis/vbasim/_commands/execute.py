@@ -15,7 +15,8 @@ from vbasim._base.errors import InputError
 from vbasim._base.writing import copy
 from vbasim._config.config import Config
 from vbasim._machine import paths, rules
-from vbasim._machine.guest.job import check_room
+from vbasim._machine.guest.job import check_put
+from vbasim._machine.guest.put import readable
 from vbasim._machine.hosts.base import Simulation
 from vbasim._machine.hosts.linux import equipped
 from vbasim._machine.simulators import Simulators
@@ -44,8 +45,8 @@ def execute(
 ) -> Execution:
     """Run a program, with no shell, in /mnt/ssd, under the shim if the path has one.
 
-    Each file in `put` is copied to /opt, with its shared libraries. `save_image` names a
-    new file, a pipe or a device for the drive's final contents.
+    Each file or directory in `put` is copied to /opt, with its shared libraries.
+    `save_image` names a new file, a pipe or a device for the drive's final contents.
     """
     config = Config(parse_settings(settings))
     files = check_program(arguments, config, put)
@@ -88,8 +89,11 @@ def check_program(arguments: Sequence[str], config: Config, put: Iterable[OutPat
     if isinstance(arguments, str) or not arguments or any("\0" in word for word in arguments):
         raise InputError("the program and its arguments must be a list of words")
     rules.check_execution(config)
-    files = program.readable([put] if isinstance(put, str | os.PathLike) else put, "--put")
-    check_room(files, config)
-    for file in filter(libraries.is_static, files if paths.of(config).has_shim else ()):
-        print(f"vbasim: {file} is statically linked, so it runs without the shim", file=sys.stderr)
+    files = readable([put] if isinstance(put, str | os.PathLike) else put, "--put")
+    check_put(files, config)
+    for file in filter(Path.is_file, files if paths.of(config).has_shim else ()):
+        if libraries.is_static(file):
+            print(
+                f"vbasim: {file} is statically linked, so it runs without the shim", file=sys.stderr
+            )
     return files

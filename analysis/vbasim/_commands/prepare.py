@@ -8,6 +8,7 @@ from vbasim._base.build import build
 from vbasim._base.errors import InputError
 from vbasim._base.files import digest
 from vbasim._commands.execute import check_program
+from vbasim._config.value_kinds import FILES
 from vbasim._machine import rules
 from vbasim._machine.hosts.gem5 import Gem5, write_machine
 from vbasim._machine.hosts.linux import equipped
@@ -40,7 +41,9 @@ def prepare(
         files = check_program(program, config, put)
         build("guest", *targets_of(program))
         job = equipped([program_of(program, files)], config)
-        identity = digest("prepare", config.digest(), list(program), *files)
+        identity = digest(
+            "prepare", config.digest(), list(program), FILES.identify(FILES.parse(files))
+        )
     names = [name for name in layout.MACHINE if config.media or name != "occupied"]
     with claim(out, identity, names, force=force) as folder:
         folder.reserve(names)

@@ -11,22 +11,25 @@ from vbasim._base import text_table
 from vbasim._commands.check import Verdict
 from vbasim._commands.doctor import Check
 from vbasim._config.keys import Key
+from vbasim._config.tenant import UNNAMED
 from vbasim._report import findings
 from vbasim._results import score, sweep_table
 from vbasim._results.columns import named_tenants
 from vbasim._results.result_file import Result, by_tenant
-from vbasim._results.timings import DIRECTIONS
+from vbasim._results.timings import COMMANDS, DIRECTIONS
 
 _WIDTH = 100
 
 
 def result(run: Result) -> str:
     rows = [("run", f"host={run.config['host']}")]
+    if any(own.get("group_of") == UNNAMED for own in (run.tenants or {}).values()):
+        rows += _figures(run, {"offered_iops": None})
     for name, own in by_tenant(run).items():
         entry = (own.tenants or {})[name]
         if named_tenants(run.tenants):
             where = " in the background" if entry["background"] else ""
-            rows.append((f"tenant {name}", f"path={entry['path']}{where}"))
+            rows.append((f"{'group' if 'group_of' in entry else 'tenant'} {name}", f"path={entry['path']}{where}"))
         else:
             rows = [("run", f"{rows[0][1]} path={entry['path']}")]
         rows += _figures(own, entry)
@@ -46,6 +49,14 @@ def _figures(run: Result, tenant: Mapping[str, Any]) -> list[tuple[str, str]]:
     ]
     if all(map(tenant.get, DIRECTIONS)):
         rows += [(f"{name}, ns", listed(tenant[name]["latency_ns"])) for name in DIRECTIONS]
+    for name in filter(tenant.get, COMMANDS):
+        own = tenant[name]
+        rows.append(
+            (f"{name.replace('fua_', 'FUA ')}, ns", f"{own['ios']:,}: {listed(own['latency_ns'])}")
+        )
+    if run.elapsed_ns:
+        rows.append(("elapsed, ns", f"{run.elapsed_ns:,}"))
+    rows += [(name, f"{value:,.10g}") for name, value in (run.metrics or {}).items()]
     if run.breakdown_ns:
         rows.append(("stages, ns", listed(run.breakdown_ns)))
     if run.direct_share:

@@ -15,6 +15,7 @@ _FALLBACKS = (
 _OF_THE_GUEST = {
     "cpu.elapsed_us": "Time that passed",
     "cpu.busy_us": "Time for which the cores were not idle, added up",
+    "cpu.shared_us": "Time for which a core had two or more threads to run, added up",
     "driver.pasids": "PASIDs held",
     "driver.queues": "Processes' queue pairs held",
     "driver.attachments": "Ranges of VBAs held for open files",
@@ -56,8 +57,12 @@ _OF_THE_GUEST = {
     "shim.hard_miss_ticks": "Their time",
     "shim.allocations": "Allocations in holes",
     "workload.changes": "With workload.change_interval, the other process's visits",
-    "workload.queue_ns": "With workload.rate, the time that requests waited to be issued",
+    "workload.queue_ns": "In an open loop, the time that requests waited to be issued",
     "workload.backlog_ns": "That of each job's last request",
+    "workload.bytes_read": "The data of a trace's reads, or of a program's",
+    "workload.bytes_written": "That of its writes",
+    "workload.late_requests": "A trace's requests that arrived while every thread was busy",
+    "workload.threads": "A program's threads that made a timed call",
 }
 
 

@@ -94,7 +94,7 @@ def run_sweep(spec: Spec, out: OutPath | None, options: Options) -> sweep_table.
     if options.trace:
         trace_file.check(configs, out)
     if options.slurm is not None:
-        slurm_runner.check(out)
+        slurm_runner.check(out, options.slurm)
 
     simulators = Simulators(configs)
     keys = [identity.key(c, simulators, traced=options.trace) for c in configs]

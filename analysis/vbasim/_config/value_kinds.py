@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The kinds of value that only a run's keys have: files, commands and patterns."""
+"""The kinds of value that only a run's keys have: files, commands, patterns and tables."""
 
+import os
+import re
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 
 from vbasim._base import libraries
@@ -15,7 +18,10 @@ DRIVE_CONFIGS = {path.stem: path for path in sorted((ROOT / "configs/simplessd")
 
 _LONGEST_PATTERNS = 4000
 _LONGEST_COMMAND = 100_000
+_LONGEST_LINE = 500
 _MOST_LISTED_FILES = 100
+# Debian Policy, section 5.6.1. To apt, a dash at the end would mean to remove the package.
+_PACKAGE = re.compile(r"[a-z0-9][a-z0-9+.-]*[a-z0-9+]")
 
 
 class InputFile(Kind):
@@ -83,16 +89,20 @@ class _Library(InputFile):
 
 
 class _Files(InputFile):
-    """A list of files, or their names separated by colons."""
+    """A list of files and directories, or their names separated by colons."""
 
     name = "files"
 
     def parse(self, given: object) -> str:
         names = given if isinstance(given, list | tuple) else str(given).split(":")
-        paths = [FILE.parse(name) for name in names if name != ""]
+        paths = [self._parse_one(name) for name in names if name != ""]
         if awkward := [path for path in paths if ":" in path]:
             raise ValueError(f"{awkward[0]} has a colon, which separates the files")
         return ":".join(paths)
+
+    def _parse_one(self, name: object) -> str:
+        path = Path(str(name)).expanduser()
+        return os.path.abspath(path) if path.is_dir() else FILE.parse(name)
 
     def beside(self, folder: Path, given: object) -> object:
         if isinstance(given, str) and ":" in given:
@@ -106,7 +116,10 @@ class _Files(InputFile):
         return digest(self.listed(value))
 
     def listed(self, value: str) -> dict[str, str]:
-        return {file.name: contents(file) for file in self.paths(value)}
+        return {
+            path.name: digest(files_under(path)) if path.is_dir() else contents(path)
+            for path in self.paths(value)
+        }
 
 
 class _Directory(InputFile):
@@ -165,6 +178,69 @@ class _Patterns(Kind):
         return ":".join(words)
 
 
+class _Line(Kind):
+    """Text to look for in a line of output."""
+
+    name = "text"
+
+    def parse(self, given: object) -> str:
+        if not str(given).replace("\t", " ").isprintable() or len(str(given)) > _LONGEST_LINE:
+            raise ValueError(f"must be one line, of at most {_LONGEST_LINE} characters")
+        return str(given)
+
+
+class _Packages(Kind):
+    """A list of Debian's packages, or their names with commas or spaces between."""
+
+    name = "packages"
+
+    def parse(self, given: object) -> str:
+        text = " ".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
+        names = sorted(set(text.replace(",", " ").split()))
+        for name in names:
+            if not _PACKAGE.fullmatch(name):
+                raise ValueError(f"{name[:80]!r} is not the name of a Debian package")
+        return " ".join(names)
+
+
+class Table(Kind):
+    """Names with their texts: a table, a list of NAME=TEXT, or those on a line each."""
+
+    def parse(self, given: object) -> str:
+        if isinstance(given, Mapping):
+            given = [f"{name}={text}" for name, text in given.items()]
+        entries = (
+            list(map(str, given)) if isinstance(given, list | tuple) else str(given).splitlines()
+        )
+        table: dict[str, str] = {}
+        for entry in filter(str.strip, entries):
+            name, equals, text = entry.partition("=")
+            if not equals or not entry.replace("\t", " ").isprintable():
+                raise ValueError(f"{entry[:80]!r} is not NAME=TEXT, on one line")
+            self.check(name.strip(), text)
+            if table.setdefault(name.strip(), text) != text:
+                raise ValueError(f"{name.strip()} is given twice")
+        if len(joined := "\n".join(map("=".join, table.items()))) > _LONGEST_COMMAND:
+            raise ValueError(f"must be at most {_LONGEST_COMMAND} characters")
+        return joined
+
+    def check(self, name: str, value: str) -> None:
+        """Raise ValueError unless an entry will do."""
+
+    def mapping(self, value: Value) -> dict[str, str]:
+        return dict(line.partition("=")[::2] for line in str(value).splitlines())
+
+
+class _Variables(Table):
+    name = "variables"
+
+    def check(self, name: str, value: str) -> None:
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+            raise ValueError(f"{name[:80]!r} is not the name of a variable")
+        if name == "LD_PRELOAD" or name.startswith("VBASIM_"):
+            raise ValueError(f"vbasim sets {name} itself")
+
+
 FILE = InputFile()
 IMAGE = _Image()
 DRIVE_CONFIG = _DriveConfig()
@@ -172,6 +248,9 @@ PATTERNS = _Patterns()
 FILES = _Files()
 DIRECTORY = _Directory()
 COMMAND = _Command()
+LINE = _Line()
+PACKAGES = _Packages()
+VARIABLES = _Variables()
 _LIBRARY = _Library()
 
 

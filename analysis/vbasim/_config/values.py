@@ -48,6 +48,10 @@ class Values:
     def _worked_out(self, key: str) -> Value | None:
         return WORKED_OUT[key](self) if key in WORKED_OUT and self[key] == "auto" else None
 
+    def overridden(self, values: Mapping[str, Value]) -> Values:
+        """Return the same values but for some. Nothing in them is worked out."""
+        return Values({**self._values, **values}, self.media)
+
     def changed(self) -> list[str]:
         """Return the keys that do not have their default."""
         return [key for key, value in self._values.items() if value != keys.DEFAULTS.get(key)]

@@ -22,7 +22,7 @@ def check_counts(workload: Workload, timings: Timings, stats: Stats) -> None:
     stats = {**stats, "ssd.bytes": stats["ssd.bytes_read"] + stats["ssd.bytes_written"]}
     requests = workload.requests(timings, stats)
     if requests is None:
-        if not stats["ssd.bytes"]:
+        if not (stats["ssd.bytes"] or stats["ssd.bytes_zeroed"]):
             raise RunError(workload.why_unused())
         return
     for count in (

@@ -9,6 +9,15 @@ from itertools import accumulate, cycle, islice
 from vbasim._config.config import Config
 from vbasim._config.tenant import Tenant
 from vbasim._machine import workloads
+from vbasim._machine.counts import Stats
+from vbasim._machine.demand import MOST_CORES
+from vbasim_parameters.kinds import Value
+
+# The cores that a program starts with. Nobody knows how many threads it has until it runs.
+_OF_A_PROGRAM = 8
+# Threads that wake each other share a core for moments, however many cores there are.
+_MOST_SHARED = 0.05
+_LEAST_SHARED_US = 1000
 
 
 def _threads(tenant: Tenant) -> int:
@@ -25,6 +34,30 @@ def _hides_threads(tenant: Tenant) -> bool:
 def wanted(config: Config) -> int:
     """Return the number of cores at which no thread that we know of shares one."""
     return sum(map(_threads, config.tenants))
+
+
+def usual(config: Config, most: int) -> int:
+    """Return what cpu.cores=auto comes to at first."""
+    hidden = sum(map(_hides_threads, config.tenants))
+    return min(wanted(config) + hidden * (_OF_A_PROGRAM - 1), most)
+
+
+def _shared(config: Config, stats: Stats) -> float:
+    """Return the share of the cores' busy time in which a program's threads may have waited."""
+    if crowd(config) or not any(map(_hides_threads, config.tenants)):
+        return 0
+    shared = stats["cpu.shared_us"]
+    return shared / max(stats["cpu.busy_us"], 1) if shared > _LEAST_SHARED_US else 0
+
+
+def more(config: Config, stats: Stats) -> dict[str, Value]:
+    """Return the cores for another run, if `auto` has proved too few."""
+    if not config.has_guest() or config["cpu.cores"] != "auto":
+        return {}
+    # Linux takes two queues for each core, and the thread on it may need a third.
+    most = min(MOST_CORES[str(config["host"])], config.number("ssd.queues") // 3)
+    can_grow = config.number("cpu.cores") < most
+    return {"cpu.cores": most} if can_grow and _shared(config, stats) > _MOST_SHARED else {}
 
 
 def of(config: Config) -> list[list[int]]:
@@ -49,15 +82,15 @@ def crowd(config: Config) -> int:
     return max(0, wanted(config) - config.number("cpu.cores")) if config.has_guest() else 0
 
 
-def cautions(config: Config) -> Iterator[str]:
+def cautions(config: Config, stats: Stats) -> Iterator[str]:
     """Yield the notes that a reader of the figures needs."""
     if crowd(config):
         yield (
             f"crowded: {wanted(config)} threads share cpu.cores={config.number('cpu.cores')}, so a "
             "request can wait for a core, and a thread that spins keeps the others from theirs"
         )
-    for tenant, own in zip(config.tenants, of(config) if config.has_guest() else (), strict=False):
-        if _hides_threads(tenant) and len(own) == 1 and config["cpu.cores"] == "auto":
-            yield tenant.about(
-                "one core: any threads of the program share it; cpu.cores gives more"
-            )
+    if (share := _shared(config, stats)) > _MOST_SHARED:
+        yield (
+            f"crowded: threads shared a core for {share:.0%} of the cores' busy time, so a request "
+            f"can wait for one; cpu.cores is {config.number('cpu.cores')}"
+        )

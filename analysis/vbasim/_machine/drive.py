@@ -42,13 +42,24 @@ keys.declare(
 )
 
 
+def _files(tenant: Tenant) -> tuple[Values, dict[str, int]]:
+    """Return the keys that shape workload.dat, and the sizes of the files that go beside it."""
+    workload = workloads.of(tenant)
+    data = workload.data() if tenant["workload.data"] else None
+    wanted = dict(workload.drive_files())
+    size = max(wanted.pop(workload_file.NAME, 0), tenant.number("workload.file_size"))
+    further = {name: n for name, n in wanted.items() if not (data and (data / name).exists())}
+    return tenant.overridden({"workload.file_size": size}), further
+
+
 def size(tenant: Tenant) -> int:
     """Return the bytes of its namespace that a tenant can touch. It makes nothing."""
     if tenant["ssd.image"]:
         return Path(str(tenant["ssd.image"])).stat().st_size
-    files = workload_file.span(tenant)
     if not tenant.has_guest():
-        return files
+        return workload_file.span(tenant)
+    own, further = _files(tenant)
+    files = workload_file.span(own) + sum(map(image.room_for_file, further.values()))
     data = workloads.of(tenant).data_bytes()
     return image.size_for(files + data + tenant.number("ssd.free_space"))
 
@@ -76,8 +87,8 @@ def check(config: Config) -> None:
         if (needed := size(tenant)) > _namespace_bytes(config) and config.knows_capacity():
             holder = "the drive" if namespaces == 1 else f"one of {namespaces} equal namespaces"
             reason = (
-                f"{holder} must hold {needed} bytes (ssd.image, or workload.file_size and "
-                "ssd.free_space with the file system around them)"
+                f"{holder} must hold {needed} bytes (ssd.image, or workload.file_size, a job's "
+                "files and ssd.free_space with the file system around them)"
             )
             raise tenant.refusal("ssd.capacity", reason)
 
@@ -86,12 +97,7 @@ def file_system_of(tenant: Tenant) -> Path:
     """Return the image that a tenant's namespace starts from. The guest must have been built."""
     if tenant["ssd.image"]:
         return Path(str(tenant["ssd.image"]))
-    return image.ensure(size(tenant), tenant, workloads.of(tenant).data())
-
-
-def image_of(config: Config) -> Path:
-    """Return the image that the whole drive starts from."""
-    return image.joined({start(tenant): file_system_of(tenant) for tenant in config.tenants})
+    return image.ensure(size(tenant), *_files(tenant), workloads.of(tenant).data())
 
 
 def most_written(config: Config) -> int:

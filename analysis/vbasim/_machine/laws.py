@@ -44,7 +44,7 @@ def check(depth: int, timings: Timings, breakdown: Mapping[str, float] | None) -
 def cautions(demand: Demand, timings: Timings, stats: Stats) -> Iterator[str]:
     """Say if an open loop has no steady state, because its queue grows."""
     behind = stats.get("workload.backlog_ns", 0) / demand.jobs / NS_PER_SECOND
-    if behind > _MOST_BACKLOG * timings.ios / timings.iops:
+    if timings.offered_iops and behind > _MOST_BACKLOG * timings.ios / timings.iops:
         yield (
             f"overloaded: the offered rate of {timings.offered_iops:,.0f} a second was not "
             "reached, so the queue grew, and latency depends on the length of the run"

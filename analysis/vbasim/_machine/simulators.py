@@ -3,7 +3,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from vbasim._base import libraries
@@ -14,11 +15,19 @@ from vbasim._base.places import ROOT, build_directory
 from vbasim._base.version import __version__
 from vbasim._config.config import Config
 from vbasim._machine import hosts, paths, plugins, workloads
-from vbasim._machine.guest import job
+from vbasim._machine.guest import job, packages
 from vbasim._machine.hosts.base import Host
 from vbasim._machine.parts import Part
 from vbasim._results.result_file import SYSTEM
 from vbasim_parameters.generate import models_digest
+
+_LONG_SECONDS = 60
+_UNITS = {"days": 86400, "hours": 3600, "minutes": 60, "s": 1, "ms": 1e-3, "µs": 1e-6}
+
+
+def _duration(seconds: float) -> str:
+    unit = next((name for name, length in _UNITS.items() if seconds >= 2 * length), "µs")
+    return f"{seconds / _UNITS[unit]:,.0f} {unit}"
 
 
 def parts_of(config: Config) -> set[type[Part]]:
@@ -40,6 +49,27 @@ class Simulators:
             for name, host in self._hosts.items()
         }
         self._guest_files: dict[object, dict[str, str]] = {}
+        self._foretell(configs)
+
+    def _foretell(self, configs: Sequence[Config]) -> None:
+        """Say how long the longest of the points will take, where its workload has a guess."""
+        guesses = [
+            (seconds, tenant, effort)
+            for config in configs
+            for tenant in config.tenants
+            if not tenant["background"] and (effort := workloads.of(tenant).effort())
+            if (seconds := self[config].seconds_for(config, effort))
+        ]
+        if guesses:
+            seconds, tenant, effort = max(guesses, key=lambda guess: guess[0])
+            what = "the longest point has" if len(configs) > 1 else "the run has"
+            advice = f"; {effort.advice}" if effort.advice and seconds > _LONG_SECONDS else ""
+            said = (
+                f"{what} about {float(f'{effort.requests:.2g}'):,.0f} requests in "
+                f"{_duration(effort.seconds)} of the guest's time, and takes roughly "
+                f"{_duration(seconds)} to simulate{advice}"
+            )
+            print(f"vbasim: {tenant.about(said)}", file=sys.stderr, flush=True)
 
     def __getitem__(self, config: Config) -> Host:
         return self._hosts[str(config["host"])]
@@ -74,7 +104,14 @@ class Simulators:
                 for tenant in config.tenants
                 for name, held in workloads.of(tenant).made_files().items()
             }
-            self._guest_files[key] = found | self._programs(self[config].job(config))
+            for tenant in config.tenants:
+                workload = workloads.of(tenant)
+                for name, held in workload.inputs().items():
+                    found[tenant.about(f"{workload.key} {name}")] = held
+            programs = self[config].job(config)
+            if wanted := job.packages_of(programs):
+                found[f"{SYSTEM} packages"] = packages.versions(wanted)
+            self._guest_files[key] = found | self._programs(programs)
         return self._guest_files[key]
 
     def _programs(self, programs: job.Job) -> dict[str, str]:
@@ -85,9 +122,14 @@ class Simulators:
             self._guest_files[key] = {
                 f"{_role(file)} {Path(name).name}": contents(file)
                 for name, file in job.files(programs).items()
-                if isinstance(file, Path)
+                if isinstance(file, Path) and not _is_in_a_folder(name)
             }
         return self._guest_files[key]
+
+
+def _is_in_a_folder(name: str) -> bool:
+    """workload.put identifies a directory as a whole."""
+    return name.startswith("/opt/") and name.count("/") > 2
 
 
 def _role(file: Path) -> str:

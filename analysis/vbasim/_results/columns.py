@@ -8,7 +8,7 @@ from typing import Any
 
 from vbasim._config.tenant import UNNAMED
 from vbasim._results.hit_rates import COLUMNS, hit_rates
-from vbasim._results.timings import DIRECTIONS, PERCENTILES
+from vbasim._results.timings import COMMANDS, DIRECTIONS, PERCENTILES
 
 Saved = Mapping[str, Any]
 
@@ -29,6 +29,12 @@ def main(figures: Saved) -> dict[str, Any]:
     return {"ios": figures.get("ios"), "iops": figures.get("iops"), **latencies}
 
 
+def of_program(figures: Saved) -> dict[str, Any]:
+    """Return the figures that only a program has."""
+    elapsed = {"elapsed_ns": figures["elapsed_ns"]} if figures.get("elapsed_ns") else {}
+    return elapsed | (figures.get("metrics") or {})
+
+
 def of_tenants(result: Saved, cells: Callable[[Saved], Mapping[str, Any]] = main) -> dict[str, Any]:
     tenants = named_tenants(result.get("tenants"))
     return {f"{name}.{c}": v for name, own in tenants.items() for c, v in cells(own).items()}
@@ -45,8 +51,11 @@ def _details(figures: Saved) -> dict[str, Any]:
         name: figures[name] for name in ("bytes_per_second", "offered_iops") if figures.get(name)
     }
     cells |= {f"{stage}_ns": ns for stage, ns in (figures["breakdown_ns"] or {}).items()}
-    for name in filter(figures.get, DIRECTIONS):
+    for name in filter(figures.get, (*DIRECTIONS, *COMMANDS)):
         cells |= {f"{name}.{column}": value for column, value in main(figures[name]).items()}
+    # A group of fio's jobs has no statistics of its own.
+    if "stats" not in figures:
+        return cells
     rates = hit_rates(figures["stats"])
     cells |= {COLUMNS[cache]: round(rate, _RATE_DIGITS) for cache, rate in rates.items()}
     return cells | {f"stats.{name}": count for name, count in figures["stats"].items()}

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeGuard
 
+from vbasim._config.units import NS_PER_SECOND
 from vbasim._results.columns import named_tenants
 from vbasim._results.result_file import SYSTEM
 from vbasim._results.timings import PERCENTILES
@@ -25,7 +26,7 @@ _MOST_SHOWN = 8
 # The fields beside the main figures and the statistics. How many entries the first two have
 # depends on how many requests there were, and how long they took.
 _SERIES = ("timeline_iops", "quantiles_ns")
-_SHARES = ("direct_share", "write_amplification")
+_SHARES = ("direct_share", "write_amplification", "elapsed_ns", "metrics")
 _OTHERS = ("permissions_ns", "job_latency_ns", "busy_cores", "timer_overhead_ns")
 
 
@@ -56,6 +57,8 @@ def differences(was: Saved, now: Saved) -> list[str]:
 
 def _differences(was: Saved, now: Saved, *, exact: bool) -> list[str]:
     lines = []
+    if now.get("elapsed_ns") and not was.get("elapsed_ns"):
+        now = _as_one_request(now)
     for name, old, new, allowed in _figures(was, now):
         if not _agree(old, new, 0 if exact else allowed):
             limit = f", where ±{allowed:,.1f} is allowed" if not exact and allowed > 0 else ""
@@ -69,6 +72,14 @@ def _differences(was: Saved, now: Saved, *, exact: bool) -> list[str]:
     ]
     rest = len(moved) - _MOST_SHOWN
     return lines + moved[:_MOST_SHOWN] + ([f"and {rest} more statistics"] if rest > 0 else [])
+
+
+def _as_one_request(program: Saved) -> Saved:
+    """A program's result without `elapsed_ns` has its whole run as its one request."""
+    elapsed = program["elapsed_ns"]
+    latencies = dict.fromkeys(program["latency_ns"], elapsed)
+    whole = {"ios": 1, "iops": NS_PER_SECOND / elapsed, "latency_ns": latencies}
+    return {**program, **whole, "breakdown_ns": None}
 
 
 def causes(was: Saved, now: Saved) -> list[str]:
@@ -107,7 +118,11 @@ def _figures(was: Saved, now: Saved) -> Iterator[tuple[str, Any, Any, float]]:
         yield f"stage {stage}, ns", old, new_stages.get(stage), allowed
     # A job that runs for a time makes as many requests as it can.
     timed = any(
-        (was["config"].get("workload.fio"), was.get("workload") == "fio", was.get("background"))
+        (
+            was["config"].get("workload.fio"),
+            was.get("workload") in ("fio", "program"),
+            was.get("background"),
+        )
     )
     yield "requests", was["ios"], now["ios"], _SOFTWARE_SHARE * _size(was["ios"]) * timed
     yield "IOPS", was["iops"], now["iops"], _SOFTWARE_SHARE * _size(was["iops"])
@@ -127,7 +142,7 @@ def _allowed_latency(name: str, old: object, new: object, was: Saved) -> float:
 
 def _details(result: Saved, *, exact: bool) -> Iterator[tuple[str, Any]]:
     """Yield the statistics, and then the numbers in the result's other fields."""
-    yield from result["stats"].items()
+    yield from result.get("stats", {}).items()
     for field in (*_SHARES, *_OTHERS, *(_SERIES if exact else ())):
         if isinstance(value := result.get(field), dict | list):
             parts = value.items() if isinstance(value, dict) else enumerate(value)
@@ -137,7 +152,7 @@ def _details(result: Saved, *, exact: bool) -> Iterator[tuple[str, Any]]:
 
 
 def _allowed_detail(name: str, old: object) -> float:
-    return _SOFTWARE_SHARE * _size(old) if name in _SHARES else math.inf
+    return _SOFTWARE_SHARE * _size(old) if name.partition(" ")[0] in _SHARES else math.inf
 
 
 def _is_number(value: object) -> TypeGuard[float]:

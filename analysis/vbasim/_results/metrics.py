@@ -28,6 +28,7 @@ class Metric:
 def _bandwidth(result: Result) -> float | None:
     """Return that of the tenants in front, or of the one tenant that the result has."""
     tenants = list((result.tenants or {}).values())
+    tenants = [own for own in tenants if own.get("group_of") not in (result.tenants or {})]
     tenants = [own for own in tenants if not own["background"]] or tenants
     moved = sum(own["bytes_per_second"] / own["iops"] * own["ios"] for own in tenants)
     return moved / result.ios * result.iops / _BYTES_PER_MB if moved else None
@@ -75,6 +76,7 @@ METRICS = {
     "latency_p50_ns": _latency("p50", "Median"),
     "latency_p99_ns": _latency("p99", "p99"),
     "latency_p999_ns": _latency("p999", "p99.9"),
+    "elapsed_ns": Metric("Elapsed time (ns)", lambda result, _: result.elapsed_ns),
     "mb_per_s": Metric("Bandwidth (MB/s)", lambda result, _: _bandwidth(result)),
     "mb_per_s_per_core": Metric("Bandwidth per busy core (MB/s)", _per_core),
     "fairness": Metric("Slowest job's rate over the fastest's", lambda result, _: fairness(result)),

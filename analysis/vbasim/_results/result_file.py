@@ -46,6 +46,8 @@ class Result:
     direct_share: float | None = None
     files: dict[str, str] | None = None
     workload: str | None = None
+    elapsed_ns: float | None = None
+    metrics: dict[str, float] | None = None
     # Each tenant's figures, by its name. The fields above are of the tenants in front, together.
     tenants: dict[str, dict[str, Any]] | None = None
 

@@ -67,6 +67,7 @@ class Kind(IntEnum):
     OFFSET = 4
     OPENED = 5
     CLOSED = 6
+    COMMAND = 7
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,13 @@ class SampleFile:
     def values(self, first: Kind, last: Kind | None = None) -> Iterator[Chunk]:
         """Yield the values of one kind, or of several adjacent ones."""
         bits = _VALUE_BITS + _JOB_BITS
-        low, span = first << bits, (last or first) - first + 1 << bits
+        return self._between(first << bits, (last or first) - first + 1 << bits)
+
+    def of_command(self, number: int) -> Iterator[Chunk]:
+        """Yield the latencies of an enum vba_command."""
+        return self._between((Kind.COMMAND << _JOB_BITS | number) << _VALUE_BITS, 2**_VALUE_BITS)
+
+    def _between(self, low: int, span: int) -> Iterator[Chunk]:
         for start in range(_HEADER_WORDS, self.path.stat().st_size // _WORD, _CHUNK):
             words = np.fromfile(self.path, "<u8", _CHUNK, offset=start * _WORD)
             wanted = words - np.uint64(low) < span

@@ -68,7 +68,7 @@ def runs(sweep: Sweep) -> list[dict[str, Any]]:
     has_shares = all(
         DIRECT_SHARE in point["result"] for point in sweep["points"] if point["result"]
     )
-    of_tenants = _aligned([columns.of_tenants(point["result"] or {}) for point in sweep["points"]])
+    of_tenants = _aligned([_further(point["result"] or {}) for point in sweep["points"]])
     for point, tenants in zip(sweep["points"], of_tenants, strict=True):
         result = point["result"] or {"latency_ns": {}}
         part = {"part": point["part"]} if "part" in point else {}
@@ -78,6 +78,12 @@ def runs(sweep: Sweep) -> list[dict[str, Any]]:
         row |= {m: point["metrics"].get(m) for m in metrics if m not in row}
         table.append(row | ({"log": point["error"]} if has_logs else {}))
     return table
+
+
+def _further(result: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the columns that only some runs have."""
+    own = columns.of_tenants(result, lambda each: columns.main(each) | columns.of_program(each))
+    return columns.of_program(result) | own
 
 
 def _groups(sweep: Sweep) -> list[tuple[list[Mapping[str, Any]], dict[str, Any]]]:
@@ -165,9 +171,12 @@ def sections(sweep: Sweep) -> list[Section]:
         figures = {"iops": "IOPS", **{column: f"{name} ns" for column, name in LATENCIES.items()}}
         figures |= {DIRECT_SHARE: "direct"} if DIRECT_SHARE in pairs[0][1] else {}
         results = [point["result"] or {} for point in sweep["points"]]
-        names = dict.fromkeys(
-            n for each in results for n in columns.named_tenants(each.get("tenants"))
-        )
+        tenants = [
+            p for each in results for p in columns.named_tenants(each.get("tenants")).items()
+        ]
+        names = dict.fromkeys(name for name, _ in tenants)
+        for each in (*results, *(own for _, own in tenants)):
+            figures |= {name: name for name in columns.of_program(each)}
         return [
             _section(f"tenant {name}", sweep["varied"], _of_tenant(name, figures), pairs)
             for name in names

@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from vbasim._config.units import PS_PER_NS
@@ -14,11 +14,13 @@ PERCENTILES = {"p50": 0.5, "p99": 0.99, "p999": 0.999}
 SHARES = (0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.98, 0.99, 0.995, 0.998, 0.999, 0.9999, 0.99999, 1)
 
 DIRECTIONS = ("reads", "writes")
+# In the order of guest/abi/samples.h. Only the last are requests too, among the writes.
+COMMANDS = ("flushes", "trims", "fua_writes")
 
 
 @dataclass(frozen=True)
 class Direction:
-    """The reads alone, or the writes."""
+    """One of the DIRECTIONS or of the COMMANDS, alone."""
 
     ios: int
     bytes: int
@@ -47,6 +49,24 @@ class Timings:
     # An open loop has these: its rate, and the part of the mean from an arrival to its issue.
     offered_iops: float | None = None
     queue_ns: float | None = None
+    # Of the COMMANDS, those that it had.
+    commands: Mapping[str, Direction] = field(default_factory=dict)
+    # Its parts, if results have them apart.
+    groups: Sequence[Group] = ()
+    # A program has these: the length of its region, and the numbers in its output.
+    elapsed_ns: float | None = None
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    # What a reader of these figures must know.
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Group:
+    """Some of a tenant's jobs."""
+
+    name: str
+    is_background: bool
+    timings: Timings
 
 
 def rank(latencies: Latencies) -> dict[float, float]:

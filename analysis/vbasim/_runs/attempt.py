@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import dataclasses
+import traceback
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,13 +47,16 @@ class Attempts:
         with locked(directory / layout.LOCK, cancelled=cancelled):
             try:
                 return Point(config, "ok", self._result(config, directory, cancelled))
-            except WriteError:
+            except (WriteError, CancelledError):
                 raise
-            except (VbasimError, OSError) as error:
+            except Exception as error:
                 if cancelled.is_set():
                     raise CancelledError from None
                 status = "timeout" if isinstance(error, RunTimeoutError) else "failed"
-                point = Point(config, status, error=str(error))
+                # Output that nobody foresaw must not cost a sweep its other points.
+                is_foreseen = isinstance(error, VbasimError | OSError)
+                said = str(error) if is_foreseen else traceback.format_exc()
+                point = Point(config, status, error=said)
                 point_folder.save_failure(point, directory)
                 return point
 
@@ -74,7 +78,10 @@ class Attempts:
         # The same inputs may lie under other names, and another release may have measured them.
         result = dataclasses.replace(
             result,
-            config=config.exported(),
+            config={
+                key: result.config.get(key, value) if config[key] == "auto" else value
+                for key, value in config.exported().items()
+            },
             files=self.simulators.files(config),
             versions=self.simulators.versions(config),
         )

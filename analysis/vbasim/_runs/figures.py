@@ -10,7 +10,7 @@ from typing import Any
 from vbasim._config.tenant import Tenant
 from vbasim._machine import accounting, laws, workloads
 from vbasim._results.record import Region
-from vbasim._results.timings import DIRECTIONS, Timings
+from vbasim._results.timings import COMMANDS, DIRECTIONS, Direction, Timings
 
 DIGITS = 3
 
@@ -24,6 +24,21 @@ class Measured:
     timings: Timings
     fields: dict[str, Any]  # its entry in a result's `tenants`
     notes: list[str]
+
+    def entries(self) -> dict[str, dict[str, Any]]:
+        """Return what a result's `tenants` have of it. Its groups stand there as tenants do."""
+        tenant, found = self.tenant, {}
+        for group in self.timings.groups:
+            laws.check(1, group.timings, None)
+            name = f"{tenant.name}-{group.name}" if tenant.is_named else group.name
+            found[name] = {
+                **{field: None for field in self.fields if field != "stats"},
+                **{field: self.fields[field] for field in ("workload", "path")},
+                **_of_timings(group.timings, group.timings.bytes),
+                "background": group.is_background or self.fields["background"],
+                "group_of": tenant.name,
+            }
+        return {tenant.name: self.fields} | found if tenant.is_named or not found else found
 
 
 def of_tenant(tenant: Tenant, region: Region, tsc_hertz: float) -> Measured:
@@ -44,25 +59,35 @@ def of_tenant(tenant: Tenant, region: Region, tsc_hertz: float) -> Measured:
         "workload": workload.name,
         "path": path.name,
         "background": bool(tenant["background"]),
-        **_rates(timings, timings.ios, moved),
-        "offered_iops": timings.offered_iops,
-        "latency_ns": rounded(timings.latency_ns),
+        **_of_timings(timings, moved),
         "breakdown_ns": rounded(breakdown),
-        **{name: _direction(timings, name) for name in DIRECTIONS},
         "permissions_ns": rounded(path.permissions(stats, tsc_hertz)),
-        "timer_overhead_ns": timings.timer_overhead_ns,
-        "timeline_iops": timings.timeline_iops,
-        "quantiles_ns": timings.quantiles_ns,
-        "job_latency_ns": timings.job_latency_ns,
         "direct_share": direct_share,
         "stats": stats,
     }
     notes = [
         *path.cautions(demand, stats),
+        *timings.notes,
         *workload.cautions(breakdown is not None),
         *laws.cautions(demand, timings, stats),
     ]
     return Measured(tenant, region, timings, fields, list(map(tenant.about, notes)))
+
+
+def _of_timings(timings: Timings, moved: int) -> dict[str, Any]:
+    apart = {**timings.directions, **timings.commands}
+    return {
+        **_rates(timings, timings.ios, moved),
+        "offered_iops": timings.offered_iops,
+        "latency_ns": rounded(timings.latency_ns),
+        **{name: _direction(timings, apart.get(name)) for name in (*DIRECTIONS, *COMMANDS)},
+        "timer_overhead_ns": timings.timer_overhead_ns,
+        "timeline_iops": timings.timeline_iops,
+        "quantiles_ns": timings.quantiles_ns,
+        "job_latency_ns": timings.job_latency_ns,
+        "elapsed_ns": timings.elapsed_ns and round(timings.elapsed_ns),
+        "metrics": dict(timings.metrics) or None,
+    }
 
 
 def _rates(timings: Timings, ios: int, moved: int) -> dict[str, float]:
@@ -75,10 +100,13 @@ def _rates(timings: Timings, ios: int, moved: int) -> dict[str, float]:
     }
 
 
-def _direction(timings: Timings, name: str) -> dict[str, Any] | None:
-    if not (own := timings.directions.get(name)):
+def _direction(timings: Timings, own: Direction | None) -> dict[str, Any] | None:
+    if not own:
         return None
-    return {**_rates(timings, own.ios, own.bytes), "latency_ns": rounded(own.latency_ns)}
+    rates = _rates(timings, own.ios, own.bytes)
+    return {**rates, "latency_ns": rounded(own.latency_ns)} | (
+        {} if own.bytes else {"bytes_per_second": None}
+    )
 
 
 def rounded(values: Mapping[str, float] | None) -> dict[str, float] | None:

@@ -8,11 +8,13 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 from threading import Event
+from typing import Any
 
 from vbasim._base.errors import RunError
 from vbasim._base.writing import make_directory, remove_plain, write_bytes
 from vbasim._config.config import Config
-from vbasim._machine import cores, loaded_media, priorities
+from vbasim._config.keys import of_tenant
+from vbasim._machine import cores, loaded_media, priorities, workloads
 from vbasim._machine.counts import Stats
 from vbasim._machine.hosts.base import Simulation
 from vbasim._machine.simulators import Simulators
@@ -22,12 +24,27 @@ from vbasim._results.result_file import Result
 from vbasim._results.trace_requests import Source
 from vbasim._runs import figures, pooling
 from vbasim._runs.figures import Measured
+from vbasim_parameters.kinds import Value
 
 
 def measure(
     config: Config, simulators: Simulators, directory: Path, cancelled: Event, *, trace: bool
 ) -> Result:
-    """Return the result. The simulator's own files, and any trace, go into `directory`."""
+    """Return the result. The simulator's own files, and any trace, go into `directory`.
+
+    If an `auto` proves too little for the threads, the point runs once more with more.
+    """
+    first, more = _measure(config, simulators, directory, cancelled, trace=trace)
+    if not more:
+        return first
+    second, _ = _measure(config.replace(more), simulators, directory, cancelled, trace=trace)
+    seconds = round(first.host_seconds + second.host_seconds, 2)
+    return dataclasses.replace(second, host_seconds=seconds)
+
+
+def _measure(
+    config: Config, simulators: Simulators, directory: Path, cancelled: Event, *, trace: bool
+) -> tuple[Result, dict[str, Value]]:
     raw = directory / layout.RAW
     for name in layout.raw_files(str(config["host"])):
         remove_plain(directory / name)
@@ -49,7 +66,7 @@ def measure(
     notes = [
         *(note for each in measured for note in each.notes),
         *pooling.cautions(front),
-        *cores.cautions(config),
+        *cores.cautions(config, region.stats),
         *priorities.cautions(config, machine),
         *host.cautions(config, machine),
         *loaded_media.cautions(config, machine),
@@ -59,7 +76,7 @@ def measure(
         raw / trace_file.SPANS, _sources(measured), directory / layout.TRACE, origin
     ):
         notes.append("trace: it holds only the first 100,000 commands")
-    return Result(
+    result = Result(
         config=config.exported(),
         versions=simulators.versions(config),
         files=simulators.files(config),
@@ -67,9 +84,21 @@ def measure(
         busy_cores=_busy_cores(region.stats),
         write_amplification=loaded_media.write_amplification(machine),
         notes=notes,
-        tenants={each.tenant.name: each.fields for each in measured},
+        tenants=_entries(measured),
         **pooling.figures(front),
     )
+    more = cores.more(config, region.stats)
+    for each in measured:
+        for key, value in workloads.of(each.tenant).more(each.region.stats).items():
+            more[of_tenant(each.tenant.name, key) if each.tenant.is_named else key] = value
+    return result, more
+
+
+def _entries(measured: Sequence[Measured]) -> dict[str, dict[str, Any]]:
+    entries = [entry for each in measured for entry in each.entries().items()]
+    if len(dict(entries)) < len(entries):
+        raise RunError("a tenant has the name of another's group of fio jobs; rename it")
+    return dict(entries)
 
 
 def _of_tenants(config: Config, record: Record, tsc_hertz: float) -> list[Measured]:
@@ -85,7 +114,7 @@ def _of_tenants(config: Config, record: Record, tsc_hertz: float) -> list[Measur
 
 
 def _sources(measured: Sequence[Measured]) -> list[Source]:
-    """List the tenants whose programs send samples, as only ours do."""
+    """List the tenants whose samples say when each request was made."""
     return [
         Source(
             each.tenant.index,
@@ -95,7 +124,7 @@ def _sources(measured: Sequence[Measured]) -> list[Source]:
             each.tenant.number("ssd.block_size"),
         )
         for each in measured
-        if each.timings.timer_overhead_ns is not None
+        if each.timings.timer_overhead_ns is not None and not each.timings.elapsed_ns
     ]
 
 

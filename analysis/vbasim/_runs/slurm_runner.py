@@ -18,6 +18,7 @@ from vbasim._config.config import Config
 from vbasim._machine import plugins
 from vbasim._results import point_folder
 from vbasim._results.point_folder import Point
+from vbasim._runs import slurm_options
 from vbasim._runs.attempt import Attempts
 from vbasim._runs.local_runner import memory_needed
 from vbasim._runs.output_folder import Folder
@@ -34,12 +35,13 @@ _LATE_FILES_SECONDS = 60
 _LOG_LINES = 30
 
 
-def check(out: object) -> None:
+def check(out: object, options: Mapping[str, object]) -> None:
     """Refuse a sweep that could not be submitted."""
     if out is None:
         raise InputError("slurm: needs `out`, a directory that the cluster's nodes share")
     if "%" in (path := str(Path(str(out)).absolute())) or not path.isprintable():
         raise InputError(f"{out}: Slurm cannot keep its logs under a path with % or a line break")
+    slurm_options.read(options)
     for command in ("sbatch", "srun", "squeue", "scancel"):
         if not shutil.which(command):
             raise MissingError(f"slurm: its {command} is not on the PATH")
@@ -70,9 +72,12 @@ def _submit(
     }
     executor = submitit.SlurmExecutor(attempts.directory / FOLDER)
     try:
-        executor.update_parameters(**{**defaults, **options})
+        executor.update_parameters(
+            **slurm_options.with_defaults(slurm_options.read(options), defaults)
+        )
         task = partial(_task, attempts, plugin_files=list(plugins.loaded()))
-        return list(executor.map_array(task, tasks))
+        with slurm_options.outside_any_job():
+            return list(executor.map_array(task, tasks))
     except (ValueError, TypeError, AssertionError) as error:
         raise InputError(f"slurm: {error}") from None
     except submitit.core.utils.FailedJobError as error:

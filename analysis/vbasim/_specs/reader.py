@@ -14,8 +14,8 @@ from typing import Any
 from vbasim._base.errors import InputError
 from vbasim._base.files import read_text
 from vbasim._base.places import ROOT
-from vbasim._config.keys import parameter, parse
-from vbasim._config.value_kinds import input_kind
+from vbasim._config.keys import PARAMETERS, parameter, parse, split
+from vbasim._config.value_kinds import Table, input_kind
 from vbasim._machine import plugins
 from vbasim._specs import toml_text
 from vbasim._specs.grid import MOST_POINTS, Spec
@@ -131,27 +131,46 @@ def _parse_seeds(seeds: object) -> dict[str, list[Value]]:
     return _parse_axes({"seed": seeds})
 
 
-def _flatten(table: Mapping[str, object], depth: int = 0) -> Iterator[tuple[str, object]]:
+def _flatten(table: Mapping[str, object]) -> Iterator[tuple[str, object]]:
+    """Yield each key with its value. Some keys take a table, whose entries may lie apart."""
+    found: dict[str, Any] = {}
+    for name, value in _leaves(table, 0):
+        key, _, entry = name.rpartition(".")
+        declared = PARAMETERS.get(split(key)[1])
+        is_entry = declared and isinstance(declared.kind, Table)
+        place = found.setdefault(key, {}) if is_entry else found
+        if not isinstance(place, dict) or (entry if is_entry else name) in place:
+            raise InputError(f"{name}: is given twice")
+        place[entry if is_entry else name] = value
+    yield from found.items()
+
+
+def _leaves(table: Mapping[str, object], depth: int) -> Iterator[tuple[str, object]]:
     if depth > toml_text.DEEPEST:
         raise InputError(f"the keys are nested more than {toml_text.DEEPEST} deep")
-    seen = set()
     for key, given in table.items():
-        nested = _flatten(given, depth + 1) if isinstance(given, Mapping) else [(None, given)]
-        for inner, value in nested:
-            name = key if inner is None else f"{key}.{inner}"
-            if name in seen:
-                raise InputError(f"{name}: is given twice")
-            seen.add(name)
-            yield name, value
+        if isinstance(given, Mapping):
+            yield from ((f"{key}.{inner}", value) for inner, value in _leaves(given, depth + 1))
+        else:
+            yield str(key), given
 
 
 def _parse_axes(vary: Mapping[str, object]) -> dict[str, list[Value]]:
     axes = {}
     for key, values in _flatten(vary):
         parameter(key)
-        if isinstance(values, str | bytes) or not isinstance(values, Iterable):
-            raise InputError(f"{key}: an axis needs a list of values")
-        axes[key] = [parse(key, given) for given in itertools.islice(values, MOST_POINTS + 1)]
-        if not axes[key]:
-            raise InputError(f"{key}: an axis needs at least one value")
+        if isinstance(values, Mapping):
+            # Each entry of a table has its own list, and the axis has every choice of them.
+            lists = [[f"{name}={each}" for each in _axis(key, own)] for name, own in values.items()]
+            axes[key] = [parse(key, given) for given in _axis(key, itertools.product(*lists))]
+        else:
+            axes[key] = [parse(key, given) for given in _axis(key, values)]
     return axes
+
+
+def _axis(key: str, values: object) -> list[object]:
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise InputError(f"{key}: an axis needs a list of values")
+    if not (listed := list(itertools.islice(values, MOST_POINTS + 1))):
+        raise InputError(f"{key}: an axis needs at least one value")
+    return listed

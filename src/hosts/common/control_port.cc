@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "guest/abi/pci.h"
+#include "hosts/common/attachments.hh"
 
 namespace vbasim
 {
@@ -18,14 +19,34 @@ constexpr std::uint64_t Word = 8;
 
 } // namespace
 
-ControlPort::ControlPort(Engine &engine, Recorder &recorder,
-                         const std::string &jobPath, MarkHandler onMark)
+ControlPort::ControlPort(Engine &engine, MemoryPort &memory,
+                         Recorder &recorder, const std::string &jobPath,
+                         MarkHandler onMark)
     : PciFunction(engine, ControlIdentity), recorder(recorder),
+      attachments(std::make_unique<Attachments>(engine, memory)),
       job(jobPath, std::ios::binary), onMark(std::move(onMark))
 {
     if (!job && !jobPath.empty())
         throw std::runtime_error("cannot read the job " + jobPath);
+    takeAttachments();
     recorder.watch(*this);
+}
+
+ControlPort::~ControlPort() = default;
+
+void
+ControlPort::takeAttachments()
+{
+    std::uint64_t header = 0;
+    while (job.read(reinterpret_cast<char *>(&header), Word) &&
+           (header & 0xFF) == VBA_JOB_ATTACHMENT) {
+        const std::uint64_t length = header >> 8;
+        std::string path((length + Word - 1) / Word * Word, '\0');
+        job.read(path.data(), static_cast<std::streamsize>(path.size()));
+        attachments->add(path.substr(0, length));
+        jobStart = job.tellg();
+    }
+    job.seekg(jobStart);
 }
 
 std::uint64_t
@@ -37,6 +58,8 @@ ControlPort::readRegister(std::uint64_t offset, unsigned size)
         jobOffset += Word;
         recorder.pulse();
     }
+    if (offset == VBA_CONTROL_COPY_TO)
+        word = attachments->isCopying() ? 1 : 0;
     if (offset == VBA_CONTROL_TRACE_TIME && recorder.traces())
         word = engine.now();
     return word;
@@ -49,7 +72,16 @@ ControlPort::writeRegister(std::uint64_t offset, unsigned size,
     if (size != Word)
         return;
     const std::uint64_t stream = (offset - VBA_CONTROL_STREAMS) / Word;
-    if (offset == VBA_CONTROL_MARK && (value & 0xFF) < VBA_MARK_COUNT) {
+    const std::uint64_t sampled = (offset - VBA_CONTROL_SAMPLES) / Word;
+    if (sampled < VBA_MAX_TENANTS) {
+        recorder.addSample(sampled, value);
+    } else if (offset == VBA_CONTROL_COPY_FROM) {
+        attachments->seek(value);
+    } else if (offset == VBA_CONTROL_COPY_TO) {
+        attachments->startCopy(
+            PhysAddr(value % (1ULL << VBA_COPY_LENGTH_SHIFT)),
+            value >> VBA_COPY_LENGTH_SHIFT);
+    } else if (offset == VBA_CONTROL_MARK && (value & 0xFF) < VBA_MARK_COUNT) {
         const auto mark = static_cast<vba_mark>(value & 0xFF);
         recorder.mark(mark, value >> 8, engine.now());
         onMark(mark, value >> 8);
@@ -70,9 +102,10 @@ void
 ControlPort::transferState(Archive &archive)
 {
     archive(jobOffset);
+    attachments->transferState(archive);
     engine.accounts.transferState(archive);
     if (archive.restoring())
-        job.seekg(static_cast<std::streamoff>(jobOffset));
+        job.seekg(jobStart + static_cast<std::streamoff>(jobOffset));
 }
 
 } // namespace vbasim

@@ -2,13 +2,17 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "hosts/common/recorder.hh"
 
 namespace vbasim
 {
 
-/// The PCI function of guest/abi/control.h. It takes no simulated time.
+class Attachments;
+
+/// The PCI function of guest/abi/control.h. Its registers take no simulated
+/// time.
 class ControlPort final : public PciFunction
 {
   public:
@@ -16,8 +20,9 @@ class ControlPort final : public PciFunction
         std::function<void(vba_mark mark, std::uint64_t argument)>;
 
     /// Without a job file the guest can boot, and no more.
-    ControlPort(Engine &engine, Recorder &recorder, const std::string &jobPath,
-                MarkHandler onMark);
+    ControlPort(Engine &engine, MemoryPort &memory, Recorder &recorder,
+                const std::string &jobPath, MarkHandler onMark);
+    ~ControlPort() override;
 
   private:
     std::uint64_t readRegister(std::uint64_t offset, unsigned size) override;
@@ -25,9 +30,13 @@ class ControlPort final : public PciFunction
                        std::uint64_t value) override;
     void transferState(Archive &archive) override;
 
+    void takeAttachments();
+
     Recorder &recorder;
+    std::unique_ptr<Attachments> attachments;
     std::ifstream job;
-    std::uint64_t jobOffset = 0;
+    std::streamoff jobStart = 0; ///< of what the guest reads
+    std::uint64_t jobOffset = 0; ///< from there
     MarkHandler onMark;
 };
 

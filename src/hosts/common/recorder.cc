@@ -9,6 +9,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "guest/abi/samples.h"
+
 namespace vbasim
 {
 namespace
@@ -85,6 +87,20 @@ void
 Recorder::append(unsigned tenant, vba_stream stream, std::string_view bytes)
 {
     fileOf(tenant, stream) << bytes;
+}
+
+void
+Recorder::addSample(unsigned tenant, std::uint64_t word)
+{
+    const auto [place, isNew] = samples.try_emplace(tenant);
+    std::ofstream &file = place->second;
+    if (isNew) {
+        fileOf(tenant, VBA_STREAM_SAMPLES);
+        file.open(pathOf(tenant, VBA_STREAM_SAMPLES),
+                  std::ios::binary | std::ios::in);
+        file.seekp(sizeof(vba_samples));
+    }
+    file.write(reinterpret_cast<const char *>(&word), sizeof word);
 }
 
 std::ofstream &
@@ -165,6 +181,8 @@ Recorder::flush()
     // The marks go last: a run that shows its exit has lost nothing.
     bool written = parameters.flush() && (!spans.is_open() || spans.flush());
     for (auto &[owner, file] : streams)
+        written = written && file.flush();
+    for (auto &[tenant, file] : samples)
         written = written && file.flush();
     if (!written || !marks.flush())
         throw std::runtime_error("cannot write to " + directory);

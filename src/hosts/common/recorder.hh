@@ -38,6 +38,8 @@ class Recorder
     void watch(PciFunction &device);
 
     void append(unsigned tenant, vba_stream stream, std::string_view bytes);
+    /// Adds a word to a tenant's samples. Their header may come later.
+    void addSample(unsigned tenant, std::uint64_t word);
     std::string pathOf(unsigned tenant, vba_stream stream) const;
     /// The argument is the guest's, and may have any value.
     void mark(vba_mark mark, std::uint64_t argument, Time now);
@@ -53,6 +55,7 @@ class Recorder
     Engine &engine;
     std::string directory;
     std::map<std::pair<unsigned, vba_stream>, std::ofstream> streams;
+    std::map<unsigned, std::ofstream> samples;
     std::ofstream marks;
     std::ofstream parameters;
     std::ofstream heartbeat;

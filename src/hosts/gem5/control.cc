@@ -35,7 +35,8 @@ VbaControl::VbaControl(const VbaControlParams &params)
       control(guarded(*this,
                       [&] {
                           return vbasim::ControlPort(
-                              params.iommu->engine, recorder, params.job,
+                              params.iommu->engine, memory, recorder,
+                              params.job,
                               [this](vba_mark mark, std::uint64_t argument) {
                                   marked(mark, argument);
                               });

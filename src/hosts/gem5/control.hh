@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hosts/common/control_port.hh"
+#include "hosts/gem5/dma_memory.hh"
 #include "hosts/gem5/halt_watch.hh"
 #include "hosts/gem5/pci_glue.hh"
 #include "params/VbaControl.hh"
@@ -30,6 +31,7 @@ class VbaControl : public VbaPciDevice
     /// Marks that the script has yet to see, as the guest wrote them.
     std::vector<std::uint64_t> held;
     EventFunctionWrapper announcer{[this] { announceMarks(); }, name()};
+    VbaDmaMemory memory{dmaPort};
     vbasim::Recorder recorder;
     vbasim::ControlPort control;
     HaltWatch haltWatch;

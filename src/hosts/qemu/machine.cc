@@ -137,7 +137,7 @@ struct vbasim_machine
         : host(calls, options.instruction_rate), engine(host),
           memory(engine, config.memory, host.calls),
           iommu(engine, memory, config.iommu), recorder(engine, options.out),
-          control(engine, recorder, orEmpty(options.job),
+          control(engine, memory, recorder, orEmpty(options.job),
                   [this](vba_mark mark, std::uint64_t) { marked(mark); })
     {
         recorder.watch(iommu);

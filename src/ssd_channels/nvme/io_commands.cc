@@ -13,7 +13,6 @@ namespace
 
 constexpr std::uint32_t AllNamespaces = 0xFFFFFFFF;
 constexpr std::uint32_t DeallocateAttribute = 1 << 2;
-constexpr std::uint32_t ForceUnitAccess = 1 << 30;
 
 /// The type of directive, whose own field is the high half of dword 13 (NVMe
 /// 1.4, 6.15). Streams and Flexible Data Placement both name a placement
@@ -53,7 +52,7 @@ outcomeOf(const Command &command, Status failure = WriteFault)
 bool
 forcesUnitAccess(const Command &command)
 {
-    return (command.entry.dw12 & ForceUnitAccess) != 0;
+    return (command.entry.dw12 & VBA_NVME_FORCE_UNIT_ACCESS) != 0;
 }
 
 } // namespace

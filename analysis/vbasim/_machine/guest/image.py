@@ -48,6 +48,11 @@ def room_for(folder: Path) -> int:
     return sum(entry.lstat().st_size + _BYTES_PER_INODE for entry in entries)
 
 
+def room_for_file(size: int) -> int:
+    """Bound the bytes that a file takes, with a gap after each extent."""
+    return size + size // _GROUP * FS_BLOCK + _BYTES_PER_INODE
+
+
 def size_for(data_bytes: int) -> int:
     """Return the size of a file system that holds so much, with its own tables and journal."""
     return (data_bytes + data_bytes // 64) // _GROUP * _GROUP + 2 * _GROUP
@@ -62,8 +67,12 @@ def maker_digest() -> str:
     return contents(_mkfile())
 
 
-def ensure(size: int, tenant: Values, folder: Path | None) -> Path:
-    """Return an image of that size, with the tenant's file and the contents of `folder`."""
+def ensure(size: int, tenant: Values, further: Mapping[str, int], folder: Path | None) -> Path:
+    """Return an image of that size, with the tenant's file and the contents of `folder`.
+
+    `further` has the sizes of more files of zeros. A name that ends with a slash is a directory's.
+    """
+    listed = "".join(f"{length} {name}\0" for name, length in further.items())
     layout = [workload_file.NAME, str(tenant["workload.file_size"])]
     layout += [str(workload_file.extents(tenant)), str(tenant["workload.extent_layout"])]
     layout += [str(workload_file.count(tenant))]
@@ -75,10 +84,10 @@ def ensure(size: int, tenant: Values, folder: Path | None) -> Path:
             file.truncate(size)
         write_text(entry / "mke2fs.conf", _MKE2FS_CONF)
         _run(entry, tool("mke2fs"), "-q", *_OPTIONS, *(["-d", *data] if data else []), disk)
-        _run(entry, _mkfile(), disk, *layout, *data)
+        _run(entry, _mkfile(), disk, *layout, *data, given=listed)
         disk.chmod(0o444)
 
-    key = digest(Path(__file__), maker_digest(), size, layout, folder and tree(folder))
+    key = digest(Path(__file__), maker_digest(), size, layout, listed, folder and tree(folder))
     return cached("images", key, make) / "disk.img"
 
 
@@ -113,10 +122,10 @@ def _data_of(image: Path) -> Iterator[tuple[int, bytes]]:
                 raise
 
 
-def _run(entry: Path, *command: str | Path) -> None:
+def _run(entry: Path, *command: str | Path, given: str = "") -> None:
     fixed = {"E2FSPROGS_FAKE_TIME": "1000000000", "MKE2FS_CONFIG": str(entry / "mke2fs.conf")}
     done = subprocess.run(
-        command, env=os.environ | fixed, input="", capture_output=True, text=True, check=False
+        command, env=os.environ | fixed, input=given, capture_output=True, text=True, check=False
     )
     if done.returncode:
         raise WriteError(f"cannot write {entry / 'disk.img'}: {done.stdout}{done.stderr}".strip())

@@ -20,7 +20,18 @@ LOAD_GENERATOR = "/bin/loadgen"
 OPEN_TIMER = "/bin/opentimer"
 
 _UNWINDER = "libgcc_s.so.1"
-_DIRECTORIES = ("/dev", "/proc", "/sys", "/run", "/opt", "/mnt/ssd")
+_DIRECTORIES = ("/dev", "/proc", "/sys", "/run", "/opt", "/mnt/ssd", "/etc", "/root", "/var")
+_SETTINGS = {
+    "/etc/passwd": "root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/tmp:/bin/sh\n",
+    "/etc/group": "root:x:0:\nnogroup:x:65534:\n",
+    "/etc/hosts": "127.0.0.1 localhost\n::1 localhost\n",
+}
+_LINKS = {
+    "/usr/bin": "../bin",
+    "/var/run": "../run",
+    "/var/tmp": "../tmp",
+    "/etc/mtab": "../proc/self/mounts",
+}
 _TAR_TYPES = {
     stat.S_IFREG: tarfile.REGTYPE,
     stat.S_IFDIR: tarfile.DIRTYPE,
@@ -64,7 +75,8 @@ def _write(archive: Path, contents: dict[str, Path]) -> None:
     applets = subprocess.check_output([contents["/bin/busybox"], "--list"], text=True)
     for applet in applets.split():
         entries.setdefault(f"/bin/{applet}", (stat.S_IFLNK | 0o777, b"busybox"))
-    entries["/usr/bin"] = (stat.S_IFLNK | 0o777, b"../bin")
+    entries |= {name: (stat.S_IFLNK | 0o777, to.encode()) for name, to in _LINKS.items()}
+    entries |= {name: (stat.S_IFREG | 0o644, text.encode()) for name, text in _SETTINGS.items()}
     directories = {str(parent) for name in entries for parent in PurePosixPath(name).parents}
     for name in {*directories, *_DIRECTORIES, "/mnt"} - {"/"}:
         entries[name] = (stat.S_IFDIR | 0o755, b"")

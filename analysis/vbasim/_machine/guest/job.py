@@ -8,17 +8,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from pathlib import Path
 
-from vbasim._base import libraries
 from vbasim._base.errors import InputError
 from vbasim._base.writing import opened
 from vbasim._config.values import Values
-from vbasim._machine.guest import initrd
+from vbasim._machine.guest import initrd, packages, put
 from vbasim._machine.guest.program import Program
+from vbasim._machine.guest.put import Link, Source
 
 Job = Sequence[Program]
 
 _WORD = 8
-_ENVIRONMENT = ("PATH=/opt:/bin", "HOME=/tmp")
+_ENVIRONMENT = ("PATH=/opt:/bin:/sbin", "HOME=/tmp", "USER=root")
 
 
 class _Record(IntEnum):
@@ -31,14 +31,17 @@ class _Record(IntEnum):
     BACKGROUND = 7
     CORES = 8
     PRIORITY = 9
+    PACKAGES = 10
+    LINK = 11
+    ATTACHMENT = 12
 
 
-def files(job: Job) -> dict[str, Path | bytes]:
+def files(job: Job) -> dict[str, Source]:
     """Map the guest's paths to the files that the RAM disk lacks. All tenants share them."""
     present = initrd.files() if any(program.put for program in job) else {}
-    found: dict[str, Path | bytes] = {}
+    found: dict[str, Source] = {}
     for program in job:
-        needed = (pair for file in program.put for pair in _with_libraries(file).items())
+        needed = (pair for file in program.put for pair in put.with_libraries(file))
         for name, source in (*needed, *program.files.items()):
             other = present.get(name) or found.setdefault(name, source)
             if isinstance(source, Path) and isinstance(other, Path):
@@ -49,13 +52,18 @@ def files(job: Job) -> dict[str, Path | bytes]:
     return found
 
 
-def _with_libraries(file: Path) -> dict[str, Path]:
-    return {f"/opt/{file.name}": file, **libraries.needed_by(file)}
+def packages_of(job: Job) -> list[str]:
+    return [name for program in job for name in program.packages]
 
 
-def check_room(sources: Iterable[Path | bytes], config: Values) -> None:
+def check_put(paths: Iterable[Path], config: Values) -> None:
+    """Refuse the user's files, before their libraries are looked for, if they are too many."""
+    _check_room((source for path in paths for _, source in put.entries(path)), config)
+
+
+def _check_room(sources: Iterable[Source], config: Values) -> None:
     """Refuse files that the guest's RAM disk could not hold."""
-    size = sum(len(f) if isinstance(f, bytes) else f.stat().st_size for f in sources)
+    size = sum(f.stat().st_size if isinstance(f, Path) else len(f) for f in sources)
     if size > config.number("guest.memory") // 3:
         reason = f"the files to put come to {size} bytes, and may take a third of it"
         raise config.refusal("guest.memory", reason)
@@ -63,24 +71,39 @@ def check_room(sources: Iterable[Path | bytes], config: Values) -> None:
 
 def write_job(path: Path, job: Job, config: Values) -> None:
     shared = files(job)
-    check_room(shared.values(), config)
+    _check_room(shared.values(), config)
     with opened(path) as file:
         for kind, data in _records(job, shared):
             file.write((kind | len(data) << 8).to_bytes(_WORD, "little"))
             file.write(data + bytes(-len(data) % _WORD))
 
 
-def _records(job: Job, shared: Mapping[str, Path | bytes]) -> Iterator[tuple[_Record, bytes]]:
+def _records(job: Job, shared: Mapping[str, Source]) -> Iterator[tuple[_Record, bytes]]:
+    wanted = packages_of(job)
+    attachments = [packages.image(wanted) if wanted else None, *(each.attachment for each in job)]
+    for path in attachments if any(attachments) else ():
+        yield _Record.ATTACHMENT, os.fsencode(path or "")
+    if wanted:
+        yield _Record.PACKAGES, b""
+    for name, source in shared.items():
+        yield _Record.FILE_NAME, os.fsencode(name)
+        if isinstance(source, Link):
+            yield _Record.LINK, os.fsencode(source.target)
+        elif not name.endswith("/"):
+            yield _Record.FILE_DATA, source if isinstance(source, bytes) else source.read_bytes()
+    yield from _tenants(job)
+
+
+def _tenants(job: Job) -> Iterator[tuple[_Record, bytes]]:
     for index, program in enumerate(job):
         if index:
             yield _Record.NEXT_TENANT, b""
         for word in program.arguments:
             yield _Record.ARGUMENT, os.fsencode(word)
-        for entry in (*_ENVIRONMENT, *program.environment):
+        # The last value of a variable counts.
+        entries = (*_ENVIRONMENT, *program.environment)
+        for entry in {entry.partition("=")[0]: entry for entry in entries}.values():
             yield _Record.ENVIRONMENT, entry.encode()
-        for name, source in () if index else shared.items():
-            yield _Record.FILE_NAME, os.fsencode(name)
-            yield _Record.FILE_DATA, source if isinstance(source, bytes) else source.read_bytes()
         if program.self_marks:
             yield _Record.SELF_MARKS, b""
         if program.is_background:

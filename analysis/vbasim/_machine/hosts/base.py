@@ -12,6 +12,7 @@ from typing import ClassVar
 
 from vbasim._config.config import Config
 from vbasim._machine.counts import Stats
+from vbasim._machine.effort import Effort
 from vbasim._machine.guest.job import Job
 from vbasim._machine.parts import Part
 from vbasim_parameters.kinds import Choice
@@ -79,6 +80,10 @@ class Host(Part, ABC):
     @abstractmethod
     def tsc_hertz(self, config: Config) -> float:
         """Return the rate of the guest's time stamp counter."""
+
+    def seconds_for(self, config: Config, effort: Effort) -> float | None:
+        """Guess the real time that a workload takes to simulate."""
+        return None
 
     def cautions(self, config: Config, stats: Stats) -> Iterator[str]:
         """Yield the notes that a reader of the figures needs."""

@@ -15,10 +15,11 @@ from vbasim._base.places import ROOT, build_directory
 from vbasim._base.writing import write_json
 from vbasim._config.config import Config
 from vbasim._config.units import MIB, PS_PER_SECOND
-from vbasim._machine import drive
 from vbasim._machine.counts import Stats
+from vbasim._machine.effort import Effort
 from vbasim._machine.guest import initrd
 from vbasim._machine.guest.job import Job, write_job
+from vbasim._machine.hosts import population
 from vbasim._machine.hosts.base import Simulation
 from vbasim._machine.hosts.linux import LinuxHost, kernel_arguments, stall_seconds
 from vbasim._machine.hosts.supervise import Supervisor
@@ -38,6 +39,9 @@ _BOOT_SCRIPTS = ("boot.py", "board.py", "devices.py")
 _UNUSED_SCRIPTS = ("identify.py", "two_drives.py")
 _CONSOLE = "board.pc.com_1.device"
 _STALL_SECONDS = 300
+# Roughly, on the machine of docs/speed.md: fio's start, and real time over a busy core's.
+_START_SECONDS = 200
+_SLOWDOWNS = {"atomic": 1500, "timing": 3000, "o3": 16000}
 # All that a guest has seen by the time it has booted.
 _BOOT_KEYS = (
     "cpu.cores",
@@ -72,7 +76,7 @@ def write_machine(
         "kernel": str(build_directory() / "guest/vmlinux"),
         "kernel_arguments": arguments or kernel_arguments(config),
         "initrd": str(initrd.ensure()),
-        "image": str(drive.image_of(config)) if job else "",
+        "image": str(population.image_of(config)) if job else "",
         "job": "job" if job else "",
         "cpu": config["cpu.model"],
         "board": config["gem5.machine"],
@@ -164,6 +168,9 @@ class Gem5(LinuxHost):
     def tsc_hertz(self, config: Config) -> float:
         # gem5 rounds a clock's period to a picosecond.
         return PS_PER_SECOND / int(PS_PER_SECOND / config.number("cpu.clock") + 0.5)
+
+    def seconds_for(self, config: Config, effort: Effort) -> float:
+        return _START_SECONDS + effort.busy_seconds * _SLOWDOWNS[str(config["cpu.model"])]
 
     def cautions(self, config: Config, stats: Stats) -> Iterator[str]:
         if config["cpu.model"] == "atomic":

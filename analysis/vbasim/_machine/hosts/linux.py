@@ -8,6 +8,7 @@ from vbasim._config.config import Config
 from vbasim._config.units import MIB, PS_PER_SECOND
 from vbasim._config.values import GUEST, WORKED_OUT, Values
 from vbasim._machine import cores, drive, paths, priorities, workloads
+from vbasim._machine.demand import MOST_CORES
 from vbasim._machine.guest import image, initrd
 from vbasim._machine.guest.job import Job
 from vbasim._machine.guest.program import built
@@ -31,7 +32,8 @@ class LinuxHost(Host):
             "cpu.cores",
             COUNT,
             "auto",
-            "Cores, of which gem5 has at most 8; auto is one for each job and each polling thread",
+            "Cores, of which gem5 has at most 8; auto is one for each job and each polling "
+            "thread, and enough for a program's busy threads",
             limits=("1", str(most_cores)),
             keyword="auto",
         ),
@@ -50,6 +52,10 @@ class LinuxHost(Host):
             keyword="auto",
         ),
     )
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        MOST_CORES[cls.name] = cls.most_cores
 
     @classmethod
     def check(cls, config: Config) -> None:
@@ -85,9 +91,11 @@ class LinuxHost(Host):
 
 
 def equipped(job: Job, config: Config) -> Job:
-    """Put each tenant's program on that tenant's path."""
+    """Put each tenant's program on that tenant's path, with its packages and variables."""
     for program, tenant in zip(job, config.tenants, strict=True):
         paths.of(tenant).equip(program)
+        program.packages = str(tenant["workload.packages"]).split()
+        program.environment += str(tenant["workload.environment"]).splitlines()
     return job
 
 
@@ -118,7 +126,7 @@ def stall_seconds(config: Config, auto: float) -> float:
 def _cores(config: Values) -> int | None:
     assert isinstance(config, Config)
     host = Host.known[str(config["host"])]
-    return min(cores.wanted(config), host.most_cores) if issubclass(host, LinuxHost) else None
+    return cores.usual(config, host.most_cores) if issubclass(host, LinuxHost) else None
 
 
 WORKED_OUT["cpu.cores"] = _cores

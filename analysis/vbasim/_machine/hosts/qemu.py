@@ -7,9 +7,10 @@ from vbasim._base.errors import MissingError
 from vbasim._base.places import build_directory
 from vbasim._config.config import Config
 from vbasim._config.units import MIB, PS_PER_SECOND
-from vbasim._machine import drive
+from vbasim._machine.effort import Effort
 from vbasim._machine.guest import initrd
 from vbasim._machine.guest.job import write_job
+from vbasim._machine.hosts import population
 from vbasim._machine.hosts.base import Simulation
 from vbasim._machine.hosts.linux import LinuxHost, kernel_arguments, stall_seconds
 from vbasim._machine.hosts.supervise import Supervisor
@@ -23,6 +24,10 @@ _CPU = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+xsave,+xsaveopt,+avx,+avx2"
 _STALL_SECONDS = 20
 _DEBUG_STALL_SECONDS = 200
 _JIFFIES_PER_SECOND = 100
+# Roughly, on the machine of docs/speed.md. Cores that are awake together run in rounds.
+_BOOT_SECONDS, _BOOT_SECONDS_PER_CORE = 3, 0.3
+_SECONDS_PER_REQUEST = 20e-6
+_SLOWDOWN, _IN_ROUNDS = 10, 3
 _FIRMWARE = ("bios-256k.bin", "linuxboot_dma.bin", "kvmvapic.bin")
 _FIRMWARE_DIRECTORIES = ("/usr/share/seabios", "/usr/share/qemu")
 
@@ -98,6 +103,12 @@ class Qemu(LinuxHost):
     def tsc_hertz(self, config: Config) -> float:
         return self._rate(config)
 
+    def seconds_for(self, config: Config, effort: Effort) -> float:
+        cores = config.number("cpu.cores")
+        slowdown = _SLOWDOWN * (_IN_ROUNDS if effort.busy_seconds > effort.seconds else 1)
+        boot = _BOOT_SECONDS + _BOOT_SECONDS_PER_CORE * cores
+        return boot + effort.busy_seconds * slowdown + effort.requests * _SECONDS_PER_REQUEST
+
     def simulate(self, simulation: Simulation) -> None:
         config = simulation.config
         write_job(simulation.directory / "job", simulation.job, config)
@@ -127,7 +138,7 @@ class Qemu(LinuxHost):
             "instruction-rate": rate,
             "quantum": config.number("qemu.quantum") * rate // PS_PER_SECOND,
             "line-transfer": config.number("qemu.line_transfer") * rate // PS_PER_SECOND,
-            "image": drive.image_of(config),
+            "image": population.image_of(config, simulation.cancelled),
             "job": "job",
             "out": ".",
             **({"save-image": simulation.save_image} if simulation.save_image else {}),

@@ -35,7 +35,9 @@ class AccessPath(Part, ABC):
     # The engine of workloads/engines that drives it. With none, programs call pread and pwrite.
     engine: ClassVar[str | None] = None
     # The values of fio's ioengine that measure it.
-    fio_engines: ClassVar[tuple[str, ...]] = ("psync", "sync")
+    fio_engines: ClassVar[tuple[str, ...]] = (
+        *("psync", "sync", "vsync", "pvsync", "pvsync2", "posixaio"),
+    )
     # Whether a file that is opened without O_DIRECT would be served from the page cache.
     needs_o_direct: ClassVar[bool] = False
     # Whether the shim serves its requests, and counts them.

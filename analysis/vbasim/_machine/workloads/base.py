@@ -4,23 +4,25 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import ClassVar
 
 from vbasim._config.keys import DEFAULTS
 from vbasim._config.tenant import INHERITS, Tenant
-from vbasim._config.value_kinds import DIRECTORY
+from vbasim._config.value_kinds import DIRECTORY, VARIABLES
 from vbasim._config.values import GUEST, Values
 from vbasim._machine import paths, stages
 from vbasim._machine.counts import Count, Stats
 from vbasim._machine.demand import Demand, Requests
-from vbasim._machine.guest import image
+from vbasim._machine.effort import Effort
+from vbasim._machine.guest import image, packages
 from vbasim._machine.guest.program import Program
 from vbasim._machine.parts import Part
 from vbasim._machine.paths.engines import engine_keys
 from vbasim._results.record import Region
 from vbasim._results.timings import Timings
+from vbasim_parameters.kinds import Value
 from vbasim_parameters.parameter import Parameter
 
 DEFAULT = "requests"
@@ -37,6 +39,14 @@ class Workload(Part, ABC):
             DIRECTORY,
             "",
             "A directory whose contents a new file system starts with",
+            hosts=GUEST,
+        ),
+        packages.KEY,
+        Parameter(
+            "workload.environment",
+            VARIABLES,
+            "",
+            "Variables for a program or a fio job, each as NAME=VALUE",
             hosts=GUEST,
         ),
     )
@@ -112,6 +122,22 @@ class Workload(Part, ABC):
         """Bound the room that `data` takes, without making it."""
         return image.room_for(folder) if (folder := self.data()) else 0
 
+    def drive_files(self) -> Mapping[str, int]:
+        """Return the sizes of the files of zeros that it needs. A folder's name ends in a slash."""
+        return {}
+
+    def populator(self) -> Program | None:
+        """Return a program that fills its file system, once for all points."""
+        return None
+
+    def effort(self) -> Effort | None:
+        """Say roughly how much there is to simulate, if the user may not know."""
+        return None
+
+    def inputs(self) -> dict[str, str]:
+        """Identify, by name, what it reads from the user's machine beside the keys' files."""
+        return {}
+
     def made_files(self) -> dict[str, str]:
         """Identify, by name, what this machine made for it outside the simulation."""
         return {}
@@ -133,6 +159,10 @@ class Workload(Part, ABC):
     def counts(self, requests: Requests) -> Iterator[Count]:
         """Yield what the statistics must be, beside what the path says of them."""
         yield from ()
+
+    def more(self, stats: Stats) -> dict[str, Value]:
+        """Return values for another run, for its keys whose `auto` has proved too little."""
+        return {}
 
     def why_unused(self) -> str:
         """Complain that it never used the drive."""

@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from vbasim._base.errors import RunError
 from vbasim._config.units import PS_PER_NS, PS_PER_SECOND
 from vbasim._config.values import Values
+from vbasim._machine.counts import Stats
 from vbasim._machine.demand import Demand
 from vbasim._results.record import Region
 from vbasim._results.samples import Kind, Latencies, SampleFile
-from vbasim._results.timings import DIRECTIONS, Direction, Timings, rank, shown, summary
+from vbasim._results.timings import COMMANDS, DIRECTIONS, Direction, Timings, rank, shown, summary
 from vbasim_parameters.kinds import TIME
 
 # The marks lie outside the guest's own timing, by a barrier and a few system calls a job.
@@ -40,6 +41,11 @@ def background_room(tenant: Values, jobs: int = 1, *, has_timeline: bool = False
     return room // jobs // sample_bytes(has_timeline=has_timeline)
 
 
+def counted_bytes(stats: Stats) -> Callable[[Kind, int], int]:
+    """Return a `bytes_of` for a program that adds up its own."""
+    return lambda kind, _: stats[f"workload.bytes_{'written' if kind else 'read'}"]
+
+
 def summarise(
     region: Region,
     demand: Demand,
@@ -49,12 +55,14 @@ def summarise(
     interval_ps: int | None = None,
     counts_pauses: bool = True,
     has_directions: bool = True,
+    has_commands: bool = False,
 ) -> Timings:
     """Summarise the latencies of `ios` requests, or with None of as many as there were.
 
     `bytes_of` gives the fewest bytes that so many reads, or so many writes, have moved.
     With `interval_ps`, the stream also says when each request ended, and that gives a timeline.
     Without `counts_pauses`, the time between one request and the next is no part of the rate.
+    With `has_commands`, the stream may have flushes, trims and writes with FUA.
     """
     file = SampleFile(region.file("samples"))
     counts, totals = _tally(file, demand.jobs)
@@ -72,7 +80,7 @@ def summarise(
             mean = float(totals[kind].sum()) / count / PS_PER_NS
             directions[name] = Direction(count, bytes_of(kind, count), summary(mean, own))
     total_ps = float(totals.sum())
-    job_means = totals.sum(axis=0) / counts.sum(axis=0) / PS_PER_NS
+    job_means = totals.sum(axis=0) / np.maximum(counts.sum(axis=0), 1) / PS_PER_NS
     return Timings(
         ios=reported,
         bytes=sum(each.bytes for each in directions.values()),
@@ -84,8 +92,18 @@ def summarise(
         timer_overhead_ns=overhead_ps / PS_PER_NS,
         timeline_iops=_timeline(file, elapsed_ps, interval_ps) if interval_ps else None,
         directions=directions if has_directions else {},
+        commands=dict(_commands(file)) if has_commands else {},
         latencies=latencies,
     )
+
+
+def _commands(file: SampleFile) -> Iterator[tuple[str, Direction]]:
+    for number, name in enumerate(COMMANDS):
+        latencies = Latencies(partial(file.of_command, number))
+        sums = [(chunk.size, float(chunk.sum(dtype=float))) for chunk in latencies.chunks()]
+        if count := sum(size for size, _ in sums):
+            mean = sum(ps for _, ps in sums) / count / PS_PER_NS
+            yield name, Direction(count, 0, summary(mean, rank(latencies)))
 
 
 def _tally(file: SampleFile, jobs: int) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
@@ -102,6 +120,8 @@ def _tally(file: SampleFile, jobs: int) -> tuple[NDArray[np.int64], NDArray[np.f
 def _check_clock(guest_ps: int, region: Region, demand: Demand) -> None:
     tolerance = guest_ps * _CLOCK_TOLERANCE
     slack = _MARK_SLACK_PS * (demand.jobs + 2 * demand.visitors) + _TICK_PS * region.crowd
+    # A program's threads may keep the one that marks its region from a core.
+    slack += 2 * _TICK_PS * demand.hides_threads
     if not -tolerance <= region.elapsed_ps - guest_ps <= tolerance + slack:
         raise RunError(
             f"the guest's clock is wrong: it measured {guest_ps} ps "

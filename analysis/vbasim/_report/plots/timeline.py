@@ -22,7 +22,7 @@ def draw(points: Sequence[Point], varied: Sequence[str], path: Path) -> None:
         for name, point in zip(titles, points, strict=True)
         if point.result and (tenants := point.result.tenants)
         for tenant in point.config.tenants
-        if (iops := tenants[tenant.name]["timeline_iops"])
+        if (iops := tenants.get(tenant.name, {}).get("timeline_iops"))
     ]
     with canvas(path, 7, 4.2) as figure:
         axes = figure.add_subplot()
