@@ -5,7 +5,10 @@ import pytest
 
 import vbasim
 from support import DEVICE_STAGES, assert_clean, on
+from trace_samples import saved
 from vbasim._base.places import ROOT
+from vbasim._machine import workloads
+from vbasim._specs.reader import resolve
 
 JOBS = ROOT / "workloads/fio"
 
@@ -42,21 +45,18 @@ def test_fio_agrees_with_the_load_generator(path):
         assert fio.breakdown_ns[stage] == pytest.approx(ours.breakdown_ns[stage], abs=5)
 
 
-def test_a_job_that_never_reaches_the_drive_fails(tmp_path):
-    job = tmp_path / "job.fio"
-    job.write_text("[a]\nfilename=/tmp/in-memory\nsize=64k\nrw=read\n")
-    with pytest.raises(vbasim.RunError, match=r"shim\.direct should be at least 16, not 0"):
-        vbasim.run(settings={"workload.fio": job})
-
-
 def test_fios_own_complaint_is_passed_on(tmp_path):
     job = tmp_path / "job.fio"
     job.write_text("[a]\nsize=64k\nno_such_option=1\n")
-    with pytest.raises(vbasim.RunError, match="no_such_option"):
-        vbasim.run(settings={"workload.fio": job}, out=tmp_path / "out")
-    # The failure does not hold the directory against the corrected job.
-    job.write_text("[a]\nsize=64k\n")
-    assert vbasim.run(settings={"workload.fio": job}, out=tmp_path / "out").ios == 16
+    with pytest.raises(vbasim.InputError, match="no_such_option"):
+        vbasim.run(settings={"workload.fio": job})
+
+
+def test_a_job_files_kib_are_1024_bytes(tmp_path):
+    job = saved(tmp_path, "; mine\n[a]\nfilename=workload.dat\nbs=4KiB # a page\nsize=1 MiB\n")
+    result = vbasim.run(settings={"workload.fio": job})
+    assert (result.ios, result.stats["shim.commands"]) == (256, 256)
+    assert any(note.startswith("units:") for note in result.notes)
 
 
 READS = "[global]\nfilename=workload.dat\ndirect=1\nrw=randread\nnorandommap\nnumber_ios=300\n"
@@ -103,9 +103,84 @@ def test_a_ramp_is_in_neither_the_requests_nor_their_time(tmp_path, plain):
     assert run_job(tmp_path, READS + ramp, {}).iops == pytest.approx(plain.iops, rel=0.02)
 
 
-def test_groups_that_run_at_once_add_up(tmp_path):
-    jobs = "number_ios=1000\nrate_iops=5000\n[a]\n[b]\nnew_group\n"
-    assert run_job(tmp_path, READS + jobs, {}).iops == pytest.approx(10_000, rel=0.01)
+def test_groups_are_apart_and_add_up(tmp_path):
+    jobs = (
+        "number_ios=1000\nrate_iops=5000\ngroup_reporting\n[a]\n[=b 2]\nnew_group\nrw=randwrite\n"
+    )
+    (tmp_path / "job.fio").write_text(READS + jobs)
+    settings = {"path": "sync", "workload.fio": tmp_path / "job.fio"}
+    (row,) = vbasim.sweep(None, settings, out=tmp_path / "out", progress=False).to_dict("records")
+    assert row["iops"] == pytest.approx(10_000, rel=0.01)
+    assert [row["a.iops"], row["job_b_2.iops"]] == pytest.approx([5000, 5000], rel=0.01)
+    assert (row["a.reads.ios"], row["job_b_2.writes.ios"]) == (1000, 1000)
+    assert "a.writes.ios" not in row
+
+
+def test_a_job_without_stats_is_load_until_the_others_end(tmp_path, plain):
+    load = "[load]\nstats=0\nbs=128k\nnumber_ios=0\ntime_based\nruntime=60\n[a]\n"
+    result = run_job(tmp_path, READS + load, {})
+    assert [(name, own["background"]) for name, own in result.tenants.items()] == [
+        ("load", True),
+        ("a", False),
+    ]
+    assert result.ios == result.tenants["a"]["ios"] == 300
+    assert result.latency_ns["mean"] > 1.2 * plain.latency_ns["mean"]
+    assert result.stats["cpu.elapsed_us"] == pytest.approx(300e6 / result.iops, rel=0.05)
+
+
+def test_files_lie_on_the_drive_whatever_their_names(tmp_path, plain):
+    jobs = """
+        [global]\ndirect=1\nrw=randread\nnumber_ios=100\nstonewall
+        [mount]\nfilename=/data/fast/table.bin\nsize=1G
+        [device]\nfilename=/dev/nvme0n1
+        [/dev/sdb]
+        [ram]\ndirectory=/tmp\nnrfiles=3\nsize=3m
+        [above]\nfilename=../../a\\:b\noffset=1m\nsize=1m
+        [longer]\nfilename=/mnt/ssd/workload.dat\nsize=2G
+    """
+    result = run_job(tmp_path, jobs, {})
+    assert (result.ios, result.stats["ssd.bytes_written"]) == (600, 0)
+    for own in result.tenants.values():
+        assert own["latency_ns"]["p50"] == pytest.approx(plain.latency_ns["p50"], rel=0.02)
+
+
+def test_trims_and_syncs_are_apart(tmp_path):
+    jobs = "number_ios=40\n[a]\nrw=randwrite\nfdatasync=4\n[b]\nstonewall\nrw=randtrim\n"
+    result = run_job(tmp_path, READS + jobs, {})
+    assert result.tenants["a"]["flushes"]["ios"] == pytest.approx(10, abs=1)
+    assert (
+        result.tenants["b"]["trims"]["ios"] * 4096 == result.stats["ssd.bytes_zeroed"] == 40 * 4096
+    )
+
+
+def test_includes_variables_and_a_shorter_time(tmp_path, monkeypatch, capfd):
+    (tmp_path / "common.inc").write_text("direct=${D}\nbs=${BS}\n", "utf-8-sig", newline="\r\n")
+    monkeypatch.setenv("D", "1")
+    job = "[a]\ninclude common.inc\nfilename=/x\ntime_based\nramp_time=10\nruntime=1m\ncpus_allowed=40\n"
+    short = {"workload.runtime": "6ms", "workload.environment": "BS=8k"}
+    result = run_job(tmp_path, job, short)
+    assert result.ios / result.iops == pytest.approx(0.006, rel=0.02)
+    assert result.stats["cpu.elapsed_us"] == pytest.approx(7000, rel=0.02)
+    assert result.stats["ssd.bytes_read"] == 8192 * result.stats["ssd.commands"]
+    assert "in 7 ms of the guest's time, and takes roughly" in capfd.readouterr().err
+
+
+def test_what_a_job_includes_is_part_of_its_point(tmp_path):
+    (tmp_path / "job.fio").write_text("[a]\ninclude more\n")
+    found = []
+    for size in ("4k", "16k"):
+        (tmp_path / "more").write_text(f"bs={size}\n")
+        config = resolve(None, {"workload.fio": tmp_path / "job.fio"}).single()
+        found.append(workloads.of(config.tenants[0]).inputs())
+    assert found[0] != found[1]
+
+
+def test_a_job_replays_its_iolog(tmp_path):
+    lines = ["add", "open", *(f"read {i << 21} 4096" for i in range(30)), "write 0 8192", "close"]
+    log = "".join(f"/mnt/my db {line}\n" for line in lines)
+    (tmp_path / "log").write_text(f"fio version 2 iolog\n{log}", "utf-8-sig", newline="\r\n")
+    result = run_job(tmp_path, "[a]\nread_iolog=log\n", {"path": "bypassd"})
+    assert (result.stats["ssd.bytes_read"], result.stats["ssd.bytes_written"]) == (30 * 4096, 8192)
 
 
 def test_the_reads_that_verify_follow_the_writes(tmp_path):
@@ -120,8 +195,15 @@ def test_the_reads_that_verify_follow_the_writes(tmp_path):
     [
         ("libaio", "ioengine=libaio\n[a]\nbuffered=1", "buffered=1 comes last"),
         ("sync", "buffered=0\n[a]\ndirect=0", "direct=0 comes last"),
-        ("sync", "[a]\n[global]\nbuffered\n[b]", "buffered= comes last"),
-        ("sync", "[a]\ndirect=${D}", r"direct=\$\{D\} must be a plain number"),
+        ("sync", "[a]\n[global]\nbuffered\n[b]", "buffered comes last"),
+        ("sync", "[a]\ndirect=${D}", r"set \$\{D\}, as with workload.environment"),
+        ("sync", "[a]\nioengine=./mine.so", "ioengine=./mine.so; path=sync needs psync"),
+        ("sync", "[a]\ninclude absent", "absent"),
+        ("sync", "[a]\nfilename=-", "standard input"),
+        ("sync", "[a]\nfilename=x:x/y", "x is both a file and a directory"),
+        ("sync", "[a]\nnumjobs=$ncpus", "needs a number for cpu.cores"),
+        ("sync", "[a]\nstats=0", "nothing would be measured"),
+        ("sync", "[a]\nread_iolog=absent", "there is no such file"),
         ("sync", "[a]\nio_submit_mode=offload", "io_submit_mode=offload"),
         ("sync", "[a]\nrw=write\nverify_only", "verify_only"),
     ],

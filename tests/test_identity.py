@@ -31,7 +31,7 @@ EDITS = {
     "_base/version.py": set(),
     "_machine/rules.py": set(),
     "_machine/paths/moneta.py": set(),
-    "_machine/workloads/fio_job.py": set(),
+    "_machine/fio/plan.py": set(),
     "_machine/hosts/gem5.py": {"gem5"},
     "_machine/hosts/qemu.py": {"qemu", "sync", "program"},
     "_machine/paths/kernel.py": {"sync"},

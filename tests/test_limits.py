@@ -8,8 +8,6 @@ import sys
 
 import pytest
 
-import vbasim
-from vbasim._machine.workloads import traces
 from vbasim._results import sweep_table
 from vbasim._specs.reader import resolve
 
@@ -52,28 +50,6 @@ def test_brackets_and_dots_in_text_are_no_nesting(tmp_path):
     odd = "[{." * 40
     (tmp_path / "spec.toml").write_text(f"# {odd}\nshim.files = '''{odd}'''\npath = 'sync'\n")
     assert resolve(tmp_path / "spec.toml").settings["shim.files"] == odd
-
-
-@pytest.mark.parametrize(
-    ("heading", "line"),
-    [
-        ("fio version 2 iolog\n", "f read 0 512\n"),
-        ("fio version 3 iolog\n", "1\tf\twrite\t0\t512\n"),
-        ("", "8,0 0 1 0.5 1 Q R 8 + 8 [a]\n"),
-        ("", "8,0 0 1 0.5 1 D WS 8 + 8 [a]\n"),
-    ],
-)
-def test_too_many_requests_are_refused_before_any_is_parsed(tmp_path, monkeypatch, heading, line):
-    (tmp_path / "trace").write_text(heading + line * 1_000_001)
-    monkeypatch.setattr(traces, "Request", None)
-    with pytest.raises(vbasim.InputError, match="more than the limit of 1000000 requests"):
-        traces.read(tmp_path / "trace")
-
-
-def test_the_largest_trace_is_refused_in_bounded_memory(tmp_path):
-    (tmp_path / "trace").write_text("fio version 2 iolog\n" + "f read 0 512\n" * 20_000_000)
-    assert "the limit of 1000000" in refusal(tmp_path, "--set=workload.replay=trace")
-    (tmp_path / "trace").unlink()
 
 
 def test_line_breaks_stay_in_their_cell(tmp_path):

@@ -18,7 +18,7 @@ from vbasim._base.build import build
 from vbasim._base.places import ROOT, build_directory
 
 BUILD = build_directory()
-FIO_TIMER = ROOT / "workloads/fio_timer.c"
+INSIDE_FIO = sorted((ROOT / "workloads/fio").glob("*.c"))
 INSIDE_QEMU = sorted((ROOT / "src/hosts/qemu").glob("*.c"))
 # GCC's own options would stop clang, and these are all that parsing needs.
 KEPT_FLAGS = ("-I", "-D", "-U", "-std=", "-nostdinc", "-fms-extensions", "-fshort-wchar")
@@ -130,7 +130,7 @@ def test_clang_tidy():
     files = sources(".c", ".cc")
     folders = ("guest/driver", "src/hosts/gem5", "src/simplessd_adapter")
     elsewhere = [file for folder in folders for file in under(folder, files)]
-    elsewhere += [*INSIDE_QEMU, FIO_TIMER]
+    elsewhere += [*INSIDE_QEMU, *INSIDE_FIO]
     # A user compiles an example, so SCons need not know it. It gets the flags of its language.
     usual = {file.suffix: command for file, command in commands.items()}
     commands = {file: usual[file.suffix] for file in under("examples", files)} | commands
@@ -176,9 +176,10 @@ def test_clang_tidy_on_the_qemu_adapter():
     tidy([(file, [include, *parsing_flags(commands[file.name])], qemu) for file in INSIDE_QEMU])
 
 
-def test_clang_tidy_on_the_timer_in_fio():
+def test_clang_tidy_on_our_code_in_fio():
     build("fio")
-    tidy([(FIO_TIMER, parsing_flags((BUILD / "guest/fio.flags").read_text()), ROOT)])
+    flags = parsing_flags((BUILD / "guest/fio.flags").read_text())
+    tidy([(file, flags, ROOT) for file in INSIDE_FIO])
 
 
 @pytest.mark.gem5

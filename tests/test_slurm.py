@@ -12,9 +12,9 @@ import pandas as pd
 import pytest
 
 import vbasim
-from support import start_cli, wait_for
+from support import cli, start_cli, wait_for
 from vbasim._base.build import tool
-from vbasim._runs import slurm_runner
+from vbasim._runs import slurm_options, slurm_runner
 
 BENCH = {"host": "bench", "workload.ios": 100}
 CONF = """ClusterName=test
@@ -122,6 +122,54 @@ def test_ctrl_c_cancels_the_array(tmp_path):
 @pytest.mark.usefixtures("cluster", "store")
 def test_what_slurm_refuses_is_named(tmp_path, options, error, message):
     with pytest.raises(error, match=message):
+        vbasim.sweep(None, BENCH, out=tmp_path / "out", slurm=options)
+
+
+@pytest.mark.usefixtures("cluster", "store")
+def test_options_as_text_from_inside_a_job(tmp_path):
+    # srun refuses these, as they contradict what the array's tasks are given.
+    inside = {"SLURM_MEM_PER_NODE": "9000", "SLURM_CPU_BIND": "mask_cpu:0xF00", "SLURM_NTASKS": "8"}
+    options = ["mem-per-cpu=600M", "time=0:10:30", "exclusive=false", "setup=echo set up"]
+    words = [f"--slurm-set={option}" for option in options]
+    bench = ["--set=host=bench", "--vary=seed=1,2", "--out", tmp_path / "out"]
+    done = cli("sweep", *bench, *words, env=os.environ | inside)
+    assert done.returncode == 0, done.stderr
+    (script,) = {file.read_text() for file in tmp_path.glob("out/slurm-logs/*submission.sh")}
+    assert {"#SBATCH --mem-per-cpu=600M", "#SBATCH --time=11", "echo set up"} <= {
+        *script.split("\n")
+    }
+    assert "--mem=" not in script
+    assert "exclusive" not in script
+
+
+@pytest.mark.parametrize(
+    ("given", "minutes"),
+    [
+        (90, 90),
+        ("90", 90),
+        ("2:30", 3),
+        ("2:30:00", 150),
+        ("1-2", 1560),
+        ("1-0:5", 1445),
+        ("1-0:5:1", 1446),
+    ],
+)
+def test_times_are_read_as_sbatch_reads_them(given, minutes):
+    assert slurm_options.read({"time": given}) == {"time": minutes}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"mem": "1G", "mem_per_cpu": "1G"}, "mem and mem_per_cpu cannot go together"),
+        ({"mem": "1G", "additional_parameters": "--mem-per-gpu=1G"}, "cannot go together"),
+        ({"time": "soon"}, "time: 'soon' is not minutes"),
+        ({"comment": "a\nrm x"}, "comment: must be one line"),
+        ({"array_parallelism": "few"}, "array_parallelism"),
+    ],
+)
+def test_bad_options_are_refused_before_anything_is_built(tmp_path, options, message):
+    with pytest.raises(vbasim.InputError, match=message):
         vbasim.sweep(None, BENCH, out=tmp_path / "out", slurm=options)
 
 

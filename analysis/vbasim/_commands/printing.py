@@ -29,7 +29,12 @@ def result(run: Result) -> str:
         entry = (own.tenants or {})[name]
         if named_tenants(run.tenants):
             where = " in the background" if entry["background"] else ""
-            rows.append((f"{'group' if 'group_of' in entry else 'tenant'} {name}", f"path={entry['path']}{where}"))
+            rows.append(
+                (
+                    f"{'group' if 'group_of' in entry else 'tenant'} {name}",
+                    f"path={entry['path']}{where}",
+                )
+            )
         else:
             rows = [("run", f"{rows[0][1]} path={entry['path']}")]
         rows += _figures(own, entry)

@@ -199,6 +199,5 @@ def _joined(options: Mapping[str, str], lines: Sequence[tuple[str, str]]) -> dic
 
 def _text(parts: Sequence[Part]) -> str:
     return "".join(
-        f"[{part.name}]\n" + "".join(f"{written(*line)}\n" for line in part.lines)
-        for part in parts
+        f"[{part.name}]\n" + "".join(f"{written(*line)}\n" for line in part.lines) for part in parts
     )

@@ -61,9 +61,9 @@ def code_digest() -> str:
 
 def read(path: Path) -> Trace:
     """Read a trace in any format, unless the cache has it."""
-    reader = formats.of(path)
-    if sum(file.stat().st_size for file in reader.files()) > _LARGEST_FILE:
+    if path.stat().st_size > _LARGEST_FILE:
         raise InputError(f"is over the limit of {SIZE.show(_LARGEST_FILE)}")
+    reader = formats.of(path)
     key = digest(code_digest(), *map(contents, reader.files()))
     folder = cached("traces", key, lambda entry: _store(reader.requests(), entry))
     return Trace(folder, reader.caution, **json.loads((folder / "summary").read_bytes()))

@@ -79,7 +79,9 @@ class Fio(Workload):
             raise InputError("every job has stats=0, so nothing would be measured")
         for job, part in zip(plan.jobs, plan.parts, strict=True):
             if self.path.needs_o_direct and not job.is_direct:
-                given = [written(n, v) for n, v in part.options.items() if n in ("direct", "buffered")]
+                given = [
+                    written(n, v) for n, v in part.options.items() if n in ("direct", "buffered")
+                ]
                 cause = f"{given[-1]} comes last, and " if given else ""
                 raise InputError(
                     f"{cause}path={self.path.name} needs direct=1, or it times the page cache"

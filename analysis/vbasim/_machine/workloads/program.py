@@ -124,6 +124,10 @@ class OwnProgram(Workload):
             cause = "printed no line with workload.begin_line"
             cause = "did not call vba_region_begin" if self.tenant["workload.marks"] else cause
             raise RunError(f"the program {cause}, so nothing was measured")
+        outputs = (region.stream(name) for name in ("stdout", "stderr"))
+        line = str(self.tenant["workload.end_line"]).encode()
+        if line and not any(line in output for output in outputs):
+            raise RunError("the program printed no line with workload.end_line")
         stats = region.stats
         if stats["workload.bytes_read"] or stats["workload.bytes_written"]:
             threads = Demand(key=self.key, depth=stats["workload.threads"], hides_threads=True)
@@ -135,11 +139,10 @@ class OwnProgram(Workload):
             timings,
             elapsed_ns=timings.ios / timings.iops * PS_PER_SECOND / PS_PER_NS,
             metrics=output_metrics.read(self.tenant["workload.metrics"], region),
-            notes=list(self._notes(timings, region)),
+            notes=list(self._notes(timings, stats)),
         )
 
-    def _notes(self, timings: Timings, region: Region) -> Iterator[str]:
-        stats = region.stats
+    def _notes(self, timings: Timings, stats: Stats) -> Iterator[str]:
         if not timings.directions:
             yield (
                 "program: it made no call that could be timed, as with static linking, mmap or "
@@ -152,10 +155,6 @@ class OwnProgram(Workload):
             yield "cached: the page cache served most of the reads, and the drive saw few"
         if stats["driver.memory_maps"] or stats["shim.fallback.asynchronous"]:
             yield "untimed: its use of mmap or of asynchronous I/O is in no request's latency"
-        if (line := str(self.tenant["workload.end_line"])) and not any(
-            line.encode() in region.stream(name) for name in ("stdout", "stderr")
-        ):
-            raise RunError("the program printed no line with workload.end_line")
 
     def requests(self, timings: Timings, stats: Stats) -> None:
         return None

@@ -15,8 +15,9 @@ from vbasim._machine.traces.formats.base import Format, refusal
 from vbasim._machine.traces.request import Action, Request
 
 _DELIMITERS = "\t;,"
-# A spreadsheet may write "sep=;" before the names of the columns.
-_MOST_HEADINGS = 2
+# A title, or a spreadsheet's "sep=;", may come before the names of the columns.
+_MOST_HEADINGS = 5
+_LEAST_CELLS = 5
 _NUMBER = re.compile(r"[-+]?\.?\d")
 # A word that the name of a column starts with or holds, and what the column then is.
 _MEANINGS = {
@@ -62,44 +63,50 @@ class Table(Format):
                     cells = row.split(delimiter if delimiter in ",;" else None)
                 yield number, line, cells
 
+    def _is_heading(self, cells: list[str]) -> bool:
+        return len(cells) < _LEAST_CELLS or not any(_NUMBER.match(cell.strip()) for cell in cells)
+
     def recognises(self) -> bool:
         for _, _, cells in islice(self._rows(), _MOST_HEADINGS + 1):
-            if not _is_heading(cells):
+            if not self._is_heading(cells):
                 return self.fits([cell.strip() for cell in cells])
         return False
 
     def requests(self) -> Iterator[Request]:
-        actions, column = self.actions, self.columns.index("action")
+        actions, column, has_begun = self.actions, self.columns.index("action"), False
         for number, line, cells in self._rows():
             try:
                 ns, target, offset, length = self.place(cells)
-                yield number, ns, target, actions[cells[column].strip().lower()], offset, length
+                action = actions[cells[column].strip().lower()]
             except (ValueError, LookupError, OverflowError) as error:
-                if _is_heading(cells):
-                    self._check_heading(number, line, cells)
+                # Files that were joined may each have had a heading.
+                if self._is_heading(cells) and (
+                    self._names_columns(number, line, cells) or not has_begun
+                ):
                     continue
                 cause = f", as {error}" if isinstance(error, _CellError) else ""
-                reason = f"is not {self.name}'s {', '.join(self.columns)}{cause}"
-                raise refusal(number, line, reason) from None
+                raise refusal(number, line, f"is not {self._described()}{cause}") from None
+            has_begun = True
+            yield number, ns, target, action, offset, length
 
-    def _check_heading(self, number: int, line: str, names: list[str]) -> None:
-        """Refuse columns that have been moved, and a line that is no heading at all."""
+    def _described(self) -> str:
+        return f"{self.name}'s {', '.join(self.columns)}"
+
+    def _names_columns(self, number: int, line: str, names: list[str]) -> bool:
+        """Say whether a line is the names of the columns. Refuse columns that have been moved."""
         found = [
             (column, meaning)
             for name, column in zip(names, self.columns, strict=False)
             for words, meaning in _MEANINGS.items()
-            if re.search(words, name.strip().lower())
+            if len(names) >= len(self.columns) and re.search(words, name.strip().lower())
         ]
-        if not line.startswith("sep=") and (not found or any(a != b for a, b in found)):
-            raise refusal(number, line, f"does not name {self.name}'s {', '.join(self.columns)}")
+        if any(column != meaning for column, meaning in found):
+            raise refusal(number, line, f"does not name {self._described()}")
+        return bool(found)
 
 
 class _CellError(ValueError):
     """Its message says what is wrong with a cell."""
-
-
-def _is_heading(cells: list[str]) -> bool:
-    return not any(_NUMBER.match(cell.strip()) for cell in cells)
 
 
 def whole(cell: str) -> int:

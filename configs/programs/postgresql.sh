@@ -1,0 +1,33 @@
+#!/bin/sh
+# SPDX-License-Identifier: BSD-3-Clause
+# PostgreSQL under sysbench, in the guest: postgresql.sh fill | start | run
+# The environment has ROWS, and for `run` TEST, THREADS and EVENTS.
+set -e
+programs=/usr/lib/postgresql/15/bin
+
+as_owner() {
+    setpriv --reuid=postgres --regid=postgres --init-groups "$@"
+}
+
+bench() {
+    sysbench --db-driver=pgsql --pgsql-host=/tmp --pgsql-user=postgres --pgsql-db=postgres \
+        --table-size="$ROWS" --rand-type=uniform --rand-seed=1 "$@"
+}
+
+start() {
+    as_owner $programs/pg_ctl start --silent --pgdata=pg --log=/tmp/postgresql.log \
+        --options="-k /tmp -c autovacuum=off -c shared_buffers=16MB $*"
+}
+
+case $1 in
+fill)
+    install -d -o postgres -g postgres pg
+    as_owner $programs/initdb --no-sync --no-locale --auth=trust --pgdata=pg
+    start -c fsync=off
+    bench oltp_common prepare
+    as_owner $programs/psql -h /tmp -c 'vacuum (freeze, analyze) sbtest1'
+    as_owner $programs/pg_ctl stop --pgdata=pg
+    ;;
+start) start ;;
+run) bench "$TEST" --threads="$THREADS" --events="$EVENTS" --time=0 run ;;
+esac
