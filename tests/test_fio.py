@@ -156,7 +156,8 @@ def test_trims_and_syncs_are_apart(tmp_path):
 def test_includes_variables_and_a_shorter_time(tmp_path, monkeypatch, capfd):
     (tmp_path / "common.inc").write_text("direct=${D}\nbs=${BS}\n", "utf-8-sig", newline="\r\n")
     monkeypatch.setenv("D", "1")
-    job = "[a]\ninclude common.inc\nfilename=/x\ntime_based\nramp_time=10\nruntime=1m\ncpus_allowed=40\n"
+    job = "[a]\ninclude common.inc\nfilename=/x\ncpus_allowed=40\n"
+    job += "time_based\nramp_time=10\nruntime=1m\n"
     short = {"workload.runtime": "6ms", "workload.environment": "BS=8k"}
     result = run_job(tmp_path, job, short)
     assert result.ios / result.iops == pytest.approx(0.006, rel=0.02)
@@ -195,7 +196,7 @@ def test_the_reads_that_verify_follow_the_writes(tmp_path):
     [
         ("libaio", "ioengine=libaio\n[a]\nbuffered=1", "buffered=1 comes last"),
         ("sync", "buffered=0\n[a]\ndirect=0", "direct=0 comes last"),
-        ("sync", "[a]\n[global]\nbuffered\n[b]", "buffered comes last"),
+        ("sync", "[a]\n[global]\nbuffered=1\n[b]", "buffered=1 comes last"),
         ("sync", "[a]\ndirect=${D}", r"set \$\{D\}, as with workload.environment"),
         ("sync", "[a]\nioengine=./mine.so", "ioengine=./mine.so; path=sync needs psync"),
         ("sync", "[a]\ninclude absent", "absent"),

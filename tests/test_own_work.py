@@ -70,12 +70,13 @@ def test_what_a_set_up_wrote_is_read_from_the_drive():
 
 @pytest.mark.usefixtures("store")
 def test_a_drive_is_populated_once_and_one_odd_output_fails_one_point(tmp_path, capfd):
-    settings = shell('head -c 9 made; echo " rate: $RATE"') | {
+    settings = ONE | {
+        "workload.environment.UNIT": "rate",
         "workload.populate": ["sh", "-c", f"seq 10000 > made # {tmp_path}"],
         "workload.metrics": {"rate": r"rate: (\S+)"},
         "workload.file_size": "1M",
     }
-    rates = {"workload.environment.RATE": [5, "nan"]}
+    rates = {"workload.program": [f"sh -c 'head made; echo $UNIT: {n}'" for n in (5, "nan")]}
     table = vbasim.sweep(None, settings, rates, out=tmp_path, progress=False)
     assert list(table["status"]) == ["ok", "failed"]
     assert (table["rate"][0], table["elapsed_ns"][0] > 0) == (5, True)

@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: BSD-3-Clause
-# MariaDB under sysbench, in the guest: mariadb.sh fill | start | run
-# The environment has ROWS, and for `run` TEST, THREADS and EVENTS.
+# MariaDB under sysbench, in the guest: mariadb.sh fill | start | run ARG...
+# The arguments are sysbench's, and the variable ROWS has the size of the table.
 set -e
 # The shim serves ordinary reads and writes, and not InnoDB's asynchronous ones.
 options="--no-defaults --user=root --datadir=$PWD/maria --innodb-use-native-aio=0
@@ -31,5 +31,5 @@ fill)
     wait
     ;;
 start) start ;;
-run) bench "$TEST" --threads="$THREADS" --events="$EVENTS" --time=0 run ;;
+run) shift && bench --time=0 "$@" run ;;
 esac

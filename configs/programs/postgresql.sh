@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: BSD-3-Clause
-# PostgreSQL under sysbench, in the guest: postgresql.sh fill | start | run
-# The environment has ROWS, and for `run` TEST, THREADS and EVENTS.
+# PostgreSQL under sysbench, in the guest: postgresql.sh fill | start | run ARG...
+# The arguments are sysbench's, and the variable ROWS has the size of the table.
 set -e
 programs=/usr/lib/postgresql/15/bin
 
@@ -29,5 +29,5 @@ fill)
     as_owner $programs/pg_ctl stop --pgdata=pg
     ;;
 start) start ;;
-run) bench "$TEST" --threads="$THREADS" --events="$EVENTS" --time=0 run ;;
+run) shift && bench --time=0 "$@" run ;;
 esac

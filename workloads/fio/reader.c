@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+// SPDX-License-Identifier: GPL-2.0-only
 
 // Linked into fio, so that vbasim can ask how fio reads a job file. It runs on
 // the user's machine, and starts no job. VBASIM_FIO_READER is one of these:

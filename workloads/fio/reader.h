@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: BSD-3-Clause
+// SPDX-License-Identifier: GPL-2.0-only
 #pragma once
 
 // With the variable VBASIM_FIO_READER set, prints what fio has read of its job

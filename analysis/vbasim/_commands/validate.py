@@ -46,7 +46,9 @@ def validate(
     claims = [_named(name) for name in dict.fromkeys(_listed(rows) or CLAIMS)]
     absent = _absent([str(parse("host", host)) for host in _listed(hosts)])
     plans = {
-        each.name: {label: resolve(None, point).single() for label, point in each.points.items()}
+        each.name: {
+            label: resolve(each.spec, point).single() for label, point in each.points.items()
+        }
         for each in claims
         if absent.keys().isdisjoint(each.hosts())
     }

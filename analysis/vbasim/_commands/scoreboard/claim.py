@@ -96,6 +96,8 @@ class Claim:
     points: Mapping[Hashable, Point]
     value: Callable[[Results], float | Values]
     kind: str = field(default=PREDICTION, kw_only=True)
+    # The named spec that the points start from.
+    spec: str | None = field(default=None, kw_only=True)
     # Shown if it misses.
     cause: str = field(default="", kw_only=True)
 

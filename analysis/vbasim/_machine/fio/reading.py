@@ -101,7 +101,8 @@ def _ask(what: str, environment: Mapping[str, str], *arguments: str | Path, cwd:
     except UnicodeDecodeError:
         raise InputError("it and what it includes must be saved as UTF-8 text") from None
     said, start, answer = output.partition(_ANSWER)
-    if done.returncode or not start:
+    # fio complains of a fault in an included file, and then goes on without that file.
+    if done.returncode or not start or (said.strip() and what == "sections"):
         lines = [line.removeprefix("fio: ")[:200] for line in said.splitlines() if line.strip()]
         raise InputError(f"fio refuses it: {'; '.join(lines[:_SHOWN_LINES]) or 'it crashed'}")
     return list(json.JSONDecoder(strict=False).raw_decode(start + answer)[0]["answer"])

@@ -84,7 +84,8 @@ def _add_up(reports: Iterable[Mapping[str, Any]]) -> tuple[Direction, Latencies]
     histogram: Counter[int] = Counter()  # by picoseconds
     for report in reports:
         latency = report["lat_ns"]
-        ios += report["total_ios"]
+        # fio times fdatasync, but leaves it out of its count of syncs.
+        ios += max(report["total_ios"], latency["N"])
         moved += report.get("io_bytes", 0)
         timed += latency["N"]
         total_ns += latency["mean"] * latency["N"]
