@@ -10,7 +10,7 @@ from pathlib import Path
 
 from vbasim._base import text_table
 
-from . import gem5, memory, rates, scaling
+from . import gem5, memory, own_work, rates, scaling
 from .rig import Figure, Rig, SkipError
 
 _MEASURES = {
@@ -23,6 +23,8 @@ _MEASURES = {
     "cores": scaling.cores,
     "memory": memory.memory,
     "growth": scaling.growth,
+    "trace": own_work.trace,
+    "database": own_work.database,
 }
 
 

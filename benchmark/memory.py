@@ -8,20 +8,24 @@ from contextlib import suppress
 
 import psutil
 
-from .rig import Figure, Rig, Settings
+from .rig import Command, Figure, Rig, Settings
 
-_GUEST_RAM = 640 * 2**20
+GUEST_RAM = 640 * 2**20
 _LARGE = {"workload.file_size": "16GiB"}
 _FLAT = 1.05
 
 
 def _resident(process: psutil.Process) -> int:
     """The guest's RAM is the one mapping of its size."""
-    return sum(m.rss for m in process.memory_maps(grouped=False) if m.size != _GUEST_RAM)
+    return sum(m.rss for m in process.memory_maps(grouped=False) if m.size != GUEST_RAM)
 
 
 def _peak_mb(rig: Rig, settings: Settings, requests: int) -> float:
-    command, peak = rig.requests(_LARGE | dict(settings))(requests), 0
+    return peak_mb(rig.requests(_LARGE | dict(settings))(requests))
+
+
+def peak_mb(command: Command) -> float:
+    peak = 0
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as run:
         python = psutil.Process(run.pid)
         while run.poll() is None:
@@ -34,7 +38,7 @@ def _peak_mb(rig: Rig, settings: Settings, requests: int) -> float:
 
 
 def memory(rig: Rig) -> Iterator[Figure]:
-    peak = _peak_mb(rig, {"host": "qemu", "guest.memory": _GUEST_RAM}, 100_000)
+    peak = _peak_mb(rig, {"host": "qemu", "guest.memory": GUEST_RAM}, 100_000)
     yield Figure("Memory on `qemu`", peak, "MB", most=200)
     peak = _peak_mb(rig, {"host": "bench", "workload.rw": "randwrite"}, 10**7)
     yield Figure("Memory on `bench`, 10⁷ writes", peak, "MB", most=200)

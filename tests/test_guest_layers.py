@@ -14,6 +14,7 @@ DRIVER = ROOT / "guest/driver"
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<](.+)[">]', re.MULTILINE)
 # In Linux's style, a function's definition starts in the first column and so does its body.
 FUNCTION = re.compile(r"^(?!static)\w[^;{}()]*?(\w+)\([^;{}]*\)\n\{$", re.MULTILINE)
+VARIABLE = re.compile(r"^(?!static)\w[^;{}()=\n]*?(\w+);$", re.MULTILINE)
 
 
 def symbols(file, *options):
@@ -44,7 +45,10 @@ def circle(uses):
 
 @pytest.fixture(scope="module")
 def driver_functions():
-    return {file.stem: set(FUNCTION.findall(code(file))) for file in DRIVER.glob("*.c")}
+    return {
+        file.stem: {*FUNCTION.findall(code(file)), *VARIABLE.findall(code(file))}
+        for file in DRIVER.glob("*.c")
+    }
 
 
 @pytest.fixture(scope="module")

@@ -74,10 +74,14 @@ def test_the_commands_of_the_plug_ins(tmp_path):
     assert list(vbasim.load(tmp_path / "results/updates")["status"]) == ["ok"] * 3
 
 
-def test_the_reference_is_todays_and_has_every_statistic():
+def test_the_reference_is_todays_and_has_every_statistic(tmp_path):
     assert cli("reference").stdout == (ROOT / "docs/reference.md").read_text()
     busy = {"workload.change_interval": "1ms", "workload.rate": "100k", "workload.ios": 10}
-    assert statistics().keys() == vbasim.run(settings=busy).stats.keys()
+    (tmp_path / "trace").write_text("fio version 2 iolog\nf read 0 4096\n")
+    tenants = {f"tenant.a.{key}": value for key, value in busy.items()}
+    tenants["tenant.b.workload.replay"] = tmp_path / "trace"
+    tenants["tenant.c.workload.program"] = "head -c 1 workload.dat"
+    assert statistics().keys() == vbasim.run(settings=tenants | {"cpu.cores": 4}).stats.keys()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -31,12 +31,13 @@ def _best_rate(results: Results, path: str) -> float:
 def _claims() -> Iterator[Claim]:
     for spec, server, speedups in _SERVERS:
         for (name, test, does, events), published in zip(_TESTS, speedups, strict=True):
+            command = f"{spec}.sh run {test} --events={events}"
             points: dict[Hashable, Point] = {
                 (path, threads): {
                     "path": path,
                     "ssd.profile": "moneta-pcm",
                     "cpu.cores": cores,
-                    "workload.program": f"{spec}.sh run {test} --threads={threads} --events={events}",
+                    "workload.program": f"{command} --threads={threads}",
                 }
                 for path, (threads, cores) in product(("moneta", "sync"), _CORES.items())
             }
