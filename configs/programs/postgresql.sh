@@ -25,7 +25,16 @@ fill)
     as_owner $programs/initdb --no-sync --no-locale --auth=trust --pgdata=pg
     start -c fsync=off
     bench oltp_common prepare
-    as_owner $programs/psql -h /tmp -c 'vacuum (freeze, analyze) sbtest1'
+    # A file loses its direct access when a second process makes it grow. So each page gets room
+    # for updates, as Moneta-D's authors allocated the files beforehand.
+    as_owner $programs/psql -h /tmp -v ON_ERROR_STOP=1 <<END
+alter table sbtest1 set (fillfactor = 80);
+alter index sbtest1_pkey set (fillfactor = 70);
+alter index k_1 set (fillfactor = 70);
+vacuum full sbtest1;
+alter table sbtest1 reset (fillfactor);
+vacuum (freeze, analyze) sbtest1;
+END
     as_owner $programs/pg_ctl stop --pgdata=pg
     ;;
 start) start ;;

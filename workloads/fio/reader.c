@@ -116,6 +116,12 @@ __wrap_fopen64(const char *path, const char *mode)
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
+static uint64_t
+start_of(const struct thread_data *td)
+{
+    return td->o.start_offset + td->subjob_number * td->o.offset_increment;
+}
+
 // The size that a file must have, or 0 if the job takes it as it finds it.
 static uint64_t
 size_of_file(const struct thread_data *td)
@@ -126,7 +132,7 @@ size_of_file(const struct thread_data *td)
     if (!o->size || o->start_offset_percent || o->offset_increment_percent)
         return 0;
     const uint64_t share = o->size / o->nr_files;
-    return o->start_offset + td->subjob_number * o->offset_increment + share +
+    return start_of(td) + share +
            (o->size % o->nr_files ? td_min_bs((struct thread_data *)td) : 0);
 }
 
@@ -171,6 +177,7 @@ describe(struct thread_data *td)
         {"is_time_based", o->time_based},
         {"depth", td_ioengine_flagged(td, FIO_SYNCIO) ? 1 : o->iodepth},
         {"block_bytes", (td_min_bs(td) + td_max_bs(td)) / 2},
+        {"start", start_of(td)},
         {"file_bytes", size_of_file(td)},
         {"io_bytes", o->io_size ?: o->size},
         {"ios", o->number_ios},

@@ -21,7 +21,13 @@ _SERVERS = (
     ("mariadb", "MariaDB", (1.1, 1.4, 1.5)),
     ("postgresql", "PostgreSQL", (1.3, 2.0, 1.5)),
 )
-_CAUSES = {"mariadb": "", "postgresql": ""}
+_CAUSES = {
+    "mariadb": "Even with one thread the gain is only 5 to 8%. A read is 3 to 5 µs shorter, and "
+    "the server's own work and the drive's time for pages of 16 KiB stay as they are.",
+    "postgresql": "With one thread Moneta-D is 1.07 to 1.25 times as fast. With several, the shim "
+    "leaves the server processes' writes of their shared log to the kernel, which then waits for "
+    "the drive. With 16, selects fill the drive's link on both paths.",
+}
 
 
 def _best_rate(results: Results, path: str) -> float:

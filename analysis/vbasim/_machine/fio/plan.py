@@ -19,6 +19,7 @@ from vbasim._machine.fio import logs, reading
 from vbasim._machine.fio.reading import Job, Section
 from vbasim._machine.fio.rewriting import CORE_OPTIONS, Rewriter, listed, names, on_drive, written
 from vbasim._machine.guest.program import own_path
+from vbasim._machine.paths.base import AccessPath
 
 # Whole latencies go into the histogram, files that fio makes get written extents, and it leaves
 # no file of its own on the drive.
@@ -106,11 +107,14 @@ class Plan:
     def _check_engines(self) -> None:
         """This comes first, because fio would load an engine that it lacks as a library."""
         for part in self._parts:
-            if (engine := part.options.get("ioengine", "psync")) not in self.engines and (
-                part.options
-            ):
+            engine = part.options.get("ioengine", "psync")
+            if part.options and engine not in self.engines:
                 needed = " or ".join(self.engines[:2])
-                raise InputError(f"ioengine={engine}; path={self.tenant['path']} needs {needed}")
+                fitting = [n for n, path in AccessPath.known.items() if engine in path.fio_engines]
+                other = f"path={fitting[0]} takes it" if fitting else "no path takes it"
+                raise InputError(
+                    f"ioengine={engine}; path={self.tenant['path']} needs {needed}, and {other}"
+                )
 
     def text(self) -> str:
         """Return the job file that the guest runs."""
@@ -171,12 +175,13 @@ class Plan:
         for log in part.logs:
             for name, size in log.sizes.items():
                 yield part.options.get("replay_redirect", name), size
+        usual = self.tenant.number("workload.file_size")
         # Only opendir gives whole paths, of files that workload.data has.
         for name in (posixpath.normpath(name) for name in job.files if not name.startswith("/")):
             if name != on_drive(name):
                 raise InputError(f"the job {job.name} would make {name} outside the drive")
             if job.reads or not job.makes_files or name.startswith("dev/"):
-                yield name, job.file_bytes or self.tenant.number("workload.file_size")
+                yield name, job.file_bytes or usual + job.start * (job.start >= usual)
 
 
 def _job_name(name: str) -> str:

@@ -67,6 +67,7 @@ class Job:
     depth: int
     block_bytes: int
     files: list[str]
+    start: int  # its first offset
     file_bytes: int  # that each of them must have
     io_bytes: int
     ios: int
@@ -102,7 +103,7 @@ def _ask(what: str, environment: Mapping[str, str], *arguments: str | Path, cwd:
         raise InputError("it and what it includes must be saved as UTF-8 text") from None
     said, start, answer = output.partition(_ANSWER)
     # fio complains of a fault in an included file, and then goes on without that file.
-    if done.returncode or not start or (said.strip() and what == "sections"):
+    if done.returncode or not start or "while parsing include file" in said:
         lines = [line.removeprefix("fio: ")[:200] for line in said.splitlines() if line.strip()]
         raise InputError(f"fio refuses it: {'; '.join(lines[:_SHOWN_LINES]) or 'it crashed'}")
     return list(json.JSONDecoder(strict=False).raw_decode(start + answer)[0]["answer"])

@@ -23,6 +23,8 @@ _CONSOLE = "console.log"
 _CPU = "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+xsave,+xsaveopt,+avx,+avx2"
 _STALL_SECONDS = 20
 _DEBUG_STALL_SECONDS = 200
+# Starting processes on many cores takes long, and does no I/O.
+_CORES_PER_STALL = 4
 _JIFFIES_PER_SECOND = 100
 # Roughly, on the machine of docs/speed.md. Cores that are awake together run in rounds.
 _BOOT_SECONDS, _BOOT_SECONDS_PER_CORE = 3, 0.3
@@ -113,7 +115,7 @@ class Qemu(LinuxHost):
         config = simulation.config
         write_job(simulation.directory / "job", simulation.job, config)
         auto = _DEBUG_STALL_SECONDS if config["guest.kernel"] == "debug" else _STALL_SECONDS
-        limit = stall_seconds(config, auto)
+        limit = stall_seconds(config, auto * max(1, config.number("cpu.cores") / _CORES_PER_STALL))
         supervisor = Supervisor(simulation.directory, _CONSOLE, limit, simulation.cancelled)
         supervisor.run(self._command(simulation))
 
