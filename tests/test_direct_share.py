@@ -58,7 +58,9 @@ def test_the_share_is_of_the_files_data_and_is_a_column(host, tmp_path):
     settings = {**on(host), **SMALL, "workload.program": ["sh", "-c", script]}
     table = vbasim.sweep(None, settings, {"path": ["bypassd", "sync"]}, out=tmp_path)
     assert list(table["direct_share"]) == [0.75, 0]
-    assert (tmp_path / "results.csv").read_text().splitlines()[0].endswith(",direct_share")
+    assert (
+        (tmp_path / "results.csv").read_text().splitlines()[0].endswith(",direct_share,elapsed_ns")
+    )
 
 
 @pytest.mark.parametrize(

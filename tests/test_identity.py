@@ -37,7 +37,7 @@ EDITS = {
     "_machine/paths/kernel.py": {"sync"},
     "_machine/paths/vba.py": ALL - {"sync"},
     "_machine/workloads/program.py": {"program"},
-    "_machine/workloads/sample_stream.py": ALL - {"program"},
+    "_machine/workloads/sample_stream.py": ALL,
     "_machine/stages.py": ALL,
     "_results/record.py": ALL,
     "_runs/measure.py": ALL,

@@ -113,6 +113,8 @@ def test_format_1_opens_whole():
             "direct_share",
             "files",
             "workload",
+            "elapsed_ns",
+            "metrics",
             "tenants",
         )
     )

@@ -62,6 +62,11 @@ def test_lines_and_a_set_up_mark_the_region_exactly(tmp_path, host):
     assert (tmp_path / "raw/stdout").read_text() == "ready, set\n"
 
 
+def test_the_calls_of_a_program_that_gives_up_root_are_timed():
+    program = f"start-stop-daemon -S -c nobody -p /none -x /bin/dd -- {DD.removeprefix('dd')}30"
+    assert vbasim.run(settings={**ONE, "workload.program": program}).ios == 30
+
+
 def test_what_a_set_up_wrote_is_read_from_the_drive():
     settings = {**ONE, "path": "sync", "workload.program": "md5sum made"}
     result = vbasim.run(settings=settings | {"workload.setup": "sh -c 'seq 100000 > made'"})

@@ -104,6 +104,7 @@ ELSEWHERE = {
     "cpu.clock": "test_gem5_cpus.py",
     "workload.interval": "test_named_sweeps.py",
     "guest.stall_timeout": "test_exec.py",
+    "workload.runtime": "test_fio.py",
 }
 
 

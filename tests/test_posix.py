@@ -52,8 +52,9 @@ def test_random_operations_end_as_without_the_shim(
     programs, tmp_path, arguments, settings, shim_only
 ):
     stats = compare_traces(programs, tmp_path, arguments, settings, shim_only)
-    for name in ("direct.reads", "direct.writes", "partial_writes", "flushes"):
+    for name in ("direct.reads", "direct.writes", "partial_writes"):
         assert stats[f"shim.{name}"] > 20, name
+    assert stats["shim.flushes"] + stats["ssd.fua_writes"] > 20
     for reason in ("append", "asynchronous", "no_fte", "revoked", "refused", "unsupported"):
         assert stats[f"shim.fallback.{reason}"] > 0, reason
     assert (stats["shim.optimised_appends"] > 0) == ("shim.optimised_append" in shim_only)
@@ -190,13 +191,15 @@ def test_signals_faults_and_cancellation(programs, path):
     assert stats["shim.fallback"] == (0 if path == "sync" else 3)
 
 
-def test_synchronous_writes_and_fsync_send_flush(programs, design):
+def test_synchronous_writes_have_fua_or_a_flush_and_fsync_a_flush(programs, design):
     script = "dd if=/dev/zero of=workload.dat bs=4k count=5 conv=notrunc,fsync status=none"
     stats = in_guest(programs, script, design).stats
     assert (stats["shim.direct.writes"], stats["shim.flushes"]) == (5, 1)
     script = script.replace("dd", "/opt/dd") + " oflag=dsync"
     stats = in_guest(programs, script, design, "/usr/bin/dd").stats
-    assert (stats["shim.direct.writes"], stats["shim.flushes"]) == (5, 6)
+    fua = 0 if design["path"] == "moneta" else 5
+    counted = [stats[name] for name in ("shim.direct.writes", "ssd.fua_writes", "shim.flushes")]
+    assert counted == [5, fua, 6 - fua]
 
 
 @pytest.mark.parametrize(

@@ -130,6 +130,6 @@ def test_each_thread_gets_a_core(settings, expected):
 
 
 def test_a_note_says_when_threads_share_cores():
-    assert not list(cores.cautions(point({"workload.jobs": 2})))
-    (note,) = cores.cautions(point({"workload.jobs": 3, "cpu.cores": 2}))
+    assert not list(cores.cautions(point({"workload.jobs": 2}), {}))
+    (note,) = cores.cautions(point({"workload.jobs": 3, "cpu.cores": 2}), {})
     assert note.startswith("crowded: 3 threads share cpu.cores=2")

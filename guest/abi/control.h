@@ -24,8 +24,6 @@ enum vba_control_register
      * stream.
      */
     VBA_CONTROL_STREAMS = 0x10,
-    /* For each tenant, one register. Write: a word of samples.h. */
-    VBA_CONTROL_SAMPLES = 0x800,
     /* Write: where the next copy starts in the attachments. */
     VBA_CONTROL_COPY_FROM = 0xFE0,
     /*
@@ -42,7 +40,16 @@ enum vba_control_register
      * been announced belongs to tenant 0.
      */
     VBA_CONTROL_OWNER = 0xFF8,
+    /*
+     * For each tenant, one register. Write: a word of samples.h. They have a
+     * page to themselves, which is the only one that any user may map.
+     */
+    VBA_CONTROL_SAMPLES = 0x1000,
 };
+
+#define VBA_CONTROL_BYTES 0x2000
+/* Under /dev, for mapping the page of VBA_CONTROL_SAMPLES. */
+#define VBA_SAMPLES_DEVICE "samples"
 
 /*
  * Attachments are files that stay on the host, and are read as they are

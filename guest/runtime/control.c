@@ -50,7 +50,7 @@ map_gates(int flags)
 bool
 control_open_port(void)
 {
-    registers = map_shared(CONTROL_PATH, 0, PAGE);
+    registers = map_shared(CONTROL_PATH, 0, VBA_CONTROL_BYTES);
     return registers;
 }
 

@@ -10,7 +10,6 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "guest/abi/pci.h"
@@ -43,9 +42,7 @@ open_control_port(void)
     find_device_file(VBA_PCI_CONTROL, "enable", path);
     write_text(path, "1");
     find_device_file(VBA_PCI_CONTROL, "resource0", path);
-    // A program that gives up root still reports its calls.
-    require(symlink(path, CONTROL_PATH) == 0 && chmod(path, 0666) == 0,
-            CONTROL_PATH);
+    require(symlink(path, CONTROL_PATH) == 0, CONTROL_PATH);
     require(control_open_port(), "opening the control port");
 }
 

@@ -8,9 +8,9 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#include "guest/abi/control.h"
 #include "guest/abi/samples.h"
 #include "guest/include/vbasim/region.h"
-#include "guest/runtime/control.h"
 #include "guest/runtime/shared.h"
 #include "guest/shim/hooks.h"
 #include "guest/shim/kernel.h"
@@ -205,7 +205,7 @@ start(int argc, char **argv, char **environment)
     if (!*environment)
         return;
     calls = map_shared(*environment + sizeof prefix - 1, 0, sizeof *calls);
-    uint64_t *registers = map_shared(CONTROL_PATH, 0, PAGE);
+    uint64_t *registers = map_shared("/dev/" VBA_SAMPLES_DEVICE, 0, PAGE);
 #define CHAIN(name, ...) shims_##name = hooks_replacement(#name);
     CALLS(CHAIN)
 #define ENTRY(name, ...) {#name, hooked_##name},
@@ -216,6 +216,5 @@ start(int argc, char **argv, char **environment)
                 argv[0], strerrordesc_np(errno));
         _exit(NOT_EXECUTABLE);
     }
-    samples =
-        registers + VBA_CONTROL_SAMPLES / sizeof *samples + calls->tenant;
+    samples = registers + calls->tenant;
 }

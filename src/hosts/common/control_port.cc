@@ -13,8 +13,8 @@ namespace vbasim
 namespace
 {
 
-constexpr PciIdentity ControlIdentity{VBA_PCI_CONTROL, 0x088000, PageSize,
-                                      false};
+constexpr PciIdentity ControlIdentity{VBA_PCI_CONTROL, 0x088000,
+                                      VBA_CONTROL_BYTES, false};
 constexpr std::uint64_t Word = 8;
 
 } // namespace

@@ -28,10 +28,11 @@ Source = Path | bytes | Link
 
 def readable(paths: Iterable[str | os.PathLike[str]], option: str) -> list[Path]:
     """Check what the user has named. A directory's own name is its last, even if given as a dot."""
-    found = [Path(os.path.abspath(path)) for path in paths]
-    for path in found:
+    found = []
+    for given in paths:
+        found.append(path := Path(os.path.abspath(given)))
         if not ((path.is_file() or path.is_dir()) and os.access(path, os.R_OK) and path.name):
-            raise InputError(f"{option} {path}: is not a readable file or directory")
+            raise InputError(f"{option} {given}: is not a readable file or directory")
     return found
 
 
