@@ -39,7 +39,6 @@ def test_twenty_cores_repeat_exactly_on_a_busy_machine(path):
     "settings",
     [
         {**TWENTY, "path": "bypassd"},
-        {**FEW, "path": "io_uring", "io_uring.sq_poll": True},
         slow({**TWENTY, "path": "sync"}),
         # Small blocks leave the drive unsaturated, so that software decides the mean.
         slow({**TWENTY, "workload.bs": 512}),
@@ -51,6 +50,12 @@ def test_a_quarter_of_the_quantum_moves_the_mean_by_under_one_per_cent(settings)
     usual, finer = shared_run(settings), vbasim.run(settings={**settings, "qemu.quantum": "25ns"})
     assert finer.latency_ns["mean"] == pytest.approx(usual.latency_ns["mean"], rel=0.01)
     assert finer.iops == pytest.approx(usual.iops, rel=0.01)
+
+
+def test_a_hand_over_between_cores_is_wrong_by_less_than_a_quantum():
+    polled = {**FEW, "path": "io_uring", "io_uring.sq_poll": True}
+    usual, finer = shared_run(polled), vbasim.run(settings={**polled, "qemu.quantum": "25ns"})
+    assert finer.latency_ns["mean"] == pytest.approx(usual.latency_ns["mean"], abs=100)
 
 
 def test_thirty_two_cores_fill_the_drive():

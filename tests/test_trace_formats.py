@@ -167,6 +167,8 @@ def test_a_table_as_people_save_it(tmp_path, name, saving):
         ("7,R,0,4096,5\nlost", "line 2 is not Alibaba's"),
         ("7,R,-512,4096,5", "line 1 has an offset or a length that no drive"),
         ("device,opcode,length,offset,time\n7,R,4096,0,5", "line 1 does not name Alibaba's"),
+        ("#REF!,web,0,Read,0,4096,1\n5,web,0,Read,0,4096,1", "line 1 .* '#REF!' is not a whole"),
+        ("1,0,512,r,\n1,0,512,r,1.5", r"in a known format .* it begins \['1,0,512,r,'"),
         ("1,0,512,r,nan", "line 1 is not SPC's"),
         pytest.param("x" * 70_000, "line 1 is too long", id="long"),
     ],

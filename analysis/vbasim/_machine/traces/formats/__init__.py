@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The formats of trace that vbasim reads. Each has a file here."""
 
+from itertools import islice
 from pathlib import Path
 
 from vbasim._base.errors import InputError
 from vbasim._machine.parts import discover
 from vbasim._machine.traces.formats.base import Format
+
+_SHOWN = 60
 
 discover(__name__, __path__)
 
@@ -17,4 +20,5 @@ def of(path: Path) -> Format:
         if (reader := kind(path)).recognises():
             return reader
     names = ", ".join(sorted(Format.known))
-    raise InputError(f"has no reads or writes in a format that vbasim knows: {names}")
+    start = [line[:_SHOWN] for _, line in islice(reader.lines(), 2)]
+    raise InputError(f"has no reads or writes in a known format ({names}); it begins {start}")

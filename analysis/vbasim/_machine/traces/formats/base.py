@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import partial
@@ -22,6 +23,7 @@ class Format(Part, ABC):
 
     known: ClassVar[dict[str, type[Format]]] = {}
     is_text: ClassVar[bool] = True
+    comment: ClassVar[re.Pattern[str]] = re.compile("[#;]")
     # What a reader of the figures must know of every trace in this format.
     caution: ClassVar[str] = ""
 
@@ -47,7 +49,7 @@ class Format(Part, ABC):
                 for number, line in enumerate(iter(partial(file.readline, _LONGEST_LINE), ""), 1):
                     if len(line) == _LONGEST_LINE:
                         raise refusal(number, line, "is too long")
-                    if (text := line.strip()) and text[0] not in "#;":
+                    if (text := line.strip()) and not self.comment.match(text):
                         yield number, text
         except UnicodeDecodeError:
             raise InputError("must be saved as UTF-8 text, and not compressed") from None

@@ -17,7 +17,7 @@ from vbasim._machine.traces.request import Action, Request
 _DELIMITERS = "\t;,"
 # A title, or a spreadsheet's "sep=;", may come before the names of the columns.
 _MOST_HEADINGS = 5
-_LEAST_CELLS = 5
+_LEAST_NUMBERS = 2
 _NUMBER = re.compile(r"[-+]?\.?\d")
 # A word that the name of a column starts with or holds, and what the column then is.
 _MEANINGS = {
@@ -33,6 +33,8 @@ LETTERS = {"r": Action.READ, "w": Action.WRITE}
 class Table(Format):
     """Commas, semicolons, tabs or spaces may part the cells."""
 
+    # A spreadsheet's errors, such as #REF!, are damaged cells and no comments.
+    comment = re.compile(r"#(?![A-Z/0]+[!?]|N/A|##\W*[,;])")
     # What each cell is. Cells after these are passed over, if the format allows any.
     columns: ClassVar[tuple[str, ...]]
     has_further_columns: ClassVar[bool] = False
@@ -63,12 +65,9 @@ class Table(Format):
                     cells = row.split(delimiter if delimiter in ",;" else None)
                 yield number, line, cells
 
-    def _is_heading(self, cells: list[str]) -> bool:
-        return len(cells) < _LEAST_CELLS or not any(_NUMBER.match(cell.strip()) for cell in cells)
-
     def recognises(self) -> bool:
         for _, _, cells in islice(self._rows(), _MOST_HEADINGS + 1):
-            if not self._is_heading(cells):
+            if not _is_heading(cells):
                 return self.fits([cell.strip() for cell in cells])
         return False
 
@@ -80,7 +79,7 @@ class Table(Format):
                 action = actions[cells[column].strip().lower()]
             except (ValueError, LookupError, OverflowError) as error:
                 # Files that were joined may each have had a heading.
-                if self._is_heading(cells) and (
+                if _is_heading(cells) and (
                     self._names_columns(number, line, cells) or not has_begun
                 ):
                     continue
@@ -107,6 +106,11 @@ class Table(Format):
 
 class _CellError(ValueError):
     """Its message says what is wrong with a cell."""
+
+
+def _is_heading(cells: list[str]) -> bool:
+    """A title may have a number in it, but a request has several, even a damaged one."""
+    return sum(bool(_NUMBER.match(cell.strip())) for cell in cells) < _LEAST_NUMBERS
 
 
 def whole(cell: str) -> int:
