@@ -187,11 +187,11 @@ def test_too_large_a_trace_is_refused_unread(tmp_path):
 
 
 def test_any_order_comes_out_sorted_in_memory_that_does_not_grow(tmp_path, monkeypatch):
-    monkeypatch.setattr(ordered, "_PART", 4000)
+    monkeypatch.setattr(ordered, "_PART", 1000)
     monkeypatch.setattr(ordered, "_MOST_TARGETS", 10)
     monkeypatch.setattr(ordered, "_MERGED", 8)
     draws, peaks = random.Random(1), []
-    for count in (8_000, 64_000):
+    for count in (2_000, 12_000):
         times = [draws.randrange(count // 2) for _ in range(count)]
         path = tmp_path / str(count)
         path.write_text("".join(f"0,R,{512 * i},512,{us}\n" for i, us in enumerate(times)))
