@@ -46,7 +46,7 @@ class Workload(Part, ABC):
             "workload.environment",
             VARIABLES,
             "",
-            "Variables for a program or a fio job, each as NAME=VALUE",
+            "Variables for a program or a fio job, each as `NAME=VALUE`",
             hosts=GUEST,
         ),
     )

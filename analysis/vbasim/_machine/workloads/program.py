@@ -79,7 +79,7 @@ class OwnProgram(Workload):
         _key(
             "metrics",
             output_metrics.KIND,
-            "columns from its output; each NAME=PATTERN has a regular expression with one group",
+            "columns from its output, each as `NAME=PATTERN`, with one group for the number",
         ),
     )
 
