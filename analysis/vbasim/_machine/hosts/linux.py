@@ -47,7 +47,8 @@ class LinuxHost(Host):
             "auto",
             "Host time without I/O or output that counts as a hang; auto is, for each four "
             "cores on qemu, 20 s, or 200 s with the debug kernel, and for each core on gem5, "
-            "300 s, 1,200 s with fio, or 3 hours with WiredTiger; with SimpleSSD it is at least 300 s",
+            "300 s, 1,200 s with fio, or 3 hours with WiredTiger; with SimpleSSD it is at least "
+            "300 s",
             limits=("1s", "1000000s"),
             keyword="auto",
         ),
