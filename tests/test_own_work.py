@@ -99,11 +99,12 @@ def test_a_fault_of_ours_fails_one_point(monkeypatch):
     assert [log.splitlines()[-1] for log in table["log"]] == ["KeyError: 1", "KeyError: 2"]
 
 
-@pytest.mark.parametrize(("threads", "cores"), [(4, 8), slow(12, 32)])
-def test_busy_threads_get_a_core_each(programs, threads, cores):
+@pytest.mark.parametrize("threads", [4, slow(12)])
+def test_busy_threads_get_a_core_each(programs, threads):
     busy = {"workload.program": f"marked 600 {threads}", "workload.put": programs / "marked"}
     result = vbasim.run(settings=busy | {"workload.marks": True})
-    assert result.config["cpu.cores"] == cores
+    # Linux may start two on one core while others are idle, and that too brings a second run.
+    assert result.config["cpu.cores"] > threads
     assert result.latency_ns["p999"] < 100_000
     assert not any(note.startswith("crowded") for note in result.notes)
 
