@@ -36,10 +36,10 @@ def wanted(config: Config) -> int:
     return sum(map(_threads, config.tenants))
 
 
-def usual(config: Config, most: int) -> int:
+def usual(config: Config) -> int:
     """Return what cpu.cores=auto comes to at first."""
     hidden = sum(map(_hides_threads, config.tenants))
-    return min(wanted(config) + hidden * (_OF_A_PROGRAM - 1), most)
+    return min(wanted(config) + hidden * (_OF_A_PROGRAM - 1), MOST_CORES[str(config["host"])])
 
 
 def _shared(config: Config, stats: Stats) -> float:

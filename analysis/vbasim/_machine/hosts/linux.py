@@ -126,8 +126,7 @@ def stall_seconds(config: Config, auto: float) -> float:
 
 def _cores(config: Values) -> int | None:
     assert isinstance(config, Config)
-    host = Host.known[str(config["host"])]
-    return cores.usual(config, host.most_cores) if issubclass(host, LinuxHost) else None
+    return cores.usual(config) if config.has_guest() else None
 
 
 WORKED_OUT["cpu.cores"] = _cores

@@ -17,6 +17,7 @@ from vbasim._machine.hosts.base import Host, Simulation
 from vbasim._machine.hosts.linux import equipped
 from vbasim._results.record import Record
 
+_KEPT = ("guest.memory", "workload.packages", "workload.environment")
 # Making a database computes for long with no I/O.
 _STALL_SECONDS = 600
 
@@ -32,8 +33,7 @@ def _populated(tenant: Tenant, cancelled: Event | None) -> Path:
     before = drive.file_system_of(tenant)
     if not (program := workloads.of(tenant).populator()):
         return before
-    kept = {key: tenant[key] for key in ("guest.memory", "workload.packages")}
-    kept["workload.environment"] = tenant["workload.environment"]
+    kept = {key: tenant[key] for key in _KEPT}
     config = Config(
         {"path": "sync", "ssd.image": str(before), "ssd.capacity": before.stat().st_size, **kept}
         | {"guest.stall_timeout": _STALL_SECONDS * PS_PER_SECOND}
