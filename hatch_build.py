@@ -8,7 +8,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-_FOLDERS = ("configs", "guest", "site_scons", "src", "workloads")
+_FOLDERS = ("configs", "guest", "setup", "site_scons", "src", "workloads")
 _FILES = ("SConstruct", "packages.txt", "analysis/vbasim/_base/places.py")
 
 

@@ -1,14 +1,22 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The machines that gem5's tests share, and readers of gem5's own files."""
 
+import os
 import re
 from pathlib import Path
+
+import pytest
 
 import vbasim
 from support import GEM5, shared_folder
 from vbasim._base.places import ROOT
+from vbasim._machine.hosts.gem5_binary import VARIABLE, Binary
 
 FEW = {**GEM5, "workload.ios": 100, "workload.warmup_ios": 50, "workload.file_size": "64M"}
+
+needs_ruby = pytest.mark.skipif(
+    bool(os.environ.get(VARIABLE)) and not Binary().has_ruby, reason="this gem5 has no Ruby"
+)
 
 
 def second_machine(programs):
@@ -20,10 +28,17 @@ def second_machine(programs):
     return {**GEM5, **media, "cpu.cores": 2, "ssd.namespaces": 2, "ssd.free_space": "1G"}
 
 
+def restored_by(folder):
+    """Return the checkpoint from which the gem5 that ran in a folder started, if any."""
+    (log,) = [*folder.glob("host.log"), *folder.glob("raw/host.log")]
+    named = re.search(r"^command line: .* --restore '?(.*?)'?$", log.read_text(), re.MULTILINE)
+    return named and Path(named[1])
+
+
 def checkpoint_of(settings):
-    """Return the cached checkpoint of a booted guest that a run of these settings restores."""
-    log = (shared_folder(settings) / "raw/host.log").read_text()
-    return Path(re.search(r"^command line: .* --restore '?(.*?)'?$", log, re.MULTILINE)[1])
+    """Return the cached checkpoint of a booted guest, from which a run of these settings stems."""
+    last = restored_by(shared_folder(settings))
+    return restored_by(last.parent) or last
 
 
 def region(stats_file):

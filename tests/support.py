@@ -11,6 +11,7 @@ from filelock import FileLock
 import vbasim
 from vbasim._base.build import tool
 from vbasim._base.files import digest
+from vbasim._base.packages import find_tool
 
 SMALL = {"workload.file_size": "1M", "ssd.free_space": 0}
 
@@ -33,6 +34,11 @@ _KERNEL_TROUBLE = "WARNING|BUG|INFO:|Call Trace|bad pmd|EXT4-fs (error|warning)|
 def slow(*values, **options):
     """Put one case of a test into the second tier. Each case with the debug kernel goes there."""
     return pytest.param(*values, marks=pytest.mark.slow, **options)
+
+
+def service(name):
+    """Return a program that only root can install, or skip the test."""
+    return find_tool(name) or pytest.skip(f"{name} is not installed on this machine")
 
 
 def on(host):

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from vbasim._base import build
+from vbasim._base import build, debian
 from vbasim._base.errors import MissingError
 from vbasim._base.places import ROOT
 
@@ -67,13 +67,25 @@ def test_a_changed_source_or_a_lost_product_is_built_again(checkout):
     assert checkout.status() == 4
 
 
-@pytest.mark.parametrize(("variable", "name"), [("PATH", "as"), ("LIBRARY_PATH", "libaio.so")])
-def test_an_upgrade_of_a_tool_or_a_library_rebuilds(checkout, monkeypatch, variable, name):
-    installed = checkout.root / "lib" / name
-    checkout.write(installed, f'#!/bin/sh\nexec {shutil.which("as")} "$@"\n')
-    installed.chmod(0o755)
-    monkeypatch.setenv(variable, str(installed.parent), prepend=os.pathsep)
+@pytest.mark.parametrize("name", ["bin/as", "usr/include/linux/version.h", "lib/libaio.so"])
+def test_an_upgrade_of_a_tool_or_a_library_rebuilds(checkout, monkeypatch, name):
+    """The compiler is the real one, but for where it says that its files are."""
+    system = checkout.root / "system"
+    checkout.write(system / name, "# version 1\n")
+    checkout.write(
+        system / "gcc",
+        f"""#!/bin/sh
+        case $1 in
+        -print-sysroot) echo {system};;
+        -print-search-dirs) printf 'programs: ={system}/bin\\nlibraries: ={system}/lib\\n';;
+        *) exec {build.tool("gcc")} "$@";;
+        esac""",
+    )
+    for file in (system / name, system / "gcc"):
+        file.chmod(0o755)
+    path = f"{system}{os.pathsep}{debian.search_path()}"
+    monkeypatch.setattr(debian, "search_path", lambda: path)
     first = checkout.compiled_at()
     assert checkout.compiled_at() == first
-    checkout.write(installed, installed.read_text() + "# version 2\n")
+    checkout.write(system / name, "# the next version\n")
     assert checkout.compiled_at() > first

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 import vbasim
-from vbasim._base import files
+from vbasim._base import debian, files
 from vbasim._base.build import build
 from vbasim._base.places import build_directory
 
@@ -44,7 +44,7 @@ def create(application, shape, folder, prefix=(), umask=0o022):
     """Make a database, and return the mode and a hash of each file."""
     folder.mkdir()
     environment = {f"app.{key}": str(value) for key, value in (USUAL | shape).items()}
-    command = [*prefix, build_directory() / f"guest/{application}-create"]
+    command = [*prefix, *debian.command(build_directory() / f"guest/{application}-create")]
     subprocess.run(command, cwd=folder, env=environment, umask=umask, check=True)
     return {
         file.name: (file.stat().st_mode, hashlib.sha256(file.read_bytes()).hexdigest())

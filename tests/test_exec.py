@@ -2,13 +2,13 @@
 """`vbasim exec`, and guests that go wrong."""
 
 import json
-import shutil
 import subprocess
 
 import pytest
 
 import vbasim
 from support import HOSTS_WITH_SHORT_GEM5, cli, debugfs, on, options
+from vbasim._base import debian
 
 SPIN, STOP = "while :; do :; done", "kill -STOP $$"
 
@@ -26,7 +26,7 @@ def test_arguments_stay_text_and_the_status_is_the_programs(tmp_path):
 def test_put_brings_a_program_with_its_libraries(tmp_path):
     data = tmp_path / "some data"
     data.write_bytes(bytes(range(256)) * 1001)
-    program = shutil.which("xz")
+    program = debian.file("/usr/bin/xz")
     done = vbasim.execute(
         ["sh", "-c", "/opt/xz -0 < '/opt/some data' | /opt/xz -d"], put=[program, data]
     )
@@ -36,7 +36,9 @@ def test_put_brings_a_program_with_its_libraries(tmp_path):
 def test_a_static_program_is_said_to_miss_the_shim(tmp_path):
     compiler = ["gcc", "-static", "-xc", "-", "-o", tmp_path / "alone"]
     subprocess.run(compiler, input=b"int main(void) { return 3; }", check=True)
-    done = cli("exec", "--put", tmp_path / "alone", "--put", shutil.which("xz"), "--", "alone")
+    done = cli(
+        "exec", "--put", tmp_path / "alone", "--put", debian.file("/usr/bin/xz"), "--", "alone"
+    )
     assert done.returncode == 3
     assert done.stderr.count("statically linked, so it runs without the shim") == 1
 

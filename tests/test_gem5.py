@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import vbasim
-from gem5_support import FEW, assert_walks_crossed_the_bus, checkpoint_of, region, second_machine
+from gem5_support import FEW, assert_walks_crossed_the_bus, checkpoint_of, needs_ruby, region, second_machine
 from support import assert_clean, shared_folder, shared_run
 from vbasim._base.places import ROOT
 
@@ -214,6 +214,48 @@ def test_idle_devices_have_no_events(gem5, folder):
     # If Linux's timer wakes the core, the halt that follows is looked at.
     assert all("halt_watch" in line for line in ours)
     assert len(ours) <= 10
+
+
+MARKS = """
+from pathlib import Path
+import m5
+from board import make_board, read_machine
+from gem5.simulate.simulator import Simulator
+
+board = make_board(read_machine(Path("machine")), Path("checkpoint"))
+Simulator(board=board)._instantiate()
+if not hasattr(board.getCCObject(), "physProxy"):
+    print("no way to write")
+else:
+    m5.simulate(0)
+    bar = int.from_bytes(board.physProxy.read(0xC << 60 | 7 << 11 | 0x10, 4), "little")
+    for mark in (0x102, 0x202, 0x103):
+        board.physProxy.write(bar + 8, mark.to_bytes(8, "little"))
+    print([(event.getCause(), event.getCode()) for event in (m5.simulate() for _ in range(3))])
+"""
+
+
+@short
+def test_marks_of_one_tick_reach_the_script_in_order(gem5, folder):
+    (folder / "scripts/marks.py").write_text(MARKS)
+    done = gem5("scripts/marks.py")
+    if "no way to write" in done.stdout:
+        pytest.skip("a script of this gem5 cannot write to a device")
+    assert "[('workbegin', 1), ('workbegin', 2), ('workend', 1)]" in done.stdout, done.stderr
+
+
+@short
+@needs_ruby
+def test_the_manuals_own_board_runs(gem5, folder):
+    (script,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/gem5.md").read_text(), re.DOTALL)
+    assert len(script.splitlines()) < 30
+    (folder / "scripts/own.py").write_text(script)
+    done = gem5("scripts/own.py")
+    assert done.returncode == 0, done.stderr
+    assert "100 requests" in (folder / "m5out/stdout").read_text()
+    stats = region(folder / "m5out/stats.txt")
+    assert int(stats["board.ssd.commands"]) == 100
+    assert any("ruby_system" in name for name in stats)
 
 
 @short

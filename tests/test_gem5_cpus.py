@@ -6,7 +6,7 @@ import re
 import pytest
 
 import vbasim
-from gem5_support import FEW
+from gem5_support import FEW, needs_ruby
 from support import GEM5, shared_run
 
 pytestmark = pytest.mark.gem5
@@ -77,3 +77,28 @@ def test_each_of_eight_cores_gets_its_own_queues_interrupts():
     counts = [[int(word) for word in line.split()[1:9]] for line in queues]
     assert cores == "8"
     assert sorted(row.index(sum(row)) for row in counts if sum(row) >= 3) == list(range(8))
+
+
+@pytest.mark.parametrize("machine", ["xeon", pytest.param("ruby", marks=needs_ruby)])
+def test_sixteen_cores_read_back_what_they_wrote(programs, machine):
+    """On each core the shim and the kernel read each other's writes, and compare every byte."""
+    script = """for core in $(seq 0 15); do
+            (mkdir $core; cd $core; taskset -c $core both_ways new 16384 4) & jobs="$jobs $!"
+        done
+        for job in $jobs; do wait $job; done"""
+    settings = {**GEM5, "gem5.machine": machine, "cpu.cores": 16, "workload.file_size": "1M"}
+    done = vbasim.execute(["sh", "-ec", script], settings, put=[programs / "both_ways"])
+    assert (done.status, done.stderr) == (0, b"")
+    requests = [int(line) for line in done.stdout.split()]
+    assert len(requests) == 16
+    assert (done.stats["shim.direct"], done.stats["shim.fallback"]) == (sum(requests), 0)
+    assert (done.stats["iommu.faults"], done.stats["ssd.errors"]) == (0, 0)
+
+
+def test_sixteen_cores_overflow_no_snoop_filter():
+    """Their buffers fill each core's L2, and together more than gem5's usual filter of 8 MiB."""
+    jobs = {"workload.jobs": 16, "workload.bs": "128k", "workload.buffer_window": "1M"}
+    few = {"workload.ios": 8, "workload.warmup_ios": 0, "gem5.machine": "xeon"}
+    result = vbasim.run(settings={**FEW, **jobs, **few})
+    assert result.config["cpu.cores"] == 16
+    assert result.stats["shim.direct"] == 128

@@ -11,7 +11,7 @@ import pytest
 from vbasim._base.places import ROOT
 from vbasim._config import keys
 from vbasim._config.config import Config
-from vbasim._machine.hosts.gem5 import scripts_digest
+from vbasim._machine.hosts.gem5_binary import scripts_digest
 from vbasim._specs.reader import resolve
 from vbasim_parameters.generate import models_digest
 
@@ -33,6 +33,7 @@ EDITS = {
     "_machine/paths/moneta.py": set(),
     "_machine/fio/plan.py": set(),
     "_machine/hosts/gem5.py": {"gem5"},
+    "_machine/hosts/gem5_checkpoints.py": {"gem5"},
     "_machine/hosts/qemu.py": {"qemu", "sync", "program"},
     "_machine/paths/kernel.py": {"sync"},
     "_machine/paths/vba.py": ALL - {"sync"},

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import vbasim
+from support import service
 from vbasim._base.places import ROOT, cache_directory
 
 LEFT_OUT = shutil.ignore_patterns(".git", "build", "results", ".*_cache", "__pycache__")
@@ -44,7 +45,15 @@ def test_the_main_sweep_runs_from_an_empty_directory(home, tmp_path, source):
         run(python, "-m", "hatchling", "build", "-t", "wheel", cwd=copy)
         target = next(copy.glob("dist/*.whl"))
     else:
-        git = ("git", "-c", "user.name=test", "-c", "user.email=", "-c", "commit.gpgsign=false")
+        git = (
+            service("git"),
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=",
+            "-c",
+            "commit.gpgsign=false",
+        )
         for step in (["init"], ["add", "."], ["commit", "-m", "all"]):
             run(*git, *step, cwd=copy)
         target = f"git+{copy.as_uri()}"

@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -268,30 +267,3 @@ def test_bench_needs_nothing_of_the_guest(tmp_path, monkeypatch):
     monkeypatch.setattr("vbasim._machine.guest.program.build_directory", lambda: tmp_path)
     monkeypatch.setattr("vbasim._machine.guest.initrd.build_directory", lambda: tmp_path)
     assert vbasim.run(None, BENCH | {"path": "raw"}).ios == 100
-
-
-def test_two_checkouts_wait_for_apt(tmp_path):
-    """A mock of apt-get finds its lock held once, and again if another is at work."""
-    if "bookworm" not in Path("/etc/os-release").read_text():
-        pytest.skip("the launcher installs packages only on Debian 12")
-    mocks = {
-        "sudo": 'exec "$@"',
-        "dpkg-query": f"[ -e {tmp_path}/installed ] && echo installed",
-        "apt-get": f"""cd {tmp_path}
-            if mkdir first 2>/dev/null; then echo 'E: Could not get lock' >&2; exit 100; fi
-            mkdir busy || exit 1
-            sleep 0.2; case "$*" in *install*) echo >> installed;; esac; rmdir busy""",
-    }
-    (tmp_path / "bin").mkdir()
-    for name, script in mocks.items():
-        (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
-        (tmp_path / "bin" / name).chmod(0o755)
-    for checkout in (tmp_path / "a", tmp_path / "b"):
-        (checkout / "build").mkdir(parents=True)
-        shutil.copy(ROOT / "vbasim", checkout)
-        for name in ("packages.txt", "pyproject.toml", "analysis", "src", "build/venv"):
-            (checkout / name).symlink_to(ROOT / name)
-    path = {**os.environ, "PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
-    both = [subprocess.Popen([tmp_path / c / "vbasim", "--version"], env=path) for c in "ab"]
-    assert [process.wait() for process in both] == [0, 0]
-    assert (tmp_path / "installed").read_text() == "\n"

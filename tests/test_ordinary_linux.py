@@ -7,6 +7,7 @@ import pytest
 
 import vbasim
 from support import HOSTS_WITH_SHORT_GEM5, in_guest, on, slow
+from vbasim._base import debian
 
 
 @pytest.mark.parametrize("host", HOSTS_WITH_SHORT_GEM5)
@@ -19,7 +20,7 @@ def test_a_directory_is_put_whole(tmp_path):
     top = tmp_path / "my tools"
     for folder in ("bin", "empty"):
         (top / folder).mkdir(parents=True)
-    shutil.copy("/usr/bin/sqlite3", top / "bin/query")
+    shutil.copy(debian.file("/usr/bin/sqlite3"), top / "bin/query")
     (top / "inside").symlink_to(top / "bin")
     (tmp_path / "far").write_text("far\n")
     (top / "outside").symlink_to(tmp_path / "far")

@@ -7,6 +7,7 @@ import pytest
 
 import vbasim
 from support import HOSTS_WITH_SHORT_GEM5, on, shared_run, slow
+from vbasim._base import debian
 from vbasim._base.places import ROOT
 from vbasim._specs.reader import resolve
 
@@ -123,10 +124,11 @@ def test_a_program_with_its_libraries_and_its_data(tmp_path):
         subprocess.run(["sqlite3", tmp_path / "my data/a b.db", script], check=True)
 
     (tmp_path / "my data").mkdir()
+    (tmp_path / "sqlite3").symlink_to(debian.file("/usr/bin/sqlite3"))
     fill(5000)
     (tmp_path / "spec.toml").write_text("""
         workload.program = ["sqlite3", "a b.db", "select sum(x) || ' $(id) `id` *' from t"]
-        workload.put = ["/usr/bin/sqlite3"]
+        workload.put = ["sqlite3"]
         workload.data = "my data"
         cpu.cores = 1
         vary.iommu.translation_latency = [0, 10us]

@@ -2,12 +2,12 @@
 """libaio, io_uring, passthrough, the SPDK-style queue and the mediated one."""
 
 import json
-import shutil
 
 import pytest
 
 import vbasim
 from support import GEM5, SMALL, in_guest, slow
+from vbasim._base import debian
 
 FEW = {"workload.ios": 60, "workload.warmup_ios": 10, "workload.file_size": "16M"}
 POLL = {"io_uring.completion_poll": True}
@@ -100,9 +100,7 @@ def test_nvme_cli_identifies_the_drive_and_reads_its_logs():
         for log in smart-log id-ctrl error-log fw-log; do nvme $log /dev/nvme0 -o json; echo =; done
         nvme id-ns /dev/ng0n1 -o json; echo =; nvme effects-log /dev/nvme0"""
     settings = {"path": "sync", "ssd.capacity": "20G"}
-    done = vbasim.execute(
-        ["sh", "-ec", script], settings, put=[shutil.which("nvme", path="/usr/sbin")]
-    )
+    done = vbasim.execute(["sh", "-ec", script], settings, put=[debian.file("/usr/sbin/nvme")])
     assert done.status == 0, done.stderr
     *pages, effects = done.stdout.decode().split("=\n")
     before, after, controller, errors, firmware, namespace = map(json.loads, pages)

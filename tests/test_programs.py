@@ -6,6 +6,7 @@ import re
 import pytest
 
 from support import GEM5, assert_counts_match, debugfs, in_guest
+from vbasim._base import debian
 from vbasim._base.places import ROOT
 
 SQL = """
@@ -32,7 +33,9 @@ COMMANDS = {
 
 
 def binaries(script):
-    return [f"/usr/bin/{name}" for name in sorted(set(re.findall(r"/opt/(\w+)", script)))]
+    """All but SQLite are this machine's own, which may be newer than the guest's libraries."""
+    places = (f"/usr/bin/{name}" for name in sorted(set(re.findall(r"/opt/(\w+)", script))))
+    return [debian.file(place) if "sqlite" in place else place for place in places]
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import pytest
 from selenium import webdriver
 
 import vbasim
-from vbasim._base.build import tool
+from support import service
 from vbasim._results.hit_rates import hit_rates
 
 HOSTILE = "=<img src=x onerror=document.title=1> $x_$ \"a\" 'b' &amp;"
@@ -33,10 +33,10 @@ def page(out, tmp_path_factory):
     alone = tmp_path_factory.mktemp("alone")
     shutil.copy(out / "report.html", alone)
     options = webdriver.ChromeOptions()
-    options.binary_location = tool("chromium")
+    options.binary_location = service("chromium")
     for option in (*QUIET.split(), f"--user-data-dir={alone / 'profile'}", "--window-size=700,900"):
         options.add_argument(option)
-    with webdriver.Chrome(options, webdriver.ChromeService(tool("chromedriver"))) as browser:
+    with webdriver.Chrome(options, webdriver.ChromeService(service("chromedriver"))) as browser:
         browser.get((alone / "report.html").as_uri())
         yield browser
 

@@ -12,8 +12,7 @@ import pandas as pd
 import pytest
 
 import vbasim
-from support import cli, start_cli, wait_for
-from vbasim._base.build import tool
+from support import cli, service, start_cli, wait_for
 from vbasim._runs import slurm_options, slurm_runner
 
 BENCH = {"host": "bench", "workload.ios": 100}
@@ -61,7 +60,7 @@ def cluster(tmp_path_factory):
 
         def start(name, *options):
             log = stack.enter_context((home / f"{name}.log").open("w"))
-            daemon = subprocess.Popen([tool(name), *options], stdout=log, stderr=log)
+            daemon = subprocess.Popen([service(name), *options], stdout=log, stderr=log)
             stack.enter_context(daemon)
             stack.callback(daemon.terminate)
 

@@ -103,7 +103,10 @@ def test_a_results_config_says_what_auto_came_to():
         ({"tenant.a.workload.fio": FIO, "workload.bs": "8k"}, "workload of any tenant"),
         ({"tenant.a.workload.fio": FIO, "tenant.a.workload.bs": "8k"}, "with workload.fio"),
         ({f"tenant.t{n}.path": "sync" for n in range(33)}, "the limit is 32"),
-        ({"host": "gem5", "cpu.cores": 9}, "host=gem5 has at most 8"),
+        ({"host": "gem5", "cpu.cores": 33}, "out of range"),
+        ({"host": "gem5", "gem5.machine": "small", "gem5.dma": "llc"}, "small has no such choice"),
+        ({"host": "gem5", "gem5.machine": "ruby", "gem5.dma": "memory"}, "ruby has no such choice"),
+        ({"host": "gem5", "gem5.machine": "ruby", "cpu.model": "atomic"}, "cannot use the caches"),
     ],
 )
 def test_bad_settings_are_refused_by_name(settings, message):

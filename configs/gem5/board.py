@@ -3,18 +3,15 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import devices
 from devices import RootComplexCache, read_machine
-from xeon import XeonCaches, size_core
 
 # isort: split
 from gem5.components.boards.x86_board import X86Board
-from gem5.components.cachehierarchies.classic.private_l1_private_l2_walk_cache_hierarchy import (
-    PrivateL1PrivateL2WalkCacheHierarchy,
-)
 from gem5.components.memory.single_channel import SingleChannelDDR4_2400
 from gem5.components.processors.cpu_types import CPUTypes
 from gem5.components.processors.simple_switchable_processor import SimpleSwitchableProcessor
@@ -24,10 +21,10 @@ __all__ = ["RootComplexCache", "VbaBoard", "make_board", "read_machine"]
 
 
 class VbaBoard(X86Board):
-    """An X86Board with `iommu`, `ssd` and `control`, for a classic cache hierarchy."""
+    """An X86Board with `iommu`, `ssd` and `control`."""
 
-    def _setup_board(self) -> None:
-        super()._setup_board()
+    def __init__(self, *parts: Any, **named: Any) -> None:
+        super().__init__(*parts, **named)
         devices.attach(self)
 
     def set_parameter(self, key: str, value: object) -> None:
@@ -39,28 +36,30 @@ class VbaBoard(X86Board):
         devices.load(self, machine, checkpoint)
 
 
-def _caches(name: str) -> Any:
-    if name == "xeon":
-        return XeonCaches()
-    return PrivateL1PrivateL2WalkCacheHierarchy(l1d_size="32KiB", l1i_size="32KiB", l2_size="1MiB")
-
-
 def make_board(machine: dict[str, Any], checkpoint: Path | None = None) -> VbaBoard:
-    """Return the board of gem5.machine. It starts on atomic CPUs, and can switch to timed ones."""
-    name = machine["board"]
+    """Return the board of gem5.machine. It starts on atomic CPUs, and can switch to timed ones.
+
+    Each machine is a script of its name, with the functions `caches` and `size_core`.
+    """
+    kind = import_module(machine["board"])
     processor = SimpleSwitchableProcessor(
         starting_core_type=CPUTypes.ATOMIC,
         switch_core_type=CPUTypes(machine["cpu"]),
         num_cores=machine["cores"],
         isa=ISA.X86,
     )
-    for core in processor._all_cores() if name == "xeon" else ():
-        size_core(core.get_simobject())
+    for core in processor._all_cores():
+        kind.size_core(core.get_simobject())
     board = VbaBoard(
         clk_freq=f"{machine['clock_hz']}Hz",
         processor=processor,
         memory=SingleChannelDDR4_2400(f"{machine['memory_bytes']}B"),
-        cache_hierarchy=_caches(name),
+        cache_hierarchy=kind.caches(machine),
     )
     board.set_vbasim_workload(machine, checkpoint)
     return board
+
+
+def make_simplest_board(machine: dict[str, Any], checkpoint: Path | None = None) -> VbaBoard:
+    """Return a board whose checkpoints serve every machine: they keep no cache and no timed CPU."""
+    return make_board({**machine, "board": "small", "cpu": "timing"}, checkpoint)

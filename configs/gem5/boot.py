@@ -4,7 +4,7 @@
 import argparse
 from pathlib import Path
 
-from board import make_board, read_machine
+from board import make_simplest_board, read_machine
 from devices import fail
 
 # isort: split
@@ -16,8 +16,7 @@ parser.add_argument("machine", type=Path, help="a directory from `vbasim prepare
 parser.add_argument("checkpoint", type=Path, help="the directory to save into")
 options = parser.parse_args()
 
-# A checkpoint keeps no cache and no timed CPU, so the simplest board serves every machine.
-board = make_board({**read_machine(options.machine), "board": "small", "cpu": "timing"})
+board = make_simplest_board(read_machine(options.machine))
 simulator = Simulator(board=board, on_exit_event={ExitEvent.CHECKPOINT: [lambda: True]})
 simulator.run()
 if simulator.get_last_exit_event_cause() != "checkpoint":

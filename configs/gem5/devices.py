@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Puts vbasim's devices and guest on any X86Board with a classic cache hierarchy."""
+"""Puts vbasim's devices and guest on any X86Board, with classic caches or with Ruby."""
 
 from __future__ import annotations
 
@@ -9,15 +9,20 @@ import sys
 from pathlib import Path
 from typing import Any, NoReturn
 
-import m5
-from m5.defines import buildEnv
-from m5.objects import Cache, VbaControl, VbaIommu, VbaSsd, X86E820Entry
+import classic_ports
+import ruby_ports
+from classic_ports import RootComplexCache
 
+# isort: split
+import m5
+from m5.objects import VbaControl, VbaIommu, VbaSsd, X86E820Entry
+
+from vbasim_parameters import gem5_release
 from vbasim_parameters.hardware import PARAMETERS, gem5_param
 
-# The standard library refuses a binary that was built without Ruby, though no Ruby is used.
-if not buildEnv.get("PROTOCOL"):
-    buildEnv["PROTOCOL"] = "MI_example"
+__all__ = ["RootComplexCache", "attach", "fail", "load", "read_machine", "set_parameter"]
+
+gem5_release.allow_no_ruby()
 
 _INITRD_ADDRESS = 128 * 2**20
 # type_of_loader in the boot parameters, as gem5 places them (Linux's x86 boot protocol).
@@ -49,49 +54,21 @@ def read_machine(directory: Path) -> dict[str, Any]:
     return machine
 
 
-class RootComplexCache(Cache):
-    """Makes the drive's DMA coherent. gem5's own I/O cache would limit its bandwidth."""
-
-    size = "16KiB"
-    assoc = 8
-    tag_latency = 2
-    data_latency = 2
-    response_latency = 2
-    mshrs = 128
-    write_buffers = 128
-    tgts_per_mshr = 16
-
-
 def attach(board: Any, drives: int = 1) -> None:
     """Give a board `iommu`, `control` and `ssd`, and for further drives `ssd1` and so on."""
     if not 1 <= drives <= _MOST_DRIVES:
         raise ValueError(f"a board takes 1 to {_MOST_DRIVES} drives, not {drives}")
-    if board.get_cache_hierarchy().is_ruby():
-        raise ValueError("vbasim's devices need a classic cache hierarchy, not Ruby")
-    memory_bus = board.get_cache_hierarchy().get_cpu_side_port()
+    gem5_release.make_full_system(board)
     board.iommu = VbaIommu()
-    ssds = [VbaSsd(iommu=board.iommu) for _ in range(drives)]
-    suffixes = ["", *map(str, range(1, drives))]
-    for index, ssd in enumerate(ssds):
-        setattr(board, f"ssd{suffixes[index]}", ssd)
-    board.control = VbaControl(iommu=board.iommu, drives=ssds)
-    for device in (board.iommu, *ssds, board.control):
-        device.host = board.pc.pci_host
-        device.pio = board.iobus.mem_side_ports
-
-    for index, ssd in enumerate(ssds):
-        if index:
-            ssd.pci_dev = int(board.control.pci_dev) + index
-        cache = RootComplexCache(addr_ranges=[board.mem_ranges[0]])
-        setattr(board, f"root_complex{suffixes[index]}", cache)
-        cache.mem_side = memory_bus
-        ssd.dma = cache.cpu_side
-        ssd.msi = memory_bus
-    # With no cache in its way, the walker keeps no FTE that it was not asked to keep.
-    board.iommu.dma = memory_bus
-    board.control.dma = board.iobus.cpu_side_ports
-    # pcie.round_trip is measured from the CPU, so it covers this bridge.
-    board.bridge.delay = "1ns"
+    ssds = {str(index or ""): VbaSsd(iommu=board.iommu) for index in range(drives)}
+    for suffix, ssd in ssds.items():
+        setattr(board, f"ssd{suffix}", ssd)
+    board.control = VbaControl(iommu=board.iommu, drives=[*ssds.values()])
+    for index, ssd in enumerate(board.control.drives[1:], start=1):
+        ssd.pci_dev = int(board.control.pci_dev) + index
+    for device in (board.iommu, *ssds.values(), board.control):
+        gem5_release.plug(board, device)
+    (ruby_ports if board.get_cache_hierarchy().is_ruby() else classic_ports).connect(board, ssds)
 
     # Linux assigns BARs in the largest gap of the memory map.
     end = board.get_memory().get_size()
@@ -114,7 +91,6 @@ def load(board: Any, machine: dict[str, Any], checkpoint: Path | None = None) ->
 
     Every drive starts from the machine's image, and keeps its own changes.
     """
-    board._set_fullsystem(True)
     board._checkpoint = checkpoint
     for ssd in board.control.drives:
         ssd.image = machine["image"]

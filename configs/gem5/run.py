@@ -2,23 +2,20 @@
 """Run a job. stats.txt begins with the statistics from the first BEGIN mark to the last END."""
 
 import argparse
-import json
 import shutil
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
+import saved
 from board import make_board, read_machine
 from devices import fail
-from regions import Regions, count_tenants
+from regions import Regions
 
 # isort: split
 import m5
 from gem5.simulate.exit_event import ExitEvent
 from gem5.simulate.simulator import Simulator
-
-# In a checkpoint, beside gem5's files.
-_PHASE_FILE = "vbasim-phase.json"
+from m5.objects import VbaFootprint
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("machine", type=Path, help="a directory from `vbasim prepare`")
@@ -43,6 +40,10 @@ if options.save and options.save.exists():
 machine = read_machine(options.machine)
 machine["cpu"] = options.cpu or machine["cpu"]
 board = make_board(machine, options.restore)
+board.footprint = VbaFootprint()
+has_ruby = board.get_cache_hierarchy().is_ruby()
+if has_ruby and (options.save or machine["cpu"] == "atomic"):
+    parser.error("Ruby's caches need a timed CPU, so they allow neither --save nor an atomic one")
 for setting in options.set:
     key, _, value = setting.partition("=")
     try:
@@ -51,7 +52,7 @@ for setting in options.set:
         parser.error(str(error))
 
 timed = False
-regions = Regions([*range(count_tenants(Path(machine["job"])))])
+regions = Regions.of_job(Path(machine["job"]))
 unsaved = f"the job ended before command {options.after}"
 
 
@@ -78,19 +79,18 @@ def end() -> bool:
     if not regions.end(exit_code()):
         return False
     m5.stats.dump()
-    return use_timed_cpus(False)
+    # An atomic CPU would not see what Ruby's caches hold.
+    return use_timed_cpus(has_ruby)
 
 
 def save() -> bool:
-    """A checkpoint is of the atomic CPUs, so that it restores under any model."""
+
     global unsaved  # noqa: PLW0603
     under_way = exit_code()
     was_timed = timed
     use_timed_cpus(False)
     try:
-        simulator.save_checkpoint(options.save)
-        phase = {"timed": was_timed, "regions": asdict(regions)}
-        (options.save / _PHASE_FILE).write_text(json.dumps(phase))
+        saved.write(simulator, options.save, regions, timed=was_timed)
         print(f"Saved {options.save}, having drained {under_way} commands under way")
         unsaved = ""
     except RuntimeError as error:
@@ -110,14 +110,13 @@ simulator = Simulator(
     },
 )
 simulator._instantiate()
-# The checkpoint of a boot has no such file, since its job has not begun.
-if options.restore and (options.restore / _PHASE_FILE).exists():
-    saved = json.loads((options.restore / _PHASE_FILE).read_text())
-    regions = Regions(**saved["regions"])
-    if saved["timed"]:
-        # The CPUs start up at the first call to simulate(), and only then can be switched.
-        m5.simulate(0)
-        use_timed_cpus(True)
+if options.restore and (phase := saved.phase(options.restore)):
+    regions, was_timed = phase
+    # The CPUs start up at the first call to simulate(), and only then can be switched.
+    m5.simulate(0)
+    if (options.restore / saved.FOOTPRINT).exists() and not has_ruby:
+        board.footprint.replay(str(options.restore / saved.FOOTPRINT))
+    use_timed_cpus(was_timed)
 if options.save:
     board.ssd.exitAtCommand(options.after)
 simulator.run()

@@ -9,6 +9,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from classic_ports import widen
+
+# isort: split
 from gem5.components.cachehierarchies.classic.abstract_classic_cache_hierarchy import (
     AbstractClassicCacheHierarchy,
 )
@@ -17,14 +20,19 @@ from m5.objects import (
     BadAddr,
     Cache,
     L2XBar,
-    NoncoherentCache,
     StridePrefetcher,
     SystemXBar,
+    VbaDmaPartitions,
+    VbaSharedCache,
 )
 
-__all__ = ["XeonCaches", "size_core"]
+from vbasim_parameters import gem5_release
+
+__all__ = ["XeonCaches", "caches", "size_core"]
 
 _SECOND_LEVEL_TLB_ENTRIES = 2048
+# Intel's default, from Farshin and others, "Reexamining Direct Cache Access", USENIX ATC 2020.
+_DMA_WAYS = 2
 
 
 def _cache(size: str, ways: int, cycles: int, misses: int, kind: Any = Cache, **more: Any) -> Any:
@@ -33,13 +41,15 @@ def _cache(size: str, ways: int, cycles: int, misses: int, kind: Any = Cache, **
 
 
 class XeonCaches(AbstractClassicCacheHierarchy):
-    """The L3 lies behind the memory bus, so DMA and the IOMMU's walks use it, as with DDIO."""
+    """The L3 lies behind the memory bus. With `keeps_dma` it takes devices' writes, as with DDIO.
 
-    def __init__(self) -> None:
+    A device's read, a walk included, finds a line there but never brings one in.
+    """
+
+    def __init__(self, *, keeps_dma: bool = True) -> None:
         super().__init__()
+        self._keeps_dma = keeps_dma
         self.membus = SystemXBar(width=64)
-        # The filter must have room for every line of the private caches, or gem5 panics.
-        self.membus.snoop_filter.max_capacity = "64MiB"
         self.membus.badaddr_responder = BadAddr()
         self.membus.default = self.membus.badaddr_responder.pio
 
@@ -52,9 +62,12 @@ class XeonCaches(AbstractClassicCacheHierarchy):
     def incorporate_cache(self, board: Any) -> None:
         board.connect_system_port(self.membus.cpu_side_ports)
         ((memory_range, memory_port),) = board.get_memory().get_mem_ports()
+        widen(self.membus, board)
         self.l3 = _cache(
-            "18MiB", 18, 40, 128, NoncoherentCache, write_buffers=128, addr_ranges=[memory_range]
+            "18MiB", 18, 40, 128, VbaSharedCache, write_buffers=128, addr_ranges=[memory_range]
         )
+        self.l3.keeps_dma = self._keeps_dma
+        self.l3.partitioning_manager = VbaDmaPartitions().with_ways(_DMA_WAYS)
         self.l3.cpu_side = self.membus.mem_side_ports
         self.l3.mem_side = memory_port
         self.iocache = _cache("1KiB", 8, 50, 20, addr_ranges=board.mem_ranges)
@@ -84,11 +97,16 @@ class XeonCaches(AbstractClassicCacheHierarchy):
                 cache.mem_side = bus.cpu_side_ports
 
 
+def caches(machine: dict[str, Any]) -> XeonCaches:
+    return XeonCaches(keeps_dma=machine["dma"] == "llc")
+
+
 def size_core(cpu: Any) -> None:
     """Give a CPU Ice Lake's reach: its TLB and, if it is out of order, its queues."""
     cpu.mmu.itb.size = cpu.mmu.dtb.size = _SECOND_LEVEL_TLB_ENTRIES
     if hasattr(cpu, "numROBEntries"):
-        cpu.numROBEntries, cpu.numIQEntries = 352, 160
+        cpu.numROBEntries = 352
         cpu.LQEntries, cpu.SQEntries = 128, 72
         cpu.numPhysIntRegs = 280
-        cpu.branchPred = LTAGE()
+        gem5_release.set_issue_queue(cpu, 160)
+        gem5_release.set_branch_predictor(cpu, LTAGE())

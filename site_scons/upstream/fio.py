@@ -5,7 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from . import sources
+from . import sources, toolchain
 from .cache import JOBS, ensure, key, locked, run
 
 # gem5 ignores x87 comparisons, and its xchg breaks Valgrind's marker sequence.
@@ -44,8 +44,8 @@ def tree(cache: Path) -> Path:
         run("make", JOBS, "fio", cwd=top)
 
     # fio's configure leaves the libaio engine out if the library is missing.
-    has_libaio = str(Path("/usr/include/libaio.h").exists())
-    entry = cache / f"fio-tree-{key(source.identity, has_libaio, *_CONFIGURE)}"
+    has_libaio = str(Path(f"{toolchain.sysroot()}/usr/include/libaio.h").exists())
+    entry = cache / f"fio-tree-{key(source.identity, toolchain.sysroot(), has_libaio, *_CONFIGURE)}"
     return ensure(entry, "building fio, about 1 CPU-minute", build) / "tree"
 
 
@@ -55,7 +55,7 @@ def link(fio: Path, root: Path, wrappers: list[Path], objects: list[Path], binar
     The flags for those sources are left in fio.flags.
     """
     flags = [*_TIMER_FLAGS, f"-I{root}", "-isystem", str(fio), "-include", f"{fio}/config-host.h"]
-    ours = [f"-Wl,--wrap={name}" for name in _WRAPPED]
+    ours = [toolchain.FOR_ANY_MACHINE, *(f"-Wl,--wrap={name}" for name in _WRAPPED)]
     with locked(fio.parent):
         for file in wrappers:
             ours.append(f"vbasim-{file.stem}.o")

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from . import sources
+from . import sources, toolchain
 from .cache import JOBS, ensure, key, run
 
 _REPRODUCIBLE = {
@@ -34,7 +34,7 @@ def tree(root: Path, cache: Path, *, debug: bool) -> Path:
         run("make", "olddefconfig", cwd=top)
         run("make", JOBS, "bzImage", "modules", cwd=top, env=_REPRODUCIBLE)
 
-    entry = cache / f"linux-{key(source.identity, *configs, *patches)}"
+    entry = cache / f"linux-{key(source.identity, toolchain.sysroot(), *configs, *patches)}"
     what = "the debug Linux, about 12" if debug else "Linux, about 8"
     return ensure(entry, f"building {what} CPU-minutes", build) / "tree"
 

@@ -4,7 +4,7 @@
 import shutil
 from pathlib import Path
 
-from . import sources
+from . import sources, toolchain
 from .cache import JOBS, ensure, key, locked, run
 
 _BINARY = "qemu-system-x86_64"
@@ -39,7 +39,7 @@ def tree(cache: Path) -> Path:
         run("../configure", *_CONFIGURE, cwd=top / "build")
         run("ninja", JOBS, _BINARY, cwd=top / "build")
 
-    entry = cache / f"qemu-{key(source.identity, _DEVICES, *_CONFIGURE)}"
+    entry = cache / f"qemu-{key(source.identity, toolchain.sysroot(), _DEVICES, *_CONFIGURE)}"
     return ensure(entry, "building QEMU, about 5 CPU-minutes", build) / "tree"
 
 

@@ -1,16 +1,13 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Source trees: the user's own, or Debian's through a private set of apt lists."""
+"""Source trees: the user's own, or Debian's."""
 
 import os
 import shutil
-import tempfile
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from .cache import RecipeError, ensure, key, run
-
-_LINUX_PACKAGE = "linux-source-6.12"
 
 
 @dataclass(frozen=True)
@@ -39,8 +36,6 @@ def find(name: str, cache: Path) -> Source:
         if not (tree / "Makefile").is_file():
             raise RecipeError(f"{variable}={given} is not a source tree")
         return Source(tree, key(str(tree), tree / "Makefile"))
-    if not shutil.which("apt-get"):
-        raise RecipeError(f"this is not Debian: set {variable} to a source tree")
     entry = ensure(cache / "sources" / name, f"downloading {name}", partial(_download, name))
     path = next(entry.glob("*.tar.xz" if name == "linux" else "*.dsc"))
     return Source(path, path.name)
@@ -48,35 +43,8 @@ def find(name: str, cache: Path) -> Source:
 
 def _download(name: str, entry: Path) -> None:
     # A build with nothing to do is quicker without this import.
-    from vbasim._base.packages import SUITE, mirrors  # noqa: PLC0415
+    from vbasim._base import debian, places  # noqa: PLC0415
 
-    main, security = mirrors()
-    if not main:
-        raise RecipeError(
-            f"apt has no source for Debian 12 ({SUITE}): set VBASIM_LINUX_SOURCE, "
-            "VBASIM_QEMU_SOURCE and VBASIM_FIO_SOURCE to source trees"
-        )
-    with tempfile.TemporaryDirectory(dir=entry) as scratch:
-        state = Path(scratch)
-        (state / "lists/partial").mkdir(parents=True)
-        lines = [f"deb-src {main} {SUITE} main"]
-        if name == "linux":
-            lines = [f"deb {security} {SUITE}-security main"]
-        (state / "sources.list").write_text("\n".join(lines) + "\n")
-        apt = [
-            "apt-get",
-            f"-oDir::Etc::SourceList={state}/sources.list",
-            f"-oDir::Etc::SourceParts={state}/none",
-            f"-oDir::State::Lists={state}/lists",
-            f"-oDir::Cache={state}",
-            "-oAcquire::Languages=none",
-        ]
-        run(*apt, "update", "--error-on=any", cwd=state)
-        if name != "linux":
-            run(*apt, "source", "--download-only", name, cwd=entry)
-            return
-        run(*apt, "download", _LINUX_PACKAGE, cwd=state)
-        package = next(state.glob("*.deb"))
-        run("dpkg-deb", "-x", package, "unpacked", cwd=state)
-        archive = state / f"unpacked/usr/src/{_LINUX_PACKAGE}.tar.xz"
-        archive.rename(entry / f"{package.stem}.tar.xz")
+    if not (tree := debian.tree()):
+        raise RecipeError(f"there is no apt: set VBASIM_{name.upper()}_SOURCE to a source tree")
+    run(places.ROOT / "setup/source", tree, name, entry, cwd=entry)

@@ -5,12 +5,21 @@ import os
 import re
 import shutil
 import subprocess
+from functools import cache
 from pathlib import Path
 
 _PROGRAMS = ("gcc", "g++", "cc1", "cc1plus", "as", "ld")
 _LIBRARIES = ("c", "stdc++", "ext2fs", "aio", "uring", "db", "wiredtiger", "gtest")
 # Libraries that consist only of headers, each by one header.
 _HEADERS = ("boost/version.hpp", "bsd/sys/tree.h", "linux/version.h")
+# With this, a program names the usual loader, and nothing of the machine that linked it.
+FOR_ANY_MACHINE = "-Wl,--dynamic-linker=/lib64/ld-linux-x86-64.so.2"
+
+
+@cache
+def sysroot() -> str:
+    """Return what the compiler puts before /usr, which is nothing for the machine's own."""
+    return subprocess.getoutput("gcc -print-sysroot")
 
 
 def identity() -> str:
@@ -26,7 +35,7 @@ def identity() -> str:
             for name in _LIBRARIES
             for suffix in (".so", ".a")
         ),
-        *(f"/usr/include/{name}" for name in _HEADERS),
+        *(f"{sysroot()}/usr/include/{name}" for name in _HEADERS),
     ]
-    statuses = [(path.name, path.stat()) for f in files if f and (path := Path(f)).exists()]
-    return "\n".join(f"{name} {status.st_size} {status.st_mtime_ns}" for name, status in statuses)
+    statuses = [(path, path.stat()) for f in files if f and (path := Path(f)).exists()]
+    return "\n".join(f"{path} {status.st_size} {status.st_mtime_ns}" for path, status in statuses)

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 
-from vbasim._base import packages
+from vbasim._base import debian, packages
 from vbasim._base.errors import MissingError
 from vbasim._base.files import locked
 from vbasim._base.places import ROOT, build_directory, cache_directory
@@ -25,7 +25,7 @@ def _run_scons(targets: Sequence[str]) -> None:
     environment = {
         name: os.path.abspath(value) if value and _is_tree(name) else value
         for name, value in os.environ.items()
-    }
+    } | {"PATH": debian.search_path(), debian.VARIABLE: str(debian.tree() or "none")}
     with locked(build_directory() / "lock"):
         done = subprocess.run(command, env=environment, input=b"", stdout=2, check=False)
         if done.returncode:
@@ -35,7 +35,7 @@ def _run_scons(targets: Sequence[str]) -> None:
         absent = [sign for _, sign, found in packages.survey() if not found]
         advice = "`vbasim doctor` shows what is missing"
         if absent:
-            advice = f"{absent[0]} is missing. On Debian 12, run: {packages.install_command()}"
+            advice = f"{absent[0]} is missing; see `vbasim doctor`"
         raise MissingError(f"building {' and '.join(targets)} failed; {advice}")
 
 

@@ -15,7 +15,7 @@ from vbasim._base.writing import make_directory
 from vbasim._commands.sweep import Options, run_sweep
 from vbasim._config.drive import SIMPLESSD
 from vbasim._machine import loaded_media
-from vbasim._machine.hosts import gem5
+from vbasim._machine.hosts import gem5_binary
 from vbasim._report import sweep_files
 from vbasim._results import compare, result_file, sweep_table
 from vbasim._runs.output_folder import OutPath
@@ -28,7 +28,7 @@ SPEC = "spec.toml"
 Entry = Mapping[str, Any]
 
 _NEEDS = {
-    ("host", "gem5"): gem5.VARIABLE,
+    ("host", "gem5"): gem5_binary.VARIABLE,
     ("ssd.profile", SIMPLESSD): loaded_media.VARIABLE,
 }
 _TABLES = ("config", "versions", "latency_ns", "stats")

@@ -8,11 +8,11 @@ import platform
 from dataclasses import dataclass
 from pathlib import Path
 
-from vbasim._base import packages
+from vbasim._base import debian, packages
 from vbasim._base.errors import MissingError
 from vbasim._base.places import cache_directory
 from vbasim._machine import loaded_media
-from vbasim._machine.hosts import gem5, qemu
+from vbasim._machine.hosts import gem5_binary, qemu
 
 _SOURCES = {"linux": "Linux 6.12", "qemu": "QEMU 7.2", "fio": "fio 3.33"}
 
@@ -30,21 +30,24 @@ class Check:
 def doctor() -> list[Check]:
     """Check the machine, the packages, the sources, the gem5 binary and SimpleSSD."""
     machine = f"{platform.system()} on {platform.machine()}"
-    missing = qemu.missing_firmware()
     return [
         Check(name="machine", ok=machine == "Linux on x86_64", required=True, detail=machine),
-        *(_package(*each) for each in packages.survey()),
-        Check(
-            name="firmware",
-            ok=not missing,
-            required=True,
-            detail=f"QEMU needs {', '.join(missing)}" if missing else "found",
-        ),
+        *_packages(),
         *map(_source, _SOURCES),
         _cache(),
         _gem5(),
         _simplessd(),
     ]
+
+
+def _packages() -> list[Check]:
+    if tree := debian.place():
+        detail = str(tree) if (tree / "ready").exists() else f"the first run makes {tree}"
+        return [Check(name="Debian 12", ok=True, required=True, detail=detail)]
+    missing = qemu.missing_firmware()
+    detail = f"QEMU needs {', '.join(missing)}" if missing else "found"
+    firmware = Check(name="firmware", ok=not missing, required=True, detail=detail)
+    return [*(_package(*each) for each in packages.survey()), firmware]
 
 
 def _package(package: str, sign: str, found: bool) -> Check:
@@ -56,18 +59,11 @@ def _source(name: str) -> Check:
     variable = f"VBASIM_{name.upper()}_SOURCE"
     if given := os.environ.get(variable):
         ok, detail = Path(given, "Makefile").is_file(), f"{variable}={given}"
-    elif _is_debian_12():
+    elif debian.place():
         ok, detail = True, "from Debian's packages"
     else:
-        ok, detail = False, f"this is not Debian 12: set {variable} to a {_SOURCES[name]} tree"
+        ok, detail = False, f"there is no apt: set {variable} to a {_SOURCES[name]} tree"
     return Check(name=f"{name} source", ok=ok, required=name != "fio", detail=detail)
-
-
-def _is_debian_12() -> bool:
-    try:
-        return platform.freedesktop_os_release().get("VERSION_CODENAME") == "bookworm"
-    except OSError:
-        return False
 
 
 def _cache() -> Check:
@@ -81,9 +77,9 @@ def _cache() -> Check:
 
 def _gem5() -> Check:
     try:
-        return Check(name="gem5", ok=True, required=False, detail=gem5.Gem5().version)
+        return Check(name="gem5", ok=True, required=False, detail=gem5_binary.Binary().version)
     except MissingError as error:
-        required = bool(os.environ.get(gem5.VARIABLE))
+        required = bool(os.environ.get(gem5_binary.VARIABLE))
         return Check(name="gem5", ok=False, required=required, detail=str(error))
 
 

@@ -10,7 +10,8 @@ from vbasim._base.files import digest
 from vbasim._commands.execute import check_program
 from vbasim._config.value_kinds import FILES
 from vbasim._machine import rules
-from vbasim._machine.hosts.gem5 import Gem5, write_machine
+from vbasim._machine.hosts.gem5 import Gem5
+from vbasim._machine.hosts.gem5_machine import write_machine
 from vbasim._machine.hosts.linux import equipped
 from vbasim._machine.workloads.program import program_of, targets_of
 from vbasim._results import layout

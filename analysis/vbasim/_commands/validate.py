@@ -12,7 +12,7 @@ from vbasim._commands.scoreboard import CLAIMS
 from vbasim._commands.scoreboard.claim import Claim
 from vbasim._config.config import Config
 from vbasim._config.keys import parse
-from vbasim._machine.hosts import gem5
+from vbasim._machine.hosts import gem5_binary
 from vbasim._machine.simulators import Simulators
 from vbasim._results import layout, point_folder, result_file, score
 from vbasim._results.point_folder import Point
@@ -96,7 +96,11 @@ def _absent(chosen: Sequence[str]) -> dict[str, str]:
     """Say why each host that will not run will not."""
     if chosen:
         return {h: f"{h} was not chosen" for h in ("qemu", "gem5", "bench") if h not in chosen}
-    return {} if os.environ.get(gem5.VARIABLE) else {"gem5": f"{gem5.VARIABLE} is not set"}
+    return (
+        {}
+        if os.environ.get(gem5_binary.VARIABLE)
+        else {"gem5": f"{gem5_binary.VARIABLE} is not set"}
+    )
 
 
 def _refuse_stale(attempts: Attempts, configs: Sequence[Config]) -> None:

@@ -39,7 +39,7 @@ def wanted(config: Config) -> int:
 def usual(config: Config) -> int:
     """Return what cpu.cores=auto comes to at first."""
     hidden = sum(map(_hides_threads, config.tenants))
-    return min(wanted(config) + hidden * (_OF_A_PROGRAM - 1), MOST_CORES[str(config["host"])])
+    return min(wanted(config) + hidden * (_OF_A_PROGRAM - 1), MOST_CORES)
 
 
 def _shared(config: Config, stats: Stats) -> float:
@@ -55,7 +55,7 @@ def more(config: Config, stats: Stats) -> dict[str, Value]:
     if not config.has_guest() or config["cpu.cores"] != "auto":
         return {}
     # Linux takes two queues for each core, and the thread on it may need a third.
-    most = min(MOST_CORES[str(config["host"])], config.number("ssd.queues") // 3)
+    most = min(MOST_CORES, config.number("ssd.queues") // 3)
     can_grow = config.number("cpu.cores") < most
     return {"cpu.cores": most} if can_grow and _shared(config, stats) > _MOST_SHARED else {}
 

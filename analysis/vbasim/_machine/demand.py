@@ -8,14 +8,13 @@ from dataclasses import dataclass
 
 from vbasim._config.values import Values
 
-# The most cores of each host that has a guest, by its name.
-MOST_CORES: dict[str, int] = {}
+MOST_CORES = 32
 
 
 def cores_for(tenant: Values) -> int:
     """Return a tenant's equal share of the cores that the machine can have."""
     given = tenant["cpu.cores"]
-    cores = MOST_CORES.get(str(tenant["host"]), 1) if isinstance(given, str) else given
+    cores = (MOST_CORES if tenant.has_guest() else 1) if isinstance(given, str) else given
     return max(1, cores // tenant.number("ssd.namespaces"))
 
 

@@ -43,6 +43,8 @@ class Simulators:
         configs = list(configs)
         assert all(config.knows_capacity() for config in configs), "see loaded_media.opened"
         self._hosts = {kind.name: kind() for kind in set(map(hosts.kind_of, configs))}
+        for config in configs:
+            self[config].require(config)
         build(*sorted({*targets, *(t for c in configs for t in hosts.kind_of(c).targets(c))}))
         self._versions = {
             name: {"vbasim": __version__, "models": models_digest(ROOT, name), **host.versions()}

@@ -53,7 +53,7 @@ def _measure(
         write_bytes(raw / trace_file.SPANS, b"")
     started = time.monotonic()
     host = simulators[config]
-    host.simulate(Simulation(config, host.job(config), raw, cancelled=cancelled))
+    host.simulate(Simulation(config, host.job(config), raw, cancelled=cancelled, is_point=True))
     if config.inputs_have_changed():
         raise RunError("an input file changed after the command had started; run it again")
     record = Record.read(raw)

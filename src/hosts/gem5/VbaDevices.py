@@ -5,16 +5,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from m5.objects.PciDevice import PciDevice, PciMemBar
+from m5.objects.PciDevice import PciMemBar
 from m5.params import Param, RequestPort, String, UInt64, VectorParam
 from m5.SimObject import PyBindMethod
 
+from vbasim_parameters.gem5_release import pci_endpoint
 from vbasim_parameters.hardware import PARAMETERS, for_model, gem5_param
 from vbasim_parameters.kinds import Part
 from vbasim_parameters.parameter import Parameter
 
+_Endpoint: Any = pci_endpoint()
 
-class VbaPciDevice(PciDevice):
+
+class VbaPciDevice(_Endpoint):
     """What the three devices share. Each model supplies its own identity and BAR size."""
 
     type = "VbaPciDevice"
@@ -25,10 +28,10 @@ class VbaPciDevice(PciDevice):
     VendorID = 0
     DeviceID = 0
     BAR0 = PciMemBar(size="4KiB")
-    pci_bus = 0
     pci_func = 0
     # The link's delay is in the model.
     pio_latency = "0ns"
+    own_cache = Param.MemorySize("0B", "Size of a direct-mapped cache on `dma`, to be kept empty")
 
 
 def _param(parameter: Parameter) -> Any:
@@ -62,7 +65,7 @@ def _model_params(owner: str) -> dict[str, Any]:
 
 
 class VbaIommu(VbaPciDevice):
-    """The IOMMU. Connect `dma`, the walker's port, straight to the coherent memory bus."""
+    """The IOMMU. `dma` is the walker's port, and no cache on it may keep what it reads."""
 
     type = "VbaIommu"
     cxx_class = "gem5::VbaIommu"
@@ -86,7 +89,7 @@ class VbaSsd(VbaPciDevice):
     media_library = Param.String("", "Shared library that times the media; empty for built-in")
     media_config = Param.String("", "Its configuration, such as SimpleSSD's .cfg")
     occupied = Param.String("", "File of offsets and lengths that such media count as written")
-    msi = RequestPort("Interrupt messages; connect it to the memory bus")
+    msi = RequestPort("Interrupt messages; connect it to the memory bus, or with Ruby the I/O bus")
     locals().update(_model_params("ssd"))
 
 

@@ -2,7 +2,7 @@
 
 #include "hosts/gem5/control.hh"
 
-#include <utility>
+#include <array>
 
 #include "base/output.hh"
 #include "hosts/gem5/guarded.hh"
@@ -80,13 +80,16 @@ VbaControl::announceSoon()
 }
 
 void
-VbaControl::announceMarks()
+VbaControl::announceMark()
 {
     // gem5 drops the exit events that occur while it drains.
     if (DrainManager::instance().state() != DrainState::Running)
         return;
-    for (const std::uint64_t word : std::exchange(held, {}))
-        exitSimLoop(Causes.at(word & 0xFF), static_cast<int>(word >> 8));
+    // The events of one tick run last in, first out, so each gets its own.
+    const std::uint64_t word = held.front();
+    held.erase(held.begin());
+    exitSimLoop(Causes.at(word & 0xFF), static_cast<int>(word >> 8));
+    announceSoon();
 }
 
 void

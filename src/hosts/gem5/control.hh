@@ -2,7 +2,6 @@
 #pragma once
 
 #include "hosts/common/control_port.hh"
-#include "hosts/gem5/dma_memory.hh"
 #include "hosts/gem5/halt_watch.hh"
 #include "hosts/gem5/pci_glue.hh"
 #include "params/VbaControl.hh"
@@ -26,12 +25,11 @@ class VbaControl : public VbaPciDevice
   private:
     void marked(vba_mark mark, std::uint64_t argument);
     void announceSoon();
-    void announceMarks();
+    void announceMark();
 
     /// Marks that the script has yet to see, as the guest wrote them.
     std::vector<std::uint64_t> held;
-    EventFunctionWrapper announcer{[this] { announceMarks(); }, name()};
-    VbaDmaMemory memory{dmaPort};
+    EventFunctionWrapper announcer{[this] { announceMark(); }, name()};
     vbasim::Recorder recorder;
     vbasim::ControlPort control;
     HaltWatch haltWatch;

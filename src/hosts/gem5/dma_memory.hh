@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
+#include <vector>
+
 #include "dev/dma_device.hh"
 #include "model/host.hh"
 #include "sim/system.hh"
@@ -12,7 +14,9 @@ namespace gem5
 class VbaDmaMemory final : public vbasim::MemoryPort
 {
   public:
-    explicit VbaDmaMemory(DmaPort &port) : port(port) {}
+    /// `ownCache` is the size of a direct-mapped cache on the port, or 0.
+    VbaDmaMemory(DmaPort &port, Addr ownCache) : port(port), ignored(ownCache)
+    {}
 
     bool isRam(vbasim::PhysAddr address, std::size_t size) const override
     {
@@ -32,23 +36,15 @@ class VbaDmaMemory final : public vbasim::MemoryPort
         start(MemCmd::WriteReq, address, const_cast<void *>(data), size, done);
     }
 
-    void peek(vbasim::PhysAddr address, void *data, std::size_t size) override
-    {
-        PortProxy(port, port.sys->cacheLineSize())
-            .readBlob(address.raw(), data, size);
-    }
+    void peek(vbasim::PhysAddr address, void *data, std::size_t size) override;
 
   private:
     void start(MemCmd::Command command, vbasim::PhysAddr address, void *data,
-               std::size_t size, Completion &done)
-    {
-        auto *const event = new EventFunctionWrapper(
-            [&done] { done.finish(); }, "vbasim.dma", true);
-        port.dmaAction(command, address.raw(), static_cast<int>(size), event,
-                       static_cast<std::uint8_t *>(data), 0);
-    }
+               std::size_t size, Completion &done);
+    void displace(Addr address, std::size_t size);
 
     DmaPort &port;
+    std::vector<std::uint8_t> ignored; ///< a byte for each of ownCache
 };
 
 } // namespace gem5

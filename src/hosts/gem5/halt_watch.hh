@@ -5,8 +5,8 @@
 
 #include "cpu/base.hh"
 #include "cpu/thread_context.hh"
+#include "hosts/gem5/release.hh"
 #include "sim/core.hh"
-#include "sim/probe/probe.hh"
 #include "sim/system.hh"
 
 namespace gem5
@@ -34,30 +34,18 @@ class HaltWatch
     {
         for (ThreadContext *thread : system.threads) {
             BaseCPU &cpu = *thread->getCpuPtr();
-            if (isWatched(cpu))
-                listeners.try_emplace(&cpu, *this, cpu);
+            if (isWatched(cpu) && !listeners[&cpu])
+                listeners[&cpu] = vba_release::listen<bool>(
+                    *cpu.getProbeManager(), "Sleeping", [this](bool asleep) {
+                        if (asleep)
+                            lookSoon();
+                    });
         }
         lookSoon();
     }
 
   private:
     static constexpr Tick PeriodNs = 100;
-
-    struct Listener final : ProbeListenerArgBase<bool>
-    {
-        Listener(HaltWatch &watch, BaseCPU &cpu)
-            : ProbeListenerArgBase(cpu.getProbeManager(), "Sleeping"),
-              watch(watch)
-        {}
-
-        void notify(const bool &asleep) override
-        {
-            if (asleep)
-                watch.lookSoon();
-        }
-
-        HaltWatch &watch;
-    };
 
     /// KVM's cores run on other threads, and have no such fault.
     bool isWatched(const BaseCPU &cpu) const
@@ -87,7 +75,7 @@ class HaltWatch
 
     System &system;
     EventFunctionWrapper event;
-    std::map<const BaseCPU *, Listener> listeners;
+    std::map<const BaseCPU *, std::shared_ptr<ProbeListener>> listeners;
     Tick origin = 0;
 };
 

@@ -28,7 +28,7 @@ configOf(const VbaIommuParams &params)
 
 VbaIommu::VbaIommu(const VbaIommuParams &params)
     : VbaPciDevice(params), engine(*this),
-      timer([this] { engine.expire(); }, name()), memory(dmaPort),
+      timer([this] { engine.expire(); }, name()),
       iommu(engine, memory, guarded(*this, [&] { return configOf(params); }))
 {
     adopt(iommu);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include "hosts/gem5/dma_memory.hh"
 #include "hosts/gem5/pci_glue.hh"
 #include "iommu_vba/iommu.hh"
 #include "params/VbaIommu.hh"
@@ -32,7 +31,6 @@ class VbaIommu : public VbaPciDevice, private vbasim::Host
     void trace(vbasim::Topic topic, const std::string &text) override;
 
     EventFunctionWrapper timer;
-    VbaDmaMemory memory;
     vbasim::Iommu iommu;
 };
 

@@ -47,7 +47,8 @@ answer(PacketPtr packet, std::uint64_t value)
 } // namespace
 
 VbaPciDevice::VbaPciDevice(const VbaPciDeviceParams &params)
-    : PciDevice(params)
+    : Endpoint(params), requesterId(params.pci_dev << 3 | params.pci_func),
+      memory(dmaPort, params.own_cache)
 {
     fatal_if(sim_clock::Frequency != vbasim::Second,
              "%s needs a tick of one picosecond", name());
@@ -58,6 +59,7 @@ VbaPciDevice::adopt(vbasim::PciFunction &function)
 {
     model = &function;
     const vbasim::PciIdentity &identity = function.identity();
+    auto &config = header();
     config.vendor = VBA_PCI_VENDOR;
     config.device = identity.device;
     config.classCode = identity.classCode >> 16;
@@ -70,14 +72,8 @@ VbaPciDevice::adopt(vbasim::PciFunction &function)
     BARs[0]->size(identity.barSize);
 }
 
-std::uint16_t
-VbaPciDevice::requesterId() const
-{
-    return _busAddr.bus << 8 | _busAddr.dev << 3 | _busAddr.func;
-}
-
 Tick
-VbaPciDevice::read(PacketPtr packet)
+VbaPciDevice::readDevice(PacketPtr packet)
 {
     answer(packet, guarded(*this, [&] {
                return model->read(packet->getAddr() - BARs[0]->addr(),
@@ -87,7 +83,7 @@ VbaPciDevice::read(PacketPtr packet)
 }
 
 Tick
-VbaPciDevice::write(PacketPtr packet)
+VbaPciDevice::writeDevice(PacketPtr packet)
 {
     guarded(*this, [&] {
         model->write(packet->getAddr() - BARs[0]->addr(), packet->getSize(),
@@ -102,16 +98,16 @@ VbaPciDevice::readConfig(PacketPtr packet)
 {
     const unsigned offset = configOffset(packet);
     std::uint64_t value = 0;
-    if (offset >= sizeof config.data)
+    if (offset >= sizeof header())
         value = model->readCapability(offset, packet->getSize());
     else
-        std::memcpy(&value, &config.data[offset],
-                    std::min<std::size_t>(Word, sizeof config.data - offset));
+        std::memcpy(&value, reinterpret_cast<char *>(&header()) + offset,
+                    std::min<std::size_t>(Word, sizeof header() - offset));
     answer(packet, value);
     return configDelay;
 }
 
-// PciDevice panics on writes that hardware ignores, so it sees only those
+// gem5 panics on writes that hardware ignores, so it sees only those
 // that move a BAR or switch decoding.
 Tick
 VbaPciDevice::writeConfig(PacketPtr packet)
@@ -120,8 +116,8 @@ VbaPciDevice::writeConfig(PacketPtr packet)
     const unsigned size = packet->getSize();
     if ((offset == PCI_COMMAND && (size == 2 || size == Word)) ||
         (offset == PCI0_BASE_ADDR0 && size == Word))
-        return PciDevice::writeConfig(packet);
-    if (offset >= sizeof config.data)
+        return Endpoint::writeConfig(packet);
+    if (offset >= sizeof header())
         model->writeCapability(offset, size, valueOf(packet));
     packet->makeAtomicResponse();
     return configDelay;
@@ -132,7 +128,7 @@ VbaPciDevice::writeConfig(PacketPtr packet)
 void
 VbaPciDevice::regStats()
 {
-    PciDevice::regStats();
+    Endpoint::regStats();
     for (const vbasim::Statistic &statistic : model->statistics().all())
         exported.emplace_back(*this, model->statistics(), statistic);
 }
@@ -140,7 +136,7 @@ VbaPciDevice::regStats()
 void
 VbaPciDevice::preDumpStats()
 {
-    PciDevice::preDumpStats();
+    Endpoint::preDumpStats();
     model->statistics().refresh();
     for (VbaExportedStatistic &statistic : exported)
         statistic.update();
@@ -149,7 +145,7 @@ VbaPciDevice::preDumpStats()
 void
 VbaPciDevice::resetStats()
 {
-    PciDevice::resetStats();
+    Endpoint::resetStats();
     model->statistics().refresh();
     for (VbaExportedStatistic &statistic : exported)
         statistic.reset();
@@ -164,7 +160,7 @@ VbaPciDevice::stateFile() const
 void
 VbaPciDevice::serialize(CheckpointOut &checkpoint) const
 {
-    PciDevice::serialize(checkpoint);
+    Endpoint::serialize(checkpoint);
     std::ofstream file(CheckpointIn::dir() + stateFile(), std::ios::binary);
     vbasim::Archive archive(file);
     // A refusal reaches the script as an exception, and the run can go on.
@@ -175,7 +171,7 @@ VbaPciDevice::serialize(CheckpointOut &checkpoint) const
 void
 VbaPciDevice::unserialize(CheckpointIn &checkpoint)
 {
-    PciDevice::unserialize(checkpoint);
+    Endpoint::unserialize(checkpoint);
     std::ifstream file(checkpoint.getCptDir() + "/" + stateFile(),
                        std::ios::binary);
     vbasim::Archive archive(file);

@@ -3,8 +3,9 @@
 
 #include <deque>
 
-#include "dev/pci/device.hh"
+#include "hosts/gem5/dma_memory.hh"
 #include "hosts/gem5/exported_statistic.hh"
+#include "hosts/gem5/release.hh"
 #include "model/pci_function.hh"
 #include "params/VbaPciDevice.hh"
 
@@ -12,17 +13,16 @@ namespace gem5
 {
 
 /// Presents one of the library's PCI functions as a gem5 device: its
-/// registers, configuration space, statistics and checkpoints. All that
-/// depends on gem5's PCI interface is here.
-class VbaPciDevice : public PciDevice
+/// registers, configuration space, statistics and checkpoints.
+class VbaPciDevice : public vba_release::Endpoint
 {
   public:
     explicit VbaPciDevice(const VbaPciDeviceParams &params);
 
     vbasim::PciFunction &function() const { return *model; }
 
-    Tick read(PacketPtr packet) override;
-    Tick write(PacketPtr packet) override;
+    Tick readDevice(PacketPtr packet) override;
+    Tick writeDevice(PacketPtr packet) override;
     Tick readConfig(PacketPtr packet) override;
     Tick writeConfig(PacketPtr packet) override;
 
@@ -36,7 +36,8 @@ class VbaPciDevice : public PciDevice
     /// To be called once, from the constructor.
     void adopt(vbasim::PciFunction &function);
 
-    std::uint16_t requesterId() const;
+    const std::uint16_t requesterId;
+    VbaDmaMemory memory;
 
   private:
     std::string stateFile() const;

@@ -11,7 +11,7 @@ namespace gem5
 {
 
 VbaSsd::VbaSsd(const VbaSsdParams &params)
-    : VbaPciDevice(params), memory(dmaPort), interrupts(*this, *sys)
+    : VbaPciDevice(params), interrupts(*this, *sys)
 {
     ssd = guarded(*this, [&] {
         vbasim::Config settings;
@@ -25,7 +25,7 @@ VbaSsd::VbaSsd(const VbaSsdParams &params)
                                params.occupied};
         VbaIommu &iommu = *params.iommu;
         return vbasim::Ssd::make(
-            {iommu.engine, memory, interrupts, iommu.model(), requesterId()},
+            {iommu.engine, memory, interrupts, iommu.model(), requesterId},
             settings, params.image);
     });
     adopt(*ssd);
@@ -42,7 +42,7 @@ void
 VbaSsd::init()
 {
     fatal_if(!interrupts.port.isConnected(),
-             "%s: connect the msi port to the memory bus", name());
+             "%s: connect the msi port to the bus of the interrupts", name());
     VbaPciDevice::init();
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
-#include "hosts/gem5/dma_memory.hh"
 #include "hosts/gem5/msi_port.hh"
 #include "hosts/gem5/pci_glue.hh"
 #include "params/VbaSsd.hh"
@@ -29,7 +28,6 @@ class VbaSsd : public VbaPciDevice
   private:
     void countCommands();
 
-    VbaDmaMemory memory;
     VbaMsiPort interrupts;
     std::unique_ptr<vbasim::Ssd> ssd;
     std::uint64_t awaited = 0;

@@ -13,6 +13,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+from vbasim._base import debian
 from vbasim._base.build import build
 from vbasim._base.errors import InputError
 from vbasim._base.files import read_text, stamp
@@ -87,7 +88,12 @@ def _built(fio: Path) -> Path:
 def _ask(what: str, environment: Mapping[str, str], *arguments: str | Path, cwd: str) -> list[Any]:
     try:
         done = subprocess.run(
-            [_built(built("fio")), "--eta=never", "--output-format=json", *arguments],
+            [
+                *debian.command(_built(built("fio"))),
+                "--eta=never",
+                "--output-format=json",
+                *arguments,
+            ],
             env={**environment, "VBASIM_FIO_READER": what},
             cwd=cwd,
             stdin=subprocess.DEVNULL,

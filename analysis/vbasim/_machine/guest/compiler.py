@@ -7,6 +7,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+from vbasim._base import debian
 from vbasim._base.build import tool
 from vbasim._base.errors import InputError
 from vbasim._base.files import cached, digest
@@ -25,6 +26,7 @@ def compiled(name: str, source: str, *options: str | Path) -> Path:
         output = Path(scratch, name)
         paths = (f"-I{ROOT}", f"-ffile-prefix-map={ROOT}/=", "-o", output)
         command = [tool("gcc"), *_FLAGS, *paths, "-xc", "-", "-xnone", *options]
+        command.append(f"-Wl,--dynamic-linker={debian.LOADER}")
         done = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
         if done.returncode:
             raise InputError(f"{name} does not compile:\n{done.stderr.strip()}")

@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 
-from vbasim._base import libraries
+from vbasim._base import debian, libraries
 from vbasim._base.errors import RunError
 from vbasim._base.files import cached, digest
 
@@ -18,7 +18,12 @@ def ensure(creator: Path, environment: Mapping[str, str]) -> Path:
 
     def make(entry: Path) -> None:
         done = subprocess.run(
-            [creator], cwd=entry, env=environment, capture_output=True, text=True, check=False
+            debian.command(creator),
+            cwd=entry,
+            env=environment,
+            capture_output=True,
+            text=True,
+            check=False,
         )
         if done.returncode:
             raise RunError(f"the database could not be made: {done.stderr.strip()}")

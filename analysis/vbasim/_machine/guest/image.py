@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
+from vbasim._base import debian
 from vbasim._base.build import tool
 from vbasim._base.contents import contents, tree
 from vbasim._base.errors import InputError, WriteError
@@ -84,7 +85,7 @@ def ensure(size: int, tenant: Values, further: Mapping[str, int], folder: Path |
             file.truncate(size)
         write_text(entry / "mke2fs.conf", _MKE2FS_CONF)
         _run(entry, tool("mke2fs"), "-q", *_OPTIONS, *(["-d", *data] if data else []), disk)
-        _run(entry, _mkfile(), disk, *layout, *data, given=listed)
+        _run(entry, *debian.command(_mkfile()), disk, *layout, *data, given=listed)
         disk.chmod(0o444)
 
     key = digest(Path(__file__), maker_digest(), size, layout, listed, folder and tree(folder))

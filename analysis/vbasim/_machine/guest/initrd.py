@@ -8,7 +8,7 @@ import tarfile
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
-from vbasim._base import libraries
+from vbasim._base import debian, libraries
 from vbasim._base.build import tool
 from vbasim._base.errors import WriteError
 from vbasim._base.files import cached, digest
@@ -53,14 +53,14 @@ def files(*, debug: bool = False) -> dict[str, Path]:
         OPEN_TIMER: built / "opentimer",
         SHIM: built / "libvbashim.so",
         MEDIATED_SHIM: built / "libvbashim-mediated.so",
-        "/bin/busybox": Path(tool("busybox")),
+        "/bin/busybox": debian.file("/bin/busybox") if debian.tree() else Path(tool("busybox")),
     }
     found = {"/lib/vbasim.ko": kernel_directory(debug=debug) / "vbasim.ko", **programs}
     for program in programs.values():
         found.update(libraries.needed_by(program))
     # The C library loads this one by itself, to end a thread.
-    unwinder = found[f"{libraries.DIRECTORY}/libc.so.6"].with_name(_UNWINDER)
-    return {**found, f"{libraries.DIRECTORY}/{_UNWINDER}": unwinder}
+    unwinder = found[f"{debian.LIBRARIES}/libc.so.6"].with_name(_UNWINDER)
+    return {**found, f"{debian.LIBRARIES}/{_UNWINDER}": unwinder}
 
 
 def ensure(*, debug: bool = False) -> Path:
@@ -72,7 +72,7 @@ def ensure(*, debug: bool = False) -> Path:
 
 def _write(archive: Path, contents: dict[str, Path]) -> None:
     entries = {name: (stat.S_IFREG | 0o755, path.read_bytes()) for name, path in contents.items()}
-    applets = subprocess.check_output([contents["/bin/busybox"], "--list"], text=True)
+    applets = subprocess.check_output([tool("busybox"), "--list"], text=True)
     for applet in applets.split():
         entries.setdefault(f"/bin/{applet}", (stat.S_IFLNK | 0o777, b"busybox"))
     entries |= {name: (stat.S_IFLNK | 0o777, to.encode()) for name, to in _LINKS.items()}

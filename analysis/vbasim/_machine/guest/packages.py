@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import IO
 
 from vbasim._base.build import tool
+from vbasim._base.debian import SUITE, mirrors
 from vbasim._base.errors import InputError, MissingError
 from vbasim._base.files import cached, digest
-from vbasim._base.packages import SUITE, mirrors
 from vbasim._config.value_kinds import PACKAGES
 from vbasim._config.values import GUEST
 from vbasim_parameters.parameter import Parameter
@@ -39,8 +39,6 @@ def _entry(names: Iterable[str]) -> Path:
     def make(entry: Path) -> None:
         print(f"vbasim: installing {', '.join(wanted)} for the guest (once)", file=sys.stderr)
         main, security = mirrors()
-        if not main:
-            raise MissingError(f"workload.packages: apt has no source for Debian 12 ({SUITE})")
         archive = entry / "root.tar"
         _run(
             tool("mmdebstrap"),

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from vbasim._base import libraries
 from vbasim._base.errors import InputError
+from vbasim._machine.guest import newer_libc
 
 _MOST_ENTRIES = 20_000
 
@@ -59,13 +60,21 @@ def entries(path: Path) -> Iterator[tuple[str, Source]]:
             raise InputError(f"{entry}: is not a readable file or directory")
 
 
+def _with_own(name: str, file: Path) -> dict[str, Path]:
+    try:
+        return {name: file} | libraries.needed_by(file)
+    except libraries.TooNewError:
+        return dict(newer_libc.with_libraries(name, file))
+
+
 def with_libraries(path: Path) -> Iterator[tuple[str, Source]]:
     for name, source in entries(path):
-        yield name, source
+        found: dict[str, Source] = {name: source}
         if source == path:
-            yield from libraries.needed_by(path).items()
+            found |= _with_own(name, path)
         elif isinstance(source, Path):
             # A directory may hold plug-ins that are never loaded, and libraries of its own.
             with suppress(InputError):
-                needed = libraries.needed_by(source).items()
-                yield from (e for e in needed if not e[1].resolve().is_relative_to(path.resolve()))
+                needed = _with_own(name, source).items()
+                found |= (e for e in needed if not e[1].resolve().is_relative_to(path.resolve()))
+        yield from found.items()

@@ -28,6 +28,7 @@ class Simulation:
     directory: Path  # for the files of src/hosts/common/recorder.hh
     save_image: Path | None = None
     cancelled: Event = field(default_factory=Event)
+    is_point: bool = False  # other runs may have the same job, with other hardware
 
 
 class Host(Part, ABC):
@@ -68,6 +69,9 @@ class Host(Part, ABC):
     def job(cls, config: Config) -> Job:
         """Return the programs of a timed run. The `targets` have been built."""
         return []
+
+    def require(self, config: Config) -> None:
+        """Raise MissingError if this build of the simulator lacks what a run needs."""
 
     @abstractmethod
     def versions(self) -> dict[str, str]:

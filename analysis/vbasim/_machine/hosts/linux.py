@@ -26,15 +26,14 @@ class LinuxHost(Host):
     """Every tenant's program runs in one guest."""
 
     (family,) = GUEST
-    most_cores: ClassVar[int] = 32
     keys: ClassVar[tuple[Parameter, ...]] = (
         Parameter(
             "cpu.cores",
             COUNT,
             "auto",
-            "Cores, of which gem5 has at most 8; auto is one for each job and each polling "
-            "thread, and enough for a program's busy threads",
-            limits=("1", str(most_cores)),
+            "Cores; auto is one for each job and each polling thread, "
+            "and enough for a program's busy threads",
+            limits=("1", str(MOST_CORES)),
             keyword="auto",
         ),
         Parameter(
@@ -54,14 +53,8 @@ class LinuxHost(Host):
         ),
     )
 
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        MOST_CORES[cls.name] = cls.most_cores
-
     @classmethod
     def check(cls, config: Config) -> None:
-        if config.number("cpu.cores") > cls.most_cores:
-            raise config.refusal("cpu.cores", f"host={cls.name} has at most {cls.most_cores}")
         if config.number("guest.memory") % MIB:
             raise config.refusal("guest.memory", "is not a whole number of MiB")
 

@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """host=qemu: each core's clock ticks once for each instruction, so runs repeat exactly."""
 
-from pathlib import Path
-
+from vbasim._base import debian
 from vbasim._base.errors import MissingError
 from vbasim._base.places import build_directory
 from vbasim._config.config import Config
@@ -39,7 +38,9 @@ def missing_firmware() -> list[str]:
     return [
         name
         for name in _FIRMWARE
-        if not any(Path(directory, name).exists() for directory in _FIRMWARE_DIRECTORIES)
+        if not any(
+            debian.file(f"{directory}/{name}").exists() for directory in _FIRMWARE_DIRECTORIES
+        )
     ]
 
 
@@ -166,6 +167,9 @@ class Qemu(LinuxHost):
         }
         command = [str(build_directory() / "qemu-system-x86_64")]
         command += ["-nodefaults", "-no-user-config", "-no-reboot"]
-        for option, value in [*options.items(), *(("-L", d) for d in _FIRMWARE_DIRECTORIES)]:
+        for option, value in [
+            *options.items(),
+            *(("-L", debian.file(d)) for d in _FIRMWARE_DIRECTORIES),
+        ]:
             command += [option, str(value)]
         return command

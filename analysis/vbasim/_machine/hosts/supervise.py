@@ -36,8 +36,8 @@ class Supervisor:
     stall_seconds: float | None
     cancelled: Event
 
-    def run(self, command: Sequence[str | Path], *, until: str = "exit") -> None:
-        """Run a simulator in the directory, and check that its guest reached a mark."""
+    def run(self, command: Sequence[str | Path], *, until: str | None = "exit") -> None:
+        """Run a simulator in the directory, and check that its guest reached a mark, if any."""
         # If we are killed outright, so is the simulator.
         tether = [setpriv, "--pdeathsig=KILL"] if (setpriv := find_tool("setpriv")) else []
         with writing(self.directory / LOG):
@@ -61,7 +61,7 @@ class Supervisor:
             self._require_room()
             summary = f"the simulator ended with status {process.returncode}"
             raise RunError(self._explain(summary, LOG))
-        if f'"mark": "{until}"'.encode() not in self._read("marks.jsonl"):
+        if until and f'"mark": "{until}"'.encode() not in self._read("marks.jsonl"):
             raise RunError(self._explain("the guest stopped before it had finished", LOG))
 
     def _require_room(self) -> None:

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""machine.json, from which the scripts of configs/gem5 make a board."""
+
+from pathlib import Path
+from typing import Any
+
+from vbasim._base.places import build_directory
+from vbasim._base.writing import write_json
+from vbasim._config.config import Config
+from vbasim._machine.guest import initrd
+from vbasim._machine.guest.job import Job, write_job
+from vbasim._machine.hosts import population
+from vbasim._machine.hosts.linux import kernel_arguments
+from vbasim._machine.occupied import media_files
+from vbasim_parameters import hardware
+
+FILE = "machine.json"
+JOB = "job"
+_FORMAT = 1
+
+
+def description(config: Config) -> dict[str, Any]:
+    """Describe a machine with no job and a blank drive, which is enough for a boot."""
+    parameters = [p for p in hardware.PARAMETERS if not p.hosts]
+    return {
+        "format": _FORMAT,
+        "kernel": str(build_directory() / "guest/vmlinux"),
+        "kernel_arguments": kernel_arguments(config),
+        "initrd": str(initrd.ensure()),
+        "image": "",
+        "job": "",
+        "cpu": config["cpu.model"],
+        "board": config["gem5.machine"],
+        "dma": config.settled("gem5.dma"),
+        "cores": config.number("cpu.cores"),
+        "clock_hz": config["cpu.clock"],
+        "memory_bytes": config["guest.memory"],
+        "parameters": {p.key: p.show(config.settled(p.key)) for p in parameters},
+    }
+
+
+def write_machine(directory: Path, config: Config, job: Job) -> dict[str, Any]:
+    """Write a machine with its job and its drive's contents, and return its description."""
+    write_job(directory / JOB, job, config)
+    inputs = {"image": str(population.image_of(config)), "job": JOB}
+    machine = description(config) | inputs | media_files(config, directory)
+    write_json(directory / FILE, machine)
+    return machine
