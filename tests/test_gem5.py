@@ -11,7 +11,14 @@ import numpy as np
 import pytest
 
 import vbasim
-from gem5_support import FEW, assert_walks_crossed_the_bus, checkpoint_of, needs_ruby, region, second_machine
+from gem5_support import (
+    FEW,
+    assert_walks_crossed_the_bus,
+    checkpoint_of,
+    needs_ruby,
+    region,
+    second_machine,
+)
 from support import assert_clean, shared_folder, shared_run
 from vbasim._base.places import ROOT
 

@@ -12,6 +12,8 @@ from typing import Any
 
 from m5.objects import LRURP
 
+from vbasim_parameters import gem5_release
+
 _OWN_CACHE = "4KiB"
 _LINES_UNDER_WAY = 128
 
@@ -67,12 +69,7 @@ def connect(board: Any, ssds: dict[str, Any]) -> None:
             sequencer.max_outstanding_requests = _LINES_UNDER_WAY
             cache = sequencer.dcache
             cache.size, cache.assoc, cache.replacement_policy = _OWN_CACHE, 1, LRURP()
-            index_by_line(cache, board)
+        gem5_release.use_every_set(hierarchy, int(board.get_cache_line_size()))
 
     # A SimObject takes only Params and children as its attributes.
     object.__setattr__(hierarchy, "incorporate_cache", take_in_devices_too)
-
-
-def index_by_line(cache: Any, board: Any) -> None:
-    """Have a cache of Ruby choose its set by the lowest bits of a line's number."""
-    cache.start_index_bit = int(board.get_cache_line_size()).bit_length() - 1

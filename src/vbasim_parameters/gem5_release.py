@@ -58,6 +58,13 @@ def plug(board: Any, device: Any) -> None:
         device.pio = board.iobus.mem_side_ports
 
 
+def use_every_set(hierarchy: Any, line_bytes: int) -> None:
+    """The Ruby L1s of v25.1 take a line's size for the first bit of an index, and use one set."""
+    for part in hierarchy.descendants():
+        if "start_index_bit" in part._params and int(part.start_index_bit) == line_bytes:
+            part.start_index_bit = line_bytes.bit_length() - 1
+
+
 def set_issue_queue(cpu: Any, entries: int) -> None:
     """Size an out-of-order core's issue queue. From v25.1 it may have several."""
     if "instQueues" in cpu._params:

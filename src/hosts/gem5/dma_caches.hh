@@ -17,12 +17,32 @@
 namespace gem5
 {
 
+/// A cache that may have no way for a line. In atomic mode gem5 would keep
+/// such a line until after the next access, which could then miss its data.
+template <class Base>
+class VbaPassingCache : public Base
+{
+  protected:
+    using Base::Base;
+
+    Cycles handleAtomicReqMiss(PacketPtr packet, CacheBlk *&block,
+                               PacketList &writebacks) override
+    {
+        const Cycles latency =
+            Base::handleAtomicReqMiss(packet, block, writebacks);
+        if (block == this->tempBlock && block->isValid())
+            BaseCache::evictBlock(block, writebacks);
+        return latency;
+    }
+};
+
 /// A device must own a line to write it, and only a cache can own one. This
 /// cache says of the lines that it passes on that a device wrote them.
-class VbaRootComplex : public Cache
+class VbaRootComplex : public VbaPassingCache<Cache>
 {
   public:
-    explicit VbaRootComplex(const VbaRootComplexParams &params) : Cache(params)
+    explicit VbaRootComplex(const VbaRootComplexParams &params)
+        : VbaPassingCache(params)
     {}
 
   private:
@@ -46,11 +66,11 @@ class VbaDmaPartitions : public partitioning_policy::PartitionManager
 };
 
 /// The last-level cache, behind the memory bus.
-class VbaSharedCache : public NoncoherentCache
+class VbaSharedCache : public VbaPassingCache<NoncoherentCache>
 {
   public:
     explicit VbaSharedCache(const VbaSharedCacheParams &params)
-        : NoncoherentCache(params), keepsDma(params.keeps_dma)
+        : VbaPassingCache(params), keepsDma(params.keeps_dma)
     {}
 
   private:
