@@ -7,7 +7,7 @@ import pytest
 
 import vbasim
 from gem5_support import FEW, needs_ruby, region
-from support import shared_folder, shared_run
+from support import GEM5, shared_folder, shared_run
 
 pytestmark = pytest.mark.gem5_short
 
@@ -76,12 +76,13 @@ def test_a_pinned_translation_takes_its_time_on_ruby():
 
 
 @pytest.mark.parametrize(
-    "machine",
-    [XEON, {**XEON, "gem5.dma": "memory"}, pytest.param(RUBY, marks=needs_ruby)],
-    ids=["llc", "memory", "ruby"],
+    ("machine", "dma"),
+    [("xeon", "llc"), ("xeon", "memory"), pytest.param("ruby", "llc", marks=needs_ruby)],
 )
-def test_the_drive_and_the_core_see_each_others_writes(machine):
-    script = "seq 1000 > n; dd if=n of=workload.dat conv=notrunc status=none; cmp -n 3893 n $0"
-    done = vbasim.execute(["sh", "-ec", script, "workload.dat"], machine)
-    assert done.status == 0, done.stdout + done.stderr
-    assert min(done.stats["shim.direct.writes"], done.stats["shim.direct.reads"]) > 0
+def test_the_drive_and_the_core_see_each_others_writes(programs, machine, dma):
+    """The shim and the kernel read what the other wrote, and compare every byte."""
+    settings = {**GEM5, "gem5.machine": machine, "gem5.dma": dma, "workload.file_size": "32k"}
+    command = ["both_ways", "workload.dat", "32768", "4"]
+    done = vbasim.execute(command, settings, put=[programs / "both_ways"])
+    assert (done.status, done.stderr) == (0, b"")
+    assert done.stats["shim.direct"] == int(done.stdout) > 0

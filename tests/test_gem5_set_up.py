@@ -35,7 +35,9 @@ def test_a_restored_set_up_has_warm_caches(monkeypatch):
     restored = vbasim.run(settings=settings)
     monkeypatch.setattr(gem5_checkpoints, "set_up", lambda binary, boot, *_: boot)
     straight = vbasim.run(settings=settings)
-    assert restored.latency_ns["mean"] == pytest.approx(straight.latency_ns["mean"], rel=0.005)
+    # The first request also makes the queue, and a few of the core's own page walks miss in that.
+    assert restored.latency_ns["mean"] == pytest.approx(straight.latency_ns["mean"], rel=0.01)
+    assert restored.latency_ns["p50"] == pytest.approx(straight.latency_ns["p50"], abs=3)
     assert restored.breakdown_ns["translate"] == pytest.approx(
         straight.breakdown_ns["translate"], abs=3
     )

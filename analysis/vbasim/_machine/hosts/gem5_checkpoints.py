@@ -102,7 +102,7 @@ def set_up(binary: Binary, boot: Path, simulation: Simulation, machine: dict[str
         return boot
     last_mark = json.loads((entry / "marks.jsonl").read_text().splitlines()[-1])
     resized = any(_is_among(key, _TRANSLATION_CACHES) for key in config.effective().changed())
-    return boot if resized and last_mark["stats"]["ssd.user_commands"] else entry / _CHECKPOINT
+    return boot if resized and last_mark["stats"]["ssd.user.commands"] else entry / _CHECKPOINT
 
 
 def add_earlier_output(checkpoint: Path, directory: Path) -> None:
