@@ -15,12 +15,21 @@ from classic_ports import RootComplexCache
 
 # isort: split
 import m5
+from gem5.simulate.exit_event import ExitEvent
 from m5.objects import VbaControl, VbaIommu, VbaSsd, X86E820Entry
 
 from vbasim_parameters import gem5_release
 from vbasim_parameters.hardware import PARAMETERS, gem5_param
 
-__all__ = ["RootComplexCache", "attach", "fail", "load", "read_machine", "set_parameter"]
+__all__ = [
+    "RootComplexCache",
+    "attach",
+    "fail",
+    "handlers",
+    "load",
+    "read_machine",
+    "set_parameter",
+]
 
 gem5_release.allow_no_ruby()
 
@@ -113,6 +122,19 @@ def load(board: Any, machine: dict[str, Any], checkpoint: Path | None = None) ->
     fields.write_bytes(struct.pack("<B7xII", 0xFF, _INITRD_ADDRESS, size))
     board.workload.extras = [machine["initrd"], str(fields)]
     board.workload.extras_addrs = [_INITRD_ADDRESS, _LOADER_FIELDS_ADDRESS]
+
+
+def handlers(board: Any) -> dict[Any, Any]:
+    """Return an `on_exit_event` that runs a whole job, with its timed part on the second CPUs.
+
+    The standard library resets and dumps the statistics at our marks by itself.
+    """
+
+    def switch() -> bool:
+        board.get_processor().switch()
+        return False
+
+    return {ExitEvent.CHECKPOINT: lambda: False, ExitEvent.SWITCHCPU: switch}
 
 
 def _clock_arguments(board: Any) -> list[str]:

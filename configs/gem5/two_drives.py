@@ -20,7 +20,6 @@ from gem5.components.memory.single_channel import SingleChannelDDR3_1600
 from gem5.components.processors.cpu_types import CPUTypes
 from gem5.components.processors.simple_switchable_processor import SimpleSwitchableProcessor
 from gem5.isas import ISA
-from gem5.simulate.exit_event import ExitEvent
 from gem5.simulate.simulator import Simulator
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -37,8 +36,7 @@ devices.attach(board, drives=2)
 devices.load(board, machine)
 board.ssd1.pcie_round_trip = "2us"
 
-# By default the standard library switches CPUs, and resets and dumps statistics, at our marks.
-simulator = Simulator(board=board, on_exit_event={ExitEvent.CHECKPOINT: lambda: False})
+simulator = Simulator(board=board, on_exit_event=devices.handlers(board))
 simulator.run()
 if simulator.get_last_exit_event_cause() != "m5_exit instruction encountered":
     devices.fail(f"the guest did not finish its job: {simulator.get_last_exit_event_cause()}")
