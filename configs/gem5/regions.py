@@ -11,7 +11,7 @@ _WORD = 8
 _NEXT_TENANT = 6
 
 
-def _count_tenants(job: Path) -> int:
+def count_tenants(job: Path) -> int:
     """Return the number of tenants in a job file."""
     tenants = 1
     with job.open("rb") as file:
@@ -32,7 +32,7 @@ class Regions:
 
     @classmethod
     def of_job(cls, job: Path) -> Regions:
-        return cls([*range(_count_tenants(job))])
+        return cls([*range(count_tenants(job))])
 
     def begin(self, tenant: int) -> bool:
         """Note a BEGIN, and say whether the measurement starts with it."""

@@ -7,6 +7,9 @@ On a machine that has neither such a tree nor apt, the machine's own packages st
 import os
 import shutil
 import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -55,8 +58,15 @@ def command(program: Path) -> list[str | Path]:
     return [file(LOADER), "--library-path", file(LIBRARIES), program] if tree() else [program]
 
 
-def mirrors() -> list[str]:
-    """Return the start of an apt source for Debian's archive, and one for its security updates."""
+@contextmanager
+def open_mirrors() -> Iterator[list[str]]:
+    """Yield the start of an apt source for Debian's archive, and one for its security updates.
+
+    apt checks downloads as another user, so they name a copy of the keys that anyone can read.
+    """
     if not (found := tree()):
         raise MissingError("Debian's packages need apt, which this machine lacks")
-    return (found / "mirrors").read_text().splitlines()
+    with tempfile.NamedTemporaryFile(suffix=".gpg") as keys:
+        shutil.copyfile(found / "keys.gpg", keys.name)
+        os.chmod(keys.name, 0o644)
+        yield (found / "mirrors").read_text().replace(f"{found}/keys.gpg", keys.name).splitlines()

@@ -34,7 +34,7 @@ def is_system(library: Path) -> bool:
 
 
 def _is_dynamic(file: Path) -> bool:
-    verify = [debian.file(debian.LOADER), "--verify", file.absolute()]
+    verify: list[str | Path] = [debian.file(debian.LOADER), "--verify", file.absolute()]
     return _is_elf(file) and subprocess.call(verify, stderr=subprocess.DEVNULL) in (0, 2)
 
 

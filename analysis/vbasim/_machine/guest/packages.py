@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
+from vbasim._base import debian
 from vbasim._base.build import tool
-from vbasim._base.debian import SUITE, mirrors
+from vbasim._base.debian import SUITE
 from vbasim._base.errors import InputError, MissingError
 from vbasim._base.files import cached, digest
 from vbasim._config.value_kinds import PACKAGES
@@ -38,8 +39,15 @@ def _entry(names: Iterable[str]) -> Path:
 
     def make(entry: Path) -> None:
         print(f"vbasim: installing {', '.join(wanted)} for the guest (once)", file=sys.stderr)
-        main, security = mirrors()
         archive = entry / "root.tar"
+        with debian.open_mirrors() as (main, security):
+            install(archive, main, security)
+        with archive.open("rb") as file:
+            _run(tool("sqfstar"), "-quiet", "-no-progress", *_PLAIN, entry / "image", stdin=file)
+        _run(tool("bsdtar"), "-xf", archive, "-C", entry, "./var/lib/dpkg/status")
+        archive.unlink()
+
+    def install(archive: Path, main: str, security: str) -> None:
         _run(
             tool("mmdebstrap"),
             "--variant=essential",
@@ -54,10 +62,6 @@ def _entry(names: Iterable[str]) -> Path:
             f"deb {main} {SUITE} main",
             f"deb {security} {SUITE}-security main",
         )
-        with archive.open("rb") as file:
-            _run(tool("sqfstar"), "-quiet", "-no-progress", *_PLAIN, entry / "image", stdin=file)
-        _run(tool("bsdtar"), "-xf", archive, "-C", entry, "./var/lib/dpkg/status")
-        archive.unlink()
 
     return cached("packages", digest(Path(__file__), wanted), make)
 
