@@ -8,6 +8,8 @@ import pytest
 SHARE = 0.03
 # Some rows are a difference of two latencies. A turn of the polling loop moves each of them.
 LEAST_NS = 20
+# Some are a gain in per cent, which may be nil. Those nanoseconds are this much of a request.
+LEAST_POINTS = 0.2
 
 _PASSES = ("met", "agrees")
 
@@ -22,7 +24,8 @@ def objections(saved, row, *, same_guest):
     if same_guest or row.host == "bench":
         allowed = saved.values
     else:
-        least = LEAST_NS if row.simulated.endswith(" ns") else 0
+        units = {" ns": LEAST_NS, "%": LEAST_POINTS}
+        least = next((n for unit, n in units.items() if row.simulated.endswith(unit)), 0)
         allowed = pytest.approx(saved.values, rel=SHARE, abs=least)
     if row.values != allowed:
         found.append(f"{row.name} moved from {allowed} to {row.values}")

@@ -35,5 +35,5 @@ def test_the_shim_reaches_the_blocks_that_the_kernel_does(host, path, programs, 
         {**SMALL, **machine, "path": path},
         put=[image, programs / "both_ways"],
     )
-    assert (done.status, done.stderr) == (0, b"")
+    assert (done.status, done.stderr) == (0, b""), done.stderr
     assert (done.stats["shim.direct"], done.stats["shim.fallback"]) == (int(done.stdout), 0)

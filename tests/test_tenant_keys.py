@@ -121,7 +121,7 @@ def test_bad_settings_are_refused_by_name(settings, message):
         ({"workload.jobs": 2, "path": "io_uring", "io_uring.sq_poll": True}, [[0, 1, 2, 3]]),
         ({"workload.change_interval": "1ms"}, [[0, 1]]),
         ({"workload.jobs": 40}, [list(range(32))]),
-        ({"workload.jobs": 40, "host": "gem5"}, [list(range(8))]),
+        ({"workload.jobs": 40, "host": "gem5"}, [list(range(32))]),
         ({**NOISY, "tenant.noisy.workload.jobs": 3}, [[0, 1, 2], [3]]),
         ({**NOISY, "workload.jobs": 3, "cpu.cores": 4}, [[0, 1, 2], [3, 0, 1]]),
         ({**NOISY, "cpu.cores": 5}, [[0, 1, 2], [3, 4]]),
