@@ -10,9 +10,11 @@ from gem5_support import second_machine
 from support import SMALL
 from vbasim._base.build import tool
 
-SCRIPT = """LD_PRELOAD= dd if=/opt/small.img of=/dev/nvme0n{0} bs=256k 2>/dev/null
+# Linux names the namespaces in the order in which it finds them.
+SCRIPT = """disk=/dev/$(grep -lx {0} /sys/block/nvme0n*/nsid | cut -d/ -f4)
+    LD_PRELOAD= dd if=/opt/small.img of=$disk bs=256k 2>/dev/null
     mkdir /other
-    mount -t ext4 -o nodelalloc /dev/nvme0n{0} /other
+    mount -t ext4 -o nodelalloc $disk /other
     cd /other
     both_ways new 65536 5"""
 
@@ -35,5 +37,5 @@ def test_the_shim_reaches_the_blocks_that_the_kernel_does(host, path, programs, 
         {**SMALL, **machine, "path": path},
         put=[image, programs / "both_ways"],
     )
-    assert (done.status, done.stderr) == (0, b""), done.stderr
+    assert (done.status, done.stderr) == (0, b"")
     assert (done.stats["shim.direct"], done.stats["shim.fallback"]) == (int(done.stdout), 0)
