@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """workload.packages: a small Debian with those packages installed, as a read-only image."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Iterable
@@ -79,6 +80,7 @@ def versions(names: Iterable[str]) -> str:
 def _run(*command: str | Path, stdin: IO[bytes] | int = subprocess.DEVNULL) -> None:
     done = subprocess.run(
         command,
+        env=os.environ | {"PATH": debian.search_path()},
         stdin=stdin,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
