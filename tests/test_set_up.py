@@ -31,6 +31,7 @@ def mocks(folder, **scripts):
 def test_the_guest_has_no_file_and_no_path_of_this_machine(monkeypatch):
     build("guest", "fio")
     monkeypatch.setenv("LD_LIBRARY_PATH", debian.LIBRARIES)
+    assert bytes(debian.tree().relative_to("/")) not in initrd.ensure().read_bytes()
     files = [*initrd.files().values(), *(build_directory() / "guest").glob("*")]
     for file in (file for file in files if file.is_file() and file.read_bytes()[:4] == b"\x7fELF"):
         assert file.is_relative_to(debian.tree()) or file.is_relative_to(build_directory())

@@ -88,7 +88,10 @@ def needed_by(program: Path) -> dict[str, Path]:
             f"{program}: needs {newer[2]} of {newer[1]}, which is newer than Debian 12's; "
             f"build it with {find_tool('gcc')}"
         )
-    return _by_place(program, listing)
+    libraries = _by_place(program, listing)
+    # A library names no loader, and the loader then lists itself by its place on this machine.
+    libraries.pop(str(debian.file(debian.LOADER)), None)
+    return libraries
 
 
 def with_own_needs(library: Path) -> list[Path]:
