@@ -77,10 +77,11 @@ def needed_by(program: Path) -> dict[str, Path]:
         return {}
     if not debian.tree():
         return needed_here_by(program)
-    found = (Path(path) for _, path in _NAMED.findall(_listing(debian.LOADER, program)))
-    own = [file.parent for file in found if file.is_absolute() and not is_system(file)]
+    own: list[Path] = []
     # What we build has no library of the user's, whatever LD_LIBRARY_PATH says.
-    own = [] if program.is_relative_to(build_directory()) else own
+    if not program.is_relative_to(build_directory()):
+        found = (Path(path) for _, path in _NAMED.findall(_listing(debian.LOADER, program)))
+        own = [file.parent for file in found if file.is_absolute() and not is_system(file)]
     folders = os.pathsep.join(map(str, (*own, debian.file(debian.LIBRARIES))))
     listing = _listing(debian.file(debian.LOADER), program, "--library-path", folders)
     if newer := _TOO_NEW.search(listing):
