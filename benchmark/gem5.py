@@ -35,7 +35,7 @@ def boot(rig: Rig) -> Iterator[Figure]:
 def point(rig: Rig) -> Iterator[Figure]:
     _binary()
     (seconds,) = rig.best(rig.requests(_TIMING)(1000))
-    yield Figure("`gem5`, a point of 1,000 requests on a Timing CPU", seconds, "s", most=45)
+    yield Figure("`gem5`, a point of 1,000 requests on a Timing CPU", seconds, "s", most=14.5)
 
 
 def share(rig: Rig) -> Iterator[Figure]:

@@ -6,7 +6,7 @@ import re
 import pytest
 
 import vbasim
-from gem5_support import FEW, needs_ruby
+from gem5_support import FEW, needs_ruby, second_machine
 from support import GEM5, shared_run
 
 pytestmark = pytest.mark.gem5
@@ -79,19 +79,16 @@ def test_each_of_eight_cores_gets_its_own_queues_interrupts():
     assert sorted(row.index(sum(row)) for row in counts if sum(row) >= 3) == list(range(8))
 
 
+@pytest.mark.parametrize("cores", [pytest.param(2, marks=pytest.mark.gem5_short), 16])
 @pytest.mark.parametrize("machine", ["xeon", pytest.param("ruby", marks=needs_ruby)])
-def test_sixteen_cores_read_back_what_they_wrote(programs, machine):
-    """On each core the shim and the kernel read each other's writes, and compare every byte."""
-    script = """for core in $(seq 0 15); do
-            (mkdir $core; cd $core; taskset -c $core both_ways new 16384 4) & jobs="$jobs $!"
-        done
-        for job in $jobs; do wait $job; done"""
-    settings = {**GEM5, "gem5.machine": machine, "cpu.cores": 16, "workload.file_size": "1M"}
-    done = vbasim.execute(["sh", "-ec", script], settings, put=[programs / "both_ways"])
+def test_cores_read_what_their_neighbours_wrote(programs, machine, cores):
+    """They compare every byte, and so does a read through the kernel at the end."""
+    shape = second_machine(programs) if cores == 2 else {**GEM5, "cpu.cores": cores}
+    settings = {**shape, "gem5.machine": machine, "workload.file_size": "1M"}
+    command = ["neighbours", "workload.dat", str(cores), "4"]
+    done = vbasim.execute(command, settings, put=[programs / "neighbours"])
     assert (done.status, done.stderr) == (0, b"")
-    requests = [int(line) for line in done.stdout.split()]
-    assert len(requests) == 16
-    assert (done.stats["shim.direct"], done.stats["shim.fallback"]) == (sum(requests), 0)
+    assert (done.stats["shim.direct"], done.stats["shim.fallback"]) == (8 * cores, 0)
     assert (done.stats["iommu.faults"], done.stats["ssd.errors"]) == (0, 0)
 
 

@@ -20,6 +20,8 @@ from vbasim_parameters.parameter import Parameter
 # Roughly, on the machine of docs/speed.md: fio's start, and real time over a busy core's.
 _START_SECONDS = 200
 _SLOWDOWNS = {"atomic": 1500, "timing": 3000, "o3": 16000}
+# The memory that gem5 takes for each further core.
+_CORE_BYTES = 160 * MIB
 # Where each machine of configs/gem5 can put what the drive writes. The first is its default.
 _DMA_PLACES = {"xeon": ("llc", "memory"), "small": ("memory",), "ruby": ("llc",)}
 
@@ -71,6 +73,10 @@ class Gem5(LinuxHost):
         if machine == "ruby" and config["cpu.model"] == "atomic":
             raise config.refusal("cpu.model", "cannot use the caches of gem5.machine=ruby")
 
+    @classmethod
+    def memory_bytes(cls, config: Config) -> int:
+        return super().memory_bytes(config) + _CORE_BYTES * (config.number("cpu.cores") - 1)
+
     def require(self, config: Config) -> None:
         if config["gem5.machine"] == "ruby" and not self.binary.has_ruby:
             raise MissingError(
@@ -96,7 +102,6 @@ class Gem5(LinuxHost):
             yield "cold: Ruby's caches are empty when a region with no warm-up begins"
 
     def simulate(self, simulation: Simulation) -> None:
-        self.require(simulation.config)
         machine = write_machine(simulation.directory, simulation.config, simulation.job)
         start = gem5_checkpoints.booted(self.binary, super().versions()["guest"], simulation)
         if simulation.is_point:
