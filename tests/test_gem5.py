@@ -299,3 +299,11 @@ def test_bad_settings_are_named(gem5, setting, message):
     done = gem5("scripts/run.py", "machine", "--restore", "checkpoint", "--set", setting)
     assert done.returncode != 0
     assert message in done.stderr
+
+
+@short
+def test_a_checkpoint_of_other_cores_is_refused(gem5, folder):
+    vbasim.prepare(settings={**FEW, "cpu.cores": 8}, out=folder / "eight")
+    done = gem5("scripts/run.py", "eight", "--restore", "checkpoint")
+    assert done.returncode == 1
+    assert "was taken with cpu.cores=1, and this machine has 8" in done.stderr

@@ -5,7 +5,7 @@ import argparse
 from pathlib import Path
 
 from board import make_simplest_board, read_machine
-from devices import fail
+from devices import ON_PANIC, fail
 
 # isort: split
 from gem5.simulate.exit_event import ExitEvent
@@ -17,7 +17,7 @@ parser.add_argument("checkpoint", type=Path, help="the directory to save into")
 options = parser.parse_args()
 
 board = make_simplest_board(read_machine(options.machine))
-simulator = Simulator(board=board, on_exit_event={ExitEvent.CHECKPOINT: [lambda: True]})
+simulator = Simulator(board=board, on_exit_event={ExitEvent.CHECKPOINT: [lambda: True], **ON_PANIC})
 simulator.run()
 if simulator.get_last_exit_event_cause() != "checkpoint":
     fail(f"the guest did not boot: {simulator.get_last_exit_event_cause()}")

@@ -22,6 +22,7 @@ from vbasim_parameters import gem5_release
 from vbasim_parameters.hardware import PARAMETERS, gem5_param
 
 __all__ = [
+    "ON_PANIC",
     "RootComplexCache",
     "attach",
     "fail",
@@ -43,6 +44,7 @@ _JIFFIES_PER_SECOND = 100
 _APIC_CLOCK_DIVIDER = 16
 _PS_PER_SECOND = 10**12
 _MOST_DRIVES = 8
+_PANIC_PS = _PS_PER_SECOND // 50
 _MEDIA_FILES = ("media_library", "media_config", "occupied")
 
 
@@ -50,6 +52,15 @@ def fail(cause: str) -> NoReturn:
     """gem5 would abort on sys.exit(cause), and lose the text."""
     print(cause, file=sys.stderr)
     sys.exit(1)
+
+
+def _print_panic() -> bool:
+    """Give Linux time to say why it panics, and then stop. gem5 reports a panic as it begins."""
+    m5.simulate(_PANIC_PS)
+    return True
+
+
+ON_PANIC = {ExitEvent.KERNEL_PANIC: _print_panic}
 
 
 def read_machine(directory: Path) -> dict[str, Any]:
@@ -100,6 +111,10 @@ def load(board: Any, machine: dict[str, Any], checkpoint: Path | None = None) ->
 
     Every drive starts from the machine's image, and keeps its own changes.
     """
+    cores = board.get_processor().get_num_cores()
+    # gem5 would restore some of the cores, and crash minutes later.
+    if checkpoint and (saved := (checkpoint / "m5.cpt").read_bytes().count(b".xc.0]")) != cores:
+        fail(f"{checkpoint} was taken with cpu.cores={saved}, and this machine has {cores}")
     board._checkpoint = checkpoint
     for ssd in board.control.drives:
         ssd.image = machine["image"]
@@ -110,7 +125,6 @@ def load(board: Any, machine: dict[str, Any], checkpoint: Path | None = None) ->
         set_parameter(board, key, value)
 
     board.workload.object_file = machine["kernel"]
-    cores = board.get_processor().get_num_cores()
     arguments = [*machine["kernel_arguments"], *_clock_arguments(board), f"vbasim_cores={cores}"]
     if cores > 1:
         # Linux would spin for 10 ms before starting each core, as old processors needed.
@@ -134,7 +148,7 @@ def handlers(board: Any) -> dict[Any, Any]:
         board.get_processor().switch()
         return False
 
-    return {ExitEvent.CHECKPOINT: lambda: False, ExitEvent.SWITCHCPU: switch}
+    return {ExitEvent.CHECKPOINT: lambda: False, ExitEvent.SWITCHCPU: switch, **ON_PANIC}
 
 
 def _clock_arguments(board: Any) -> list[str]:

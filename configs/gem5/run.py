@@ -8,7 +8,7 @@ from pathlib import Path
 
 import saved
 from board import make_board, read_machine
-from devices import fail
+from devices import ON_PANIC, fail
 from regions import Regions
 
 # isort: split
@@ -84,7 +84,6 @@ def end() -> bool:
 
 
 def save() -> bool:
-
     global unsaved  # noqa: PLW0603
     under_way = exit_code()
     was_timed = timed
@@ -107,6 +106,7 @@ simulator = Simulator(
         ExitEvent.WORKBEGIN: begin,
         ExitEvent.WORKEND: end,
         ExitEvent.SCHEDULED_TICK: save,
+        **ON_PANIC,
     },
 )
 simulator._instantiate()
