@@ -132,20 +132,23 @@ def test_the_headline_figures_are_the_baselines():
 def test_the_tables_of_translation_latency_are_the_baselines():
     page = prose("docs/figures.md")
     sweeps = [baseline(f"{host}/translation-latency") for host in ("qemu", "gem5")]
-    for title, *point in (
-        ("`bypassd`, 0 (idealised)", "bypassd", 0),
-        *((f"`bypassd`, {ns:,}", "bypassd", ns) for ns in (350, 550, 950, 1350)),
-        ("`bypassd`, modelled", "bypassd", "modelled"),
-        ("`sync`", "sync", "modelled"),
-    ):
-        results = [each[rw, *point] for _, each in sweeps for rw in ("randread", "randwrite")]
-        assert row(title, [result["latency_ns"]["mean"] for result in results]) in page
-    for title, name in (
-        ("The modelled translation's round trip", "modelled_translation_ns"),
-        ("Translation latency at which `bypassd` stops beating `sync`", "crossover_ns"),
-    ):
-        assert row(title, [each[name] for findings, _ in sweeps for each in findings]) in page
-    for machine, (_, results) in zip(("`qemu`", "`gem5`, small"), sweeps, strict=True):
+    for table, rw in enumerate(("randread", "randwrite")):
+        for title, *point in (
+            ("`bypassd`, 0 (idealised)", "bypassd", 0),
+            *((f"`bypassd`, {ns:,}", "bypassd", ns) for ns in (350, 550, 950, 1350)),
+            ("`bypassd`, modelled", "bypassd", "modelled"),
+            ("`sync`", "sync", "modelled"),
+        ):
+            means = [results[rw, *point]["latency_ns"]["mean"] for _, results in sweeps]
+            assert row(title, means) in page
+        for title, name in (
+            ("The modelled translation's round trip", "modelled_translation_ns"),
+            ("Translation latency at which `bypassd` stops beating `sync`", "crossover_ns"),
+        ):
+            assert row(title, [findings[table][name] for findings, _ in sweeps]) in page
+    slopes = [reads["slope"] for (reads, _), _ in sweeps]
+    assert row("Slope, in ns per ns of translation", slopes, "{:.2f}") in page
+    for machine, (_, results) in zip(("`qemu`", "`gem5`"), sweeps, strict=True):
         for path in ("bypassd", "sync"):
             stages = results["randread", path, "modelled"]["breakdown_ns"]
             assert row(f"{machine}: `{path}`", stages.values()) in page
