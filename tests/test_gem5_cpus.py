@@ -79,7 +79,7 @@ def test_each_of_eight_cores_gets_its_own_queues_interrupts():
     assert sorted(row.index(sum(row)) for row in counts if sum(row) >= 3) == list(range(8))
 
 
-@pytest.mark.parametrize("cores", [pytest.param(2, marks=pytest.mark.gem5_short), 16])
+@pytest.mark.parametrize("cores", [pytest.param(2, marks=pytest.mark.gem5_short), 16, 32])
 @pytest.mark.parametrize("machine", ["xeon", pytest.param("ruby", marks=needs_ruby)])
 def test_cores_read_what_their_neighbours_wrote(programs, machine, cores):
     """They compare every byte, and so does a read through the kernel at the end."""

@@ -9,7 +9,7 @@
 
 enum
 {
-    MOST_WORKERS = 16,
+    MOST_WORKERS = 32,
 };
 
 // Runs one process's workers to their end. The first is the calling thread.
