@@ -34,7 +34,9 @@ def boot(rig: Rig) -> Iterator[Figure]:
 
 def point(rig: Rig) -> Iterator[Figure]:
     _binary()
-    (seconds,) = rig.best(rig.requests(_TIMING)(1000))
+    command = rig.vbasim("run", {**_TIMING, "workload.ios": 1000})
+    rig.seconds(command)  # Only this very job leaves the checkpoint of its set-up.
+    (seconds,) = rig.best(command)
     yield Figure("`gem5`, a point of 1,000 requests on a Timing CPU", seconds, "s", most=14.5)
 
 
