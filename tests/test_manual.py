@@ -132,7 +132,8 @@ def test_the_headline_figures_are_the_baselines():
 def test_the_tables_of_translation_latency_are_the_baselines():
     page = prose("docs/figures.md")
     sweeps = [baseline(f"{host}/translation-latency") for host in ("qemu", "gem5")]
-    for table, rw in enumerate(("randread", "randwrite")):
+    _, *tables = re.split("(?:Reads|Writes): path, translation latency", page)
+    for number, (rw, table) in enumerate(zip(("randread", "randwrite"), tables, strict=True)):
         for title, *point in (
             ("`bypassd`, 0 (idealised)", "bypassd", 0),
             *((f"`bypassd`, {ns:,}", "bypassd", ns) for ns in (350, 550, 950, 1350)),
@@ -140,14 +141,14 @@ def test_the_tables_of_translation_latency_are_the_baselines():
             ("`sync`", "sync", "modelled"),
         ):
             means = [results[rw, *point]["latency_ns"]["mean"] for _, results in sweeps]
-            assert row(title, means) in page
+            assert row(title, means) in table
         for title, name in (
             ("The modelled translation's round trip", "modelled_translation_ns"),
             ("Translation latency at which `bypassd` stops beating `sync`", "crossover_ns"),
         ):
-            assert row(title, [findings[table][name] for findings, _ in sweeps]) in page
+            assert row(title, [findings[number][name] for findings, _ in sweeps]) in table
     slopes = [reads["slope"] for (reads, _), _ in sweeps]
-    assert row("Slope, in ns per ns of translation", slopes, "{:.2f}") in page
+    assert row("Slope, in ns per ns of translation", slopes, "{:.2f}") in tables[0]
     for machine, (_, results) in zip(("`qemu`", "`gem5`"), sweeps, strict=True):
         for path in ("bypassd", "sync"):
             stages = results["randread", path, "modelled"]["breakdown_ns"]
