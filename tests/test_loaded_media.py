@@ -10,7 +10,7 @@ from support import SMALL, cli, debugfs, in_guest
 from vbasim._base.build import tool
 from vbasim._config.config import Config
 from vbasim._machine.loaded_media import opened
-from vbasim._machine.occupied import media_files
+from vbasim._machine.occupied import of_images
 
 FEW = {"workload.ios": 50, "workload.warmup_ios": 5}
 BENCH = {"host": "bench", **FEW}
@@ -49,10 +49,8 @@ def test_the_blocks_that_ext4_uses_count_as_written(queue, tmp_path, layout):
     disk = tmp_path / "disk.img"
     command = [tool("mke2fs"), "-qt", "ext4", *layout, "-d", tmp_path / "files", disk, "64M"]
     subprocess.run(command, capture_output=True, check=True)
-    media_files(opened(Config({**queue, "ssd.image": str(disk)})), tmp_path)
-    ranges = [
-        [*map(int, line.split())] for line in (tmp_path / "occupied").read_text().splitlines()
-    ]
+    (tenant,) = opened(Config({**queue, "ssd.image": str(disk)})).tenants
+    ranges = [[*map(int, line.split())] for line in of_images({tenant: disk}).splitlines()]
 
     header = dict(
         line.partition(":")[::2] for line in debugfs(disk, "stats -h").decode().split("\n")

@@ -40,7 +40,8 @@ def simulate(folder, tenants, settings=None):
     names = {f"tenant.t{number:02}.seed": 1 for number in range(min(len(tenants), MOST_TENANTS))}
     machine = Config(parse_settings({**SMALL, "cpu.cores": 1, **(settings or {}), **names}))
     job = [program for _, program in tenants]
-    Simulators([machine])[machine].simulate(Simulation(machine, job, folder))
+    host = Simulators([machine])[machine]
+    host.simulate(Simulation(machine, host.guest(machine, job), folder))
     record = Record.read(folder)
     return [record.region(number) for number in range(len(job))]
 

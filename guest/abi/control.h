@@ -31,7 +31,7 @@ enum vba_control_register
      * That starts a copy, unless one is under way. Read: 1 until it has ended.
      */
     VBA_CONTROL_COPY_TO = 0xFE8,
-    /* Read: the simulator's picoseconds if the run is traced, and else 0. */
+    /* Read: the simulator's picoseconds. */
     VBA_CONTROL_TRACE_TIME = 0xFF0,
     /*
      * Write: an enum vba_owned, its number in bits 8 to 31, and from bit 32
@@ -45,6 +45,11 @@ enum vba_control_register
      * page to themselves, which is the only one that any user may map.
      */
     VBA_CONTROL_SAMPLES = 0x1000,
+    /*
+     * The same, on that page, for a request that has just ended. The host adds
+     * its VBA_SAMPLE_END.
+     */
+    VBA_CONTROL_FRESH_SAMPLES = 0x1800,
 };
 
 #define VBA_CONTROL_BYTES 0x2000
@@ -120,6 +125,13 @@ enum vba_job_record
      * of the attachments. The host keeps them from the guest.
      */
     VBA_JOB_ATTACHMENT,
+    /*
+     * Whose the guest's code is, as pairs of words. The second has a Code of
+     * src/hosts/common/code_map.hh. The first is the kernel's address from
+     * which that holds or, with bit 8 of the second, a page's fingerprint.
+     * This record lies among the attachments, and is kept from the guest too.
+     */
+    VBA_JOB_CODE,
 };
 
 #endif

@@ -17,13 +17,11 @@ enum vba_sample_kind
     // nor a write counts as a read. A job's are in the order of their ends.
     VBA_SAMPLE_READ,
     VBA_SAMPLE_WRITE,
-    // The next three are of the request before them. A timeline needs the
-    // first, and a trace all.
+    // The next three are of the request before them, if they are known.
     VBA_SAMPLE_END,    // nanoseconds from the start of the region
     VBA_SAMPLE_WAIT,   // nanoseconds from its arrival until it was issued
     VBA_SAMPLE_OFFSET, // in its file
-                       // For a trace: the simulator's nanoseconds at each end
-                       // of the region.
+    // The simulator's nanoseconds at each end of the region.
     VBA_SAMPLE_OPENED,
     VBA_SAMPLE_CLOSED,
     // A latency in picoseconds, with an enum vba_command in place of the job.
@@ -38,7 +36,7 @@ enum vba_command
 };
 
 #define VBA_SAMPLE_VALUE_BITS 53
-// A trace has no more of a tenant's requests than this.
+// Without a timeline, no more of a tenant's requests have their details.
 #define VBA_MOST_TRACED 100000
 
 // An open loop reports these two counters. They add up the waits of all its

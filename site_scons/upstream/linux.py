@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The guest's kernel, and our driver built against it."""
 
+import re
 import shutil
 import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from os.path import commonprefix
 from pathlib import Path
 
 from . import sources, toolchain
@@ -14,6 +18,8 @@ _REPRODUCIBLE = {
     "KBUILD_BUILD_HOST": "vbasim",
     "KBUILD_BUILD_VERSION": "1",
 }
+_DEFINED = re.compile(r"^vmlinux\.a:(\S+):\w+ [tTW] (\S+)$", re.MULTILINE)
+_PLACED = re.compile(r"^(f\w+) [tTW] (?!__pfx_)(\S+)$", re.MULTILINE)
 
 
 def tree(root: Path, cache: Path, *, debug: bool) -> Path:
@@ -39,8 +45,21 @@ def tree(root: Path, cache: Path, *, debug: bool) -> Path:
     return ensure(entry, f"building {what} CPU-minutes", build) / "tree"
 
 
+def _functions(kernel: Path) -> Iterator[str]:
+    """Yield a line for each function, in their order: its address, its object file and its name."""
+    defined = defaultdict(list)
+    for file, name in re.findall(_DEFINED, run("nm", "-A", "vmlinux.a", cwd=kernel)):
+        defined[name].append(file)
+    file = "vmlinux"
+    for address, name in re.findall(_PLACED, run("nm", "-n", "vmlinux", cwd=kernel)):
+        # Several files may have a function of one name. A file's functions lie together.
+        file = max(defined[name] or [file], key=lambda each: len(commonprefix([each, file])))
+        yield f"{address} {file} {name}\n"
+
+
 def install(kernel: Path, out: Path) -> None:
-    """Put the kernel's two images, its version and the path of its tree into `out`."""
+    """Put the kernel's two images, its functions, its version and its tree's path into `out`."""
+    (out / "linux.functions").write_text("".join(_functions(kernel)))
     (out / "linux.tree").write_text(str(kernel))
     shutil.copy(kernel / "vmlinux", out)
     shutil.copy(kernel / "arch/x86/boot/bzImage", out)

@@ -39,6 +39,18 @@ class Event
     Engine *pendingIn = nullptr;
 };
 
+/// Hears of each I/O command that a drive has served.
+class CommandWatcher
+{
+  public:
+    /// `core` issued it at `begin`, and its completion was there at `end`.
+    virtual void commandEnded(unsigned core, Time begin, Time end,
+                              Account account) = 0;
+
+  protected:
+    ~CommandWatcher() = default;
+};
+
 /// Runs all the events of one machine's models from the host's one timer.
 /// Events see their exact time even if the host's clock is coarser, and those
 /// of one instant run in the order in which they were scheduled.
@@ -92,6 +104,9 @@ class Engine
 
     Spans spans;
     Accounts accounts;
+    CommandWatcher *watcher = nullptr;
+    /// The core that made the latest write to a device, for the watcher.
+    unsigned writer = 0;
 
   private:
     friend class Event;

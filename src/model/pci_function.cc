@@ -25,9 +25,11 @@ PciFunction::read(std::uint64_t offset, unsigned size)
 }
 
 void
-PciFunction::write(std::uint64_t offset, unsigned size, std::uint64_t value)
+PciFunction::write(std::uint64_t offset, unsigned size, std::uint64_t value,
+                   unsigned core)
 {
     const Engine::Entry entry(engine);
+    engine.writer = core;
     if (isWholeRegister(offset, size))
         writeRegister(offset, size, value);
     if (onWrite)

@@ -38,7 +38,8 @@ class PciFunction
     const auto &parameters() const { return received; }
 
     std::uint64_t read(std::uint64_t offset, unsigned size);
-    void write(std::uint64_t offset, unsigned size, std::uint64_t value);
+    void write(std::uint64_t offset, unsigned size, std::uint64_t value,
+               unsigned core = 0);
 
     /// How long the CPU waits for a read. Writes are posted.
     virtual Time readLatency() const { return 0; }

@@ -48,6 +48,13 @@ class StageClock
         engine.spans.add(id, start, last, name, details);
     }
 
+    /// Tells the engine's watcher of the command, after its last charge.
+    void report(unsigned core, Account account) const
+    {
+        if (engine.watcher != nullptr)
+            engine.watcher->commandEnded(core, start, last, account);
+    }
+
     std::array<Time, StageCount> spent{};
 
   private:

@@ -18,7 +18,7 @@ from vbasim._machine import paths, rules
 from vbasim._machine.guest.job import check_put
 from vbasim._machine.guest.put import readable
 from vbasim._machine.hosts.base import Simulation
-from vbasim._machine.hosts.linux import equipped
+from vbasim._machine.hosts.equipment import equipped
 from vbasim._machine.simulators import Simulators
 from vbasim._machine.workloads import program
 from vbasim._results.record import Record
@@ -58,7 +58,7 @@ def execute(
     with tempfile.TemporaryDirectory(prefix="vbasim-") as scratch:
         # The simulator makes a new, sparse file, which a pipe or a device cannot be.
         image = Path(scratch, "image") if saved and saved.exists() else saved
-        host.simulate(Simulation(config, job, Path(scratch), image))
+        host.simulate(Simulation(config, host.guest(config, job), Path(scratch), image))
         if saved and image and image != saved:
             copy(image, saved)
         record = Record.read(Path(scratch))

@@ -12,7 +12,7 @@ from vbasim._config.value_kinds import FILES
 from vbasim._machine import rules
 from vbasim._machine.hosts.gem5 import Gem5
 from vbasim._machine.hosts.gem5_machine import write_machine
-from vbasim._machine.hosts.linux import equipped
+from vbasim._machine.hosts.equipment import equipped
 from vbasim._machine.workloads.program import program_of, targets_of
 from vbasim._results import layout
 from vbasim._runs.output_folder import OutPath, claim
@@ -48,5 +48,5 @@ def prepare(
     names = [name for name in layout.MACHINE if config.media or name != "occupied"]
     with claim(out, identity, names, force=force) as folder:
         folder.reserve(names)
-        write_machine(folder.path, config, job)
+        write_machine(folder.path, config, Gem5.guest(config, job))
     return folder.path

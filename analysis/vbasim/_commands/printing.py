@@ -64,6 +64,9 @@ def _figures(run: Result, tenant: Mapping[str, Any]) -> list[tuple[str, str]]:
     rows += [(name, f"{value:,.10g}") for name, value in (run.metrics or {}).items()]
     if run.breakdown_ns:
         rows.append(("stages, ns", listed(run.breakdown_ns)))
+    if run.software_layers_ns:
+        layers = {name.replace("_", " "): ns for name, ns in run.software_layers_ns.items() if ns}
+        rows.append(("software, ns", listed(layers)))
     if run.direct_share:
         rows.append(("direct", f"{run.direct_share:.1%} of the files' data"))
     if run.permissions_ns:

@@ -7,6 +7,7 @@ from vbasim._base import text_table
 from vbasim._base.build import build
 from vbasim._base.places import build_directory
 from vbasim._config.keys import Key, params
+from vbasim._results.result_file import LAYERS
 
 _FALLBACKS = (
     "append no_fte unaligned shared revoked refused excluded no_queue unsupported asynchronous"
@@ -16,6 +17,10 @@ _OF_THE_GUEST = {
     "cpu.elapsed_us": "Time that passed",
     "cpu.busy_us": "Time for which the cores were not idle, added up",
     "cpu.shared_us": "Time for which a core had two or more threads to run, added up",
+    **{
+        f"software.{layer}_ps": "Requests' time in [this layer](results.md#layers-of-software)"
+        for layer in LAYERS
+    },
     "driver.pasids": "PASIDs held",
     "driver.queues": "Processes' queue pairs held",
     "driver.attachments": "Ranges of VBAs held for open files",

@@ -7,8 +7,8 @@ from vbasim._base.files import digest
 from vbasim._base.writing import write_json
 from vbasim._machine import rules
 from vbasim._machine.simulators import Simulators
-from vbasim._results import layout, trace_file
-from vbasim._results.result_file import Result, to_json
+from vbasim._results import layout, requests_table, trace_file
+from vbasim._results.result_file import Result, to_json, with_samples
 from vbasim._runs import identity
 from vbasim._runs.measure import measure
 from vbasim._runs.output_folder import OutPath, claim
@@ -41,4 +41,5 @@ def run(
         folder.reserve(names)
         result = measure(config, simulators, folder.path, Event(), trace=trace)
         write_json(folder.path / layout.RESULT, to_json(result))
-        return result
+        samples = folder.path if out else requests_table.held(folder.path, result.tenants or {})
+        return with_samples(result, samples)

@@ -4,32 +4,42 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from vbasim._base.build import tool
 from vbasim._base.errors import InputError
 from vbasim._base.writing import write_text
 from vbasim._config.config import Config
+from vbasim._config.tenant import Tenant
 from vbasim._machine import drive
 
 _FILE = "occupied"
 
 
-def media_files(config: Config, directory: Path) -> dict[str, str]:
-    """Write the list into a run's directory. Return the paths that a host gives its drive."""
+def of_images(images: Mapping[Tenant, Path]) -> str:
+    """List the ranges that the tenants' file systems use."""
+    return _listed({tenant: _in_use(image) for tenant, image in images.items()})
+
+
+def of_namespaces(config: Config) -> str:
+    """List all that the tenants can touch, for a host that has no file system."""
+    return _listed({tenant: [(0, drive.size(tenant))] for tenant in config.tenants})
+
+
+def _listed(ranges: Mapping[Tenant, Iterable[tuple[int, int]]]) -> str:
+    return "".join(
+        f"{drive.start(tenant) + start} {end - start}\n"
+        for tenant, own in ranges.items()
+        for start, end in own
+    )
+
+
+def media_files(config: Config, directory: Path, listed: str) -> dict[str, str]:
+    """Write a list into a run's directory. Return the paths that a host gives its drive."""
     if not config.media:
         return {}
-    lines = [
-        f"{drive.start(tenant) + start} {end - start}\n"
-        for tenant in config.tenants
-        for start, end in (
-            _in_use(drive.file_system_of(tenant))
-            if config.has_guest()
-            else [(0, drive.size(tenant))]
-        )
-    ]
-    write_text(directory / _FILE, "".join(lines))
+    write_text(directory / _FILE, listed)
     files = {"media_library": str(config.media.library), "occupied": _FILE}
     return files | ({"media_config": str(config.media.config)} if config.media.config else {})
 

@@ -6,6 +6,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from threading import Event
 
 from vbasim._base import libraries
 from vbasim._base.build import build
@@ -16,6 +17,7 @@ from vbasim._base.version import __version__
 from vbasim._config.config import Config
 from vbasim._machine import hosts, paths, plugins, workloads
 from vbasim._machine.guest import job, packages
+from vbasim._machine.guest.inputs import Guest
 from vbasim._machine.hosts.base import Host
 from vbasim._machine.parts import Part
 from vbasim._results.result_file import SYSTEM
@@ -45,13 +47,21 @@ class Simulators:
         self._hosts = {kind.name: kind() for kind in set(map(hosts.kind_of, configs))}
         for config in configs:
             self[config].require(config)
-        build(*sorted({*targets, *(t for c in configs for t in hosts.kind_of(c).targets(c))}))
+        if wanted := {*targets, *(target for c in configs for target in self._targets(c))}:
+            build(*sorted(wanted))
         self._versions = {
             name: {"vbasim": __version__, "models": models_digest(ROOT, name), **host.versions()}
+            | self._guest_versions(host)
             for name, host in self._hosts.items()
         }
         self._guest_files: dict[object, dict[str, str]] = {}
         self._foretell(configs)
+
+    def _targets(self, config: Config) -> Iterable[str]:
+        return self[config].targets(config)
+
+    def _guest_versions(self, host: Host) -> dict[str, str]:
+        return host.guest_versions()
 
     def _foretell(self, configs: Sequence[Config]) -> None:
         """Say how long the longest of the points will take, where its workload has a guess."""
@@ -75,6 +85,10 @@ class Simulators:
 
     def __getitem__(self, config: Config) -> Host:
         return self._hosts[str(config["host"])]
+
+    def guest(self, config: Config, cancelled: Event | None = None) -> Guest | None:
+        """Gather what a point's simulator takes in."""
+        return self[config].guest(config, self[config].job(config), cancelled)
 
     def versions(self, config: Config) -> dict[str, str]:
         """Identify the build that a run's figures depend on: the `versions` of its result."""

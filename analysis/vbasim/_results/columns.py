@@ -50,7 +50,8 @@ def _details(figures: Saved) -> dict[str, Any]:
     cells = {
         name: figures[name] for name in ("bytes_per_second", "offered_iops") if figures.get(name)
     }
-    cells |= {f"{stage}_ns": ns for stage, ns in (figures["breakdown_ns"] or {}).items()}
+    for field in ("breakdown_ns", "software_layers_ns"):
+        cells |= {f"{part}_ns": ns for part, ns in (figures.get(field) or {}).items()}
     for name in filter(figures.get, (*DIRECTIONS, *COMMANDS)):
         cells |= {f"{name}.{column}": value for column, value in main(figures[name]).items()}
     # A group of fio's jobs has no statistics of its own.

@@ -4,6 +4,7 @@
 from vbasim._config.tenant import MOST_TENANTS
 
 RAW = "raw"
+REQUESTS = "requests"
 POINTS = "points"
 RESULT = "result.json"
 TRACE = "trace.json"
@@ -14,7 +15,7 @@ SWEEP = ("sweep.json", "results.csv", "details.csv", "report.html")
 MACHINE = ("machine.json", "job", "occupied")
 
 # Those of src/hosts/common/recorder.hh, and what the simulator prints.
-_STREAMS = ("stdout", "stderr", "samples", "counters")
+_STREAMS = ("stdout", "stderr", "samples", REQUESTS, "counters")
 _RECORDED = (*_STREAMS, "marks.jsonl", "parameters", "heartbeat", "spans", "host.log", "occupied")
 _OF_HOST = {
     "bench": (),

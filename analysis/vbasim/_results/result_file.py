@@ -8,10 +8,14 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vbasim._base.errors import InputError
 from vbasim._config.keys import Exported
+from vbasim._results import requests_table
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMAT = 1
 # The keys of `breakdown_ns`, in the order in which a request meets them.
@@ -19,8 +23,12 @@ DEVICE_STAGES = ("submit", "translate", "media", "transfer", "complete")
 CLOSED_STAGES = ("software", "copy", *DEVICE_STAGES)
 # Only an open loop has the first.
 STAGES = ("queue", *CLOSED_STAGES)
+# The keys of `software_layers_ns`, from the top down.
+LAYERS = ("program", "shim", "system_call", "file_system", "block_layer", "driver", "interrupt")
 # In a result's `files`, this word starts the name of a file that the machine's packages supplied.
 SYSTEM = "system"
+
+_SOURCE = "_samples"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,8 +56,19 @@ class Result:
     workload: str | None = None
     elapsed_ns: float | None = None
     metrics: dict[str, float] | None = None
+    software_layers_ns: dict[str, float] | None = None
     # Each tenant's figures, by its name. The fields above are of the tenants in front, together.
     tenants: dict[str, dict[str, Any]] | None = None
+
+    def samples(self) -> pd.DataFrame:
+        """Return a row for each measured request, with its start and its latency."""
+        return requests_table.frame(vars(self).get(_SOURCE), self.tenants or {})
+
+
+def with_samples(result: Result, source: requests_table.Source) -> Result:
+    """Tell a result where its samples are. That is no field, as it is no part of the file."""
+    vars(result)[_SOURCE] = source
+    return result
 
 
 def by_tenant(result: Result) -> dict[str, Result]:
@@ -85,7 +104,10 @@ def read_versioned(path: Path) -> dict[str, Any]:
 
 
 def read(path: Path) -> Result:
-    data = read_versioned(path)
+    return with_samples(from_json(read_versioned(path), path), path.absolute().parent)
+
+
+def from_json(data: Mapping[str, Any], path: object = "the point") -> Result:
     fields = dataclasses.fields(Result)
     # A field with a default is absent from the results of earlier releases.
     names = [f.name for f in fields if f.name in data or f.default is dataclasses.MISSING]

@@ -70,6 +70,16 @@ class Kind(IntEnum):
     COMMAND = 7
 
 
+def _fields(words: NDArray[np.uint64]) -> tuple[Chunk, Chunk, Chunk]:
+    kinds, jobs = np.divmod((words >> _VALUE_BITS).view(np.int64), 2**_JOB_BITS)
+    return kinds, jobs, words.view(np.int64) & (2**_VALUE_BITS - 1)
+
+
+def fields_of_stream(stream: bytes) -> tuple[Chunk, Chunk, Chunk]:
+    """Return the kinds, the jobs and the values of all the words of a file."""
+    return _fields(np.frombuffer(stream, "<u8", len(stream) // _WORD)[_HEADER_WORDS:])
+
+
 @dataclass(frozen=True)
 class SampleFile:
     """The stream that guest/abi/samples.h defines."""
@@ -85,9 +95,7 @@ class SampleFile:
     def words(self) -> Iterator[tuple[Chunk, Chunk, Chunk]]:
         """Yield the kinds, the jobs and the values of a part of the words at a time."""
         for first in range(_HEADER_WORDS, self.path.stat().st_size // _WORD, _CHUNK):
-            words = np.fromfile(self.path, "<u8", _CHUNK, offset=first * _WORD)
-            kinds, jobs = np.divmod((words >> _VALUE_BITS).view(np.int64), 2**_JOB_BITS)
-            yield kinds, jobs, words.view(np.int64) & (2**_VALUE_BITS - 1)
+            yield _fields(np.fromfile(self.path, "<u8", _CHUNK, offset=first * _WORD))
 
     def values(self, first: Kind, last: Kind | None = None) -> Iterator[Chunk]:
         """Yield the values of one kind, or of several adjacent ones."""

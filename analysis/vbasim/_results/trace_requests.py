@@ -33,6 +33,7 @@ class Source:
     tenant: int
     name: str
     samples: Path
+    requests: Path
     has_directions: bool
     block_size: int
 
@@ -52,7 +53,7 @@ def activities(source: Source, commands: Sequence[Activity], origin_ps: int) -> 
     """Yield the tenant's requests, in order. Each has the `children` that it caused."""
     own = [command for command in commands if command.details["tenant"] == source.tenant]
     until = max((command.end for command in commands), default=0)
-    requests = [r for r in _read(source.samples, origin_ps) if r.end >= 0 and r.issue <= until]
+    requests = [r for r in _read(source, origin_ps) if r.end >= 0 and r.issue <= until]
     requests.sort(key=lambda request: request.issue)
     _match(requests, own, source.block_size)
     for request in (each for each in requests if each.arrival >= 0):
@@ -64,13 +65,13 @@ def activities(source: Source, commands: Sequence[Activity], origin_ps: int) -> 
         yield Activity(name, request.arrival, request.end, details, steps, place, request.commands)
 
 
-def _read(path: Path, origin: int) -> Iterator[_Request]:
-    file = SampleFile(path)
-    if not file.header():
+def _read(source: Source, origin: int) -> Iterator[_Request]:
+    file, header = SampleFile(source.requests), SampleFile(source.samples).header()
+    if not header:
         return
     marks = [int(ns) for chunk in file.values(Kind.OPENED, Kind.CLOSED) for ns in chunk]
     opened, closed = (ns * PS_PER_NS - origin for ns in marks)
-    pace = (closed - opened) / file.header()[0]
+    pace = (closed - opened) / header[0]
     latest = dict.fromkeys(Kind, 0)
     is_write = False
     for chunk in file.words():

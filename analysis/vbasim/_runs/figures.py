@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vbasim._config.tenant import Tenant
-from vbasim._machine import accounting, laws, workloads
+from vbasim._machine import accounting, laws, stages, workloads
 from vbasim._results.record import Region
 from vbasim._results.timings import COMMANDS, DIRECTIONS, Direction, Timings
 
@@ -61,6 +61,7 @@ def of_tenant(tenant: Tenant, region: Region, tsc_hertz: float) -> Measured:
         "background": bool(tenant["background"]),
         **_of_timings(timings, moved),
         "breakdown_ns": rounded(breakdown),
+        "software_layers_ns": rounded(stages.software_layers(breakdown, stats, timings.ios)),
         "permissions_ns": rounded(path.permissions(stats, tsc_hertz)),
         "direct_share": direct_share,
         "stats": stats,

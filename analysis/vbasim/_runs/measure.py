@@ -52,8 +52,8 @@ def _measure(
     if trace:
         write_bytes(raw / trace_file.SPANS, b"")
     started = time.monotonic()
-    host = simulators[config]
-    host.simulate(Simulation(config, host.job(config), raw, cancelled=cancelled, is_point=True))
+    host, guest = simulators[config], simulators.guest(config, cancelled)
+    host.simulate(Simulation(config, guest, raw, cancelled=cancelled, is_point=True))
     if config.inputs_have_changed():
         raise RunError("an input file changed after the command had started; run it again")
     record = Record.read(raw)
@@ -120,6 +120,7 @@ def _sources(measured: Sequence[Measured]) -> list[Source]:
             each.tenant.index,
             each.tenant.name,
             each.region.file("samples"),
+            each.region.file(layout.REQUESTS),
             bool(each.timings.directions),
             each.tenant.number("ssd.block_size"),
         )

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
-from vbasim._results.result_file import STAGES, own_fields
+from vbasim._results.result_file import LAYERS, STAGES, own_fields
 from vbasim._results.samples import Latencies
 from vbasim._results.timings import PERCENTILES, rank, shown, summary
 from vbasim._runs.figures import Measured, rounded
@@ -31,7 +31,8 @@ def figures(front: Sequence[Measured]) -> dict[str, Any]:
         # They begin together, so the time of all is that of the slowest.
         "iops": round(ios / max(each.timings.ios / each.timings.iops for each in front), 1),
         **_latencies(front),
-        "breakdown_ns": _breakdown(front),
+        "breakdown_ns": _parts(front, "breakdown_ns", STAGES),
+        "software_layers_ns": _parts(front, "software_layers_ns", LAYERS),
         "timer_overhead_ns": front[0].timings.timer_overhead_ns,
         "direct_share": round(direct / moved, 4) if direct else 0.0,
         "stats": _stats(front),
@@ -56,12 +57,12 @@ def _latencies(front: Sequence[Measured]) -> dict[str, Any]:
     }
 
 
-def _breakdown(front: Sequence[Measured]) -> dict[str, float] | None:
-    owns = [each.fields["breakdown_ns"] for each in front]
+def _parts(front: Sequence[Measured], field: str, names: Sequence[str]) -> dict[str, float] | None:
+    owns = [each.fields[field] for each in front]
     if not all(owns):
         return None
-    stages = [stage for stage in STAGES if any(stage in own for own in owns)]
-    return rounded({stage: _mean(front, [own.get(stage, 0) for own in owns]) for stage in stages})
+    known = [name for name in names if any(name in own for own in owns)]
+    return rounded({name: _mean(front, [own.get(name, 0) for own in owns]) for name in known})
 
 
 def _stats(front: Sequence[Measured]) -> dict[str, int]:

@@ -114,7 +114,7 @@ Load::record(const Job &job, struct access access, Time arrival, Time wait)
     SampleFile &samples = *phase.samples;
     samples.add(access.write ? VBA_SAMPLE_WRITE : VBA_SAMPLE_READ, number,
                 engine.now() - arrival);
-    if (!phase.traces || outcome.traced++ >= VBA_MOST_TRACED)
+    if (outcome.traced++ >= VBA_MOST_TRACED)
         return;
     samples.add(VBA_SAMPLE_END, number,
                 divideUp(engine.now() - outcome.begin, Nanosecond));

@@ -25,7 +25,6 @@ class Load
         /// waits to start for as long as it last ended after this time.
         std::optional<Time> pausedAt{};
         SampleFile *samples = nullptr;
-        bool traces = false;
     };
 
     /// Of the latest phase.

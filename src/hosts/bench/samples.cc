@@ -11,12 +11,22 @@ namespace
 
 constexpr std::size_t MostUnwritten = 4096;
 
+void
+write(std::ofstream &file, const std::vector<std::uint64_t> &words)
+{
+    file.write(reinterpret_cast<const char *>(words.data()),
+               static_cast<std::streamsize>(words.size() * sizeof words[0]));
+}
+
 } // namespace
 
-SampleFile::SampleFile(std::string path)
-    : path(std::move(path)), file(this->path, std::ios::binary)
+SampleFile::SampleFile(const Recorder &recorder, unsigned tenant)
+    : path(recorder.pathOf(tenant, VBA_STREAM_SAMPLES)),
+      file(path, std::ios::binary),
+      requests(recorder.requestsOf(tenant), std::ios::binary)
 {
     file.seekp(sizeof(vba_samples));
+    requests.seekp(sizeof(vba_samples));
 }
 
 // Tasks call this, and no exception may leave one. So finish() reports faults.
@@ -35,7 +45,7 @@ SampleFile::finish(const vba_samples &header)
     drain();
     file.seekp(0);
     file.write(reinterpret_cast<const char *>(&header), sizeof header);
-    if (!file.flush())
+    if (!file.flush() || !requests.flush())
         throw std::runtime_error("cannot write " + path);
     if (overflowed)
         throw std::runtime_error(
@@ -45,9 +55,9 @@ SampleFile::finish(const vba_samples &header)
 void
 SampleFile::drain()
 {
-    file.write(
-        reinterpret_cast<const char *>(unwritten.data()),
-        static_cast<std::streamsize>(unwritten.size() * sizeof unwritten[0]));
+    write(requests, unwritten);
+    std::erase_if(unwritten, [](auto word) { return !isLatency(word); });
+    write(file, unwritten);
     unwritten.clear();
 }
 

@@ -5,18 +5,18 @@
 #include <string>
 #include <vector>
 
-#include "guest/abi/samples.h"
+#include "hosts/common/recorder.hh"
 #include "model/units.hh"
 
 namespace vbasim::bench
 {
 
-/// Writes VBA_STREAM_SAMPLES as a run goes, so that its length costs no
-/// memory. Failures throw std::runtime_error.
+/// Writes a tenant's samples and requests as a run goes, so that its length
+/// costs no memory. Failures throw std::runtime_error.
 class SampleFile
 {
   public:
-    explicit SampleFile(std::string path);
+    SampleFile(const Recorder &recorder, unsigned tenant);
 
     void add(vba_sample_kind kind, std::uint64_t job, std::uint64_t value);
     void finish(const vba_samples &header);
@@ -26,6 +26,7 @@ class SampleFile
 
     std::string path;
     std::ofstream file;
+    std::ofstream requests;
     std::vector<std::uint64_t> unwritten;
     bool overflowed = false;
 };

@@ -10,7 +10,7 @@ namespace vbasim::bench
 Session::Tenant::Tenant(Kernel &kernel, const workload &spec,
                         Software software, const Recorder &recorder)
     : number(software.tenant), load(kernel, spec, software),
-      samples(recorder.pathOf(number, VBA_STREAM_SAMPLES))
+      samples(recorder, number)
 {}
 
 Session::Session(Drive &drive, Recorder &recorder)
@@ -74,8 +74,7 @@ Task<>
 Session::measure(Tenant &tenant, Time pausedAt)
 {
     const workload &spec = tenant.load.spec;
-    Load::Phase phase{
-        spec.ios, {}, pausedAt, &tenant.samples, recorder.traces()};
+    Load::Phase phase{spec.ios, {}, pausedAt, &tenant.samples};
     if (spec.background) {
         phase.requests = 1;
         phase.goesOn = [this] { return endedInFront < front.size(); };
@@ -106,10 +105,8 @@ Session::report(Tenant &tenant)
         count(VBA_QUEUE_COUNTER, std::llround(outcome.waitedNs));
         count(VBA_BACKLOG_COUNTER, load.backlog() / Nanosecond);
     }
-    if (recorder.traces()) {
-        tenant.samples.add(VBA_SAMPLE_OPENED, 0, outcome.begin / Nanosecond);
-        tenant.samples.add(VBA_SAMPLE_CLOSED, 0, outcome.lastEnd / Nanosecond);
-    }
+    tenant.samples.add(VBA_SAMPLE_OPENED, 0, outcome.begin / Nanosecond);
+    tenant.samples.add(VBA_SAMPLE_CLOSED, 0, outcome.lastEnd / Nanosecond);
     tenant.samples.finish({outcome.lastEnd - outcome.begin, 0});
 }
 

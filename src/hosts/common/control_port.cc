@@ -28,22 +28,26 @@ ControlPort::ControlPort(Engine &engine, MemoryPort &memory,
 {
     if (!job && !jobPath.empty())
         throw std::runtime_error("cannot read the job " + jobPath);
-    takeAttachments();
+    takeOwnRecords();
     recorder.watch(*this);
 }
 
 ControlPort::~ControlPort() = default;
 
 void
-ControlPort::takeAttachments()
+ControlPort::takeOwnRecords()
 {
     std::uint64_t header = 0;
     while (job.read(reinterpret_cast<char *>(&header), Word) &&
-           (header & 0xFF) == VBA_JOB_ATTACHMENT) {
+           (header & 0xFF) >= VBA_JOB_ATTACHMENT) {
         const std::uint64_t length = header >> 8;
-        std::string path((length + Word - 1) / Word * Word, '\0');
-        job.read(path.data(), static_cast<std::streamsize>(path.size()));
-        attachments->add(path.substr(0, length));
+        std::string data((length + Word - 1) / Word * Word, '\0');
+        job.read(data.data(), static_cast<std::streamsize>(data.size()));
+        data.resize(length);
+        if ((header & 0xFF) == VBA_JOB_CODE)
+            code.load(data);
+        else
+            attachments->add(data);
         jobStart = job.tellg();
     }
     job.seekg(jobStart);
@@ -60,7 +64,7 @@ ControlPort::readRegister(std::uint64_t offset, unsigned size)
     }
     if (offset == VBA_CONTROL_COPY_TO)
         word = attachments->isCopying() ? 1 : 0;
-    if (offset == VBA_CONTROL_TRACE_TIME && recorder.traces())
+    if (offset == VBA_CONTROL_TRACE_TIME)
         word = engine.now();
     return word;
 }
@@ -73,8 +77,11 @@ ControlPort::writeRegister(std::uint64_t offset, unsigned size,
         return;
     const std::uint64_t stream = (offset - VBA_CONTROL_STREAMS) / Word;
     const std::uint64_t sampled = (offset - VBA_CONTROL_SAMPLES) / Word;
+    const std::uint64_t fresh = (offset - VBA_CONTROL_FRESH_SAMPLES) / Word;
     if (sampled < VBA_MAX_TENANTS) {
         recorder.addSample(sampled, value);
+    } else if (fresh < VBA_MAX_TENANTS) {
+        recorder.addFreshSample(fresh, value);
     } else if (offset == VBA_CONTROL_COPY_FROM) {
         attachments->seek(value);
     } else if (offset == VBA_CONTROL_COPY_TO) {

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "hosts/common/recorder.hh"
+#include "hosts/common/software_meter.hh"
 
 namespace vbasim
 {
@@ -24,13 +25,17 @@ class ControlPort final : public PciFunction
                 const std::string &jobPath, MarkHandler onMark);
     ~ControlPort() override;
 
+    /// The host looks up what its cores run here, and tells the meter.
+    CodeMap code;
+    SoftwareMeter meter{engine, stats};
+
   private:
     std::uint64_t readRegister(std::uint64_t offset, unsigned size) override;
     void writeRegister(std::uint64_t offset, unsigned size,
                        std::uint64_t value) override;
     void transferState(Archive &archive) override;
 
-    void takeAttachments();
+    void takeOwnRecords();
 
     Recorder &recorder;
     std::unique_ptr<Attachments> attachments;

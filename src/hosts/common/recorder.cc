@@ -9,8 +9,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "guest/abi/samples.h"
-
 namespace vbasim
 {
 namespace
@@ -20,13 +18,13 @@ constexpr std::array<const char *, VBA_MARK_COUNT> MarkNames{
     "booted", "timed", "begin", "end", "exit", "failed"};
 constexpr std::array<const char *, VBA_STREAM_COUNT> StreamNames{
     "stdout", "stderr", "samples", "counters"};
+constexpr const char *Requests = "requests";
 constexpr std::chrono::milliseconds PulsePeriod{200};
 
 std::string
-nameOf(unsigned tenant, vba_stream stream)
+nameOf(unsigned tenant, const char *file)
 {
-    return StreamNames.at(stream) +
-           (tenant == 0 ? "" : "." + std::to_string(tenant));
+    return file + (tenant == 0 ? "" : "." + std::to_string(tenant));
 }
 
 /// Counts by the name of their statistic.
@@ -99,8 +97,23 @@ Recorder::addSample(unsigned tenant, std::uint64_t word)
         file.open(pathOf(tenant, VBA_STREAM_SAMPLES),
                   std::ios::binary | std::ios::in);
         file.seekp(sizeof(vba_samples));
+        requests[tenant] = open(nameOf(tenant, Requests));
+        requests[tenant].seekp(sizeof(vba_samples));
     }
-    file.write(reinterpret_cast<const char *>(&word), sizeof word);
+    const auto *const bytes = reinterpret_cast<const char *>(&word);
+    requests[tenant].write(bytes, sizeof word);
+    if (isLatency(word))
+        file.write(bytes, sizeof word);
+}
+
+void
+Recorder::addFreshSample(unsigned tenant, std::uint64_t word)
+{
+    addSample(tenant, word);
+    if (word < vba_sample(VBA_SAMPLE_END, 0, 0))
+        addSample(tenant, vba_sample(VBA_SAMPLE_END, 0,
+                                     (engine.now() - regionStarts.at(tenant)) /
+                                         Nanosecond));
 }
 
 std::ofstream &
@@ -108,14 +121,20 @@ Recorder::fileOf(unsigned tenant, vba_stream stream)
 {
     std::ofstream &file = streams[{tenant, stream}];
     if (!file.is_open())
-        file = open(nameOf(tenant, stream));
+        file = open(nameOf(tenant, StreamNames.at(stream)));
     return file;
 }
 
 std::string
 Recorder::pathOf(unsigned tenant, vba_stream stream) const
 {
-    return directory + "/" + nameOf(tenant, stream);
+    return directory + "/" + nameOf(tenant, StreamNames.at(stream));
+}
+
+std::string
+Recorder::requestsOf(unsigned tenant) const
+{
+    return directory + "/" + nameOf(tenant, Requests);
 }
 
 /// Spans are written while any tenant's measured region is open.
@@ -135,6 +154,8 @@ void
 Recorder::mark(vba_mark mark, std::uint64_t argument, Time now)
 {
     trackRegions(mark, argument);
+    if (mark == VBA_MARK_BEGIN && argument < regionStarts.size())
+        regionStarts[argument] = now;
 
     Counts totals;
     std::map<std::string, std::map<std::uint32_t, Counts>> labelled;
@@ -183,7 +204,7 @@ Recorder::flush()
     for (auto &[owner, file] : streams)
         written = written && file.flush();
     for (auto &[tenant, file] : samples)
-        written = written && file.flush();
+        written = written && file.flush() && requests[tenant].flush();
     if (!written || !marks.flush())
         throw std::runtime_error("cannot write to " + directory);
 }

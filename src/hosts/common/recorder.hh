@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 #pragma once
 
+#include <array>
 #include <bitset>
 #include <chrono>
 #include <fstream>
@@ -10,15 +11,25 @@
 #include <vector>
 
 #include "guest/abi/control.h"
+#include "guest/abi/samples.h"
 #include "model/pci_function.hh"
 
 namespace vbasim
 {
 
+/// Whether a word of guest/abi/samples.h is a latency, and no detail of one.
+inline bool
+isLatency(std::uint64_t word)
+{
+    return word < vba_sample(VBA_SAMPLE_END, 0, 0) ||
+           word >= vba_sample(VBA_SAMPLE_COMMAND, 0, 0);
+}
+
 /// Writes what a run produces into a directory, the same way on every host:
 ///
 /// - stdout, stderr, samples and counters are the streams of tenant 0.
 /// - stdout.N and so on are those of tenant N. Each is made at its first use.
+/// - requests and requests.N have the samples again, among their details.
 /// - marks.jsonl has each mark's time and statistics, as totals and by label.
 /// - parameters has a line "KEY VALUE" for each parameter of a device.
 /// - spans gets the spans of the measured regions, if the file exists.
@@ -40,10 +51,12 @@ class Recorder
     void append(unsigned tenant, vba_stream stream, std::string_view bytes);
     /// Adds a word to a tenant's samples. Their header may come later.
     void addSample(unsigned tenant, std::uint64_t word);
+    /// The same for a request that ends now, with a word for that time.
+    void addFreshSample(unsigned tenant, std::uint64_t word);
     std::string pathOf(unsigned tenant, vba_stream stream) const;
+    std::string requestsOf(unsigned tenant) const;
     /// The argument is the guest's, and may have any value.
     void mark(vba_mark mark, std::uint64_t argument, Time now);
-    bool traces() const { return spans.is_open(); }
     void pulse();
     void flush();
 
@@ -56,11 +69,13 @@ class Recorder
     std::string directory;
     std::map<std::pair<unsigned, vba_stream>, std::ofstream> streams;
     std::map<unsigned, std::ofstream> samples;
+    std::map<unsigned, std::ofstream> requests;
     std::ofstream marks;
     std::ofstream parameters;
     std::ofstream heartbeat;
     std::ofstream spans;
     std::bitset<VBA_MAX_TENANTS> openRegions;
+    std::array<Time, VBA_MAX_TENANTS> regionStarts{};
     std::vector<const PciFunction *> devices;
     std::chrono::nanoseconds nextPulse{};
 };

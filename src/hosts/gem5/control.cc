@@ -41,7 +41,7 @@ VbaControl::VbaControl(const VbaControlParams &params)
                                   marked(mark, argument);
                               });
                       })),
-      haltWatch(*params.system)
+      haltWatch(*params.system), codeWatch(*params.system, memory, control)
 {
     adopt(control);
     recorder.watch(params.iommu->function());
@@ -54,11 +54,13 @@ VbaControl::startup()
 {
     VbaPciDevice::startup();
     haltWatch.start();
+    codeWatch.resume();
 }
 
 void
 VbaControl::marked(vba_mark mark, std::uint64_t argument)
 {
+    codeWatch.forgetPages();
     held.push_back(argument << 8 | mark);
     announceSoon();
 }
@@ -67,6 +69,7 @@ void
 VbaControl::drainResume()
 {
     haltWatch.resume();
+    codeWatch.resume();
     announceSoon();
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hosts/common/control_port.hh"
+#include "hosts/gem5/code_watch.hh"
 #include "hosts/gem5/halt_watch.hh"
 #include "hosts/gem5/pci_glue.hh"
 #include "params/VbaControl.hh"
@@ -33,6 +34,7 @@ class VbaControl : public VbaPciDevice
     vbasim::Recorder recorder;
     vbasim::ControlPort control;
     HaltWatch haltWatch;
+    VbaCodeWatch codeWatch;
 };
 
 } // namespace gem5

@@ -87,7 +87,9 @@ VbaPciDevice::writeDevice(PacketPtr packet)
 {
     guarded(*this, [&] {
         model->write(packet->getAddr() - BARs[0]->addr(), packet->getSize(),
-                     valueOf(packet));
+                     valueOf(packet),
+                     packet->req->hasContextId() ? packet->req->contextId()
+                                                 : 0);
     });
     packet->makeAtomicResponse();
     return pioDelay;

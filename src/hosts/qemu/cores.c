@@ -32,6 +32,7 @@
 #include "softmmu/timers-state.h"
 
 #include "cores.h"
+#include "layers.h"
 
 #pragma GCC diagnostic error "-Wall"
 
@@ -57,6 +58,7 @@ static struct
 {
     CPUState *core; // NULL between slices
     int64_t others; // the earliest clock of any other core
+    int64_t end;    // of the instructions that QEMU has been given
     int64_t stall;
     bool is_cut_short;
 } slice;
@@ -65,6 +67,24 @@ void
 cores_set_quantum(int64_t instructions)
 {
     quantum = MAX(instructions, 1);
+}
+
+unsigned
+cores_running(void)
+{
+    return slice.core ? slice.core->cpu_index : 0;
+}
+
+static int64_t
+clock_of(CPUState *core)
+{
+    return slice.end - cpu_neg(core)->icount_decr.u16.low - core->icount_extra;
+}
+
+int64_t
+cores_now(void)
+{
+    return clock_of(slice.core);
 }
 
 static void
@@ -205,6 +225,7 @@ run_timers(void)
 static int64_t
 execute(CPUState *core, int64_t start, int64_t end)
 {
+    slice.end = end;
     core->icount_budget = end - start;
     cpu_neg(core)->icount_decr.u16.low = MIN(end - start, MOST_COUNTED);
     core->icount_extra = end - start - cpu_neg(core)->icount_decr.u16.low;
@@ -213,7 +234,7 @@ execute(CPUState *core, int64_t start, int64_t end)
     if (!qatomic_read(&was_kicked))
         tcg_cpus_exec(core);
     __atomic_store_n(&slice.core, NULL, __ATOMIC_RELAXED);
-    return end - cpu_neg(core)->icount_decr.u16.low - core->icount_extra;
+    return clock_of(core);
 }
 
 // Another host thread may kick at any moment. The slice then goes on, so that
@@ -224,6 +245,7 @@ run_slice(int index, int64_t others)
     CPUState *core = cores[index];
     int64_t time = clocks[index];
 
+    layers_resume(core);
     slice.others = others;
     slice.stall = 0;
     slice.is_cut_short = false;
@@ -370,5 +392,6 @@ __wrap_helper_rdtsc(CPUX86State *state)
 {
     await_turn(GETPC());
     __real_helper_rdtsc(state);
+    layers_read_clock();
 }
 // NOLINTEND(bugprone-reserved-identifier)

@@ -9,6 +9,12 @@
 // Sets how far one core may run ahead of another.
 void cores_set_quantum(int64_t instructions);
 
+// The number of the core that is running, or 0.
+unsigned cores_running(void);
+
+// Its clock. Call this only at the start or the end of a translated block.
+int64_t cores_now(void);
+
 // Holds up the running core, and no other.
 void cores_stall(int64_t instructions);
 

@@ -14,6 +14,7 @@
 #include "sysemu/runstate.h"
 
 #include "cores.h"
+#include "layers.h"
 #include "lines.h"
 #include "machine.h"
 #include "vbasim_parameters.h"
@@ -120,7 +121,7 @@ bar_write(void *opaque, hwaddr offset, uint64_t value, unsigned size)
 {
     Function *self = opaque;
 
-    vbasim_write(self->function, offset, size, value);
+    vbasim_write(self->function, offset, size, value, cores_running());
 }
 
 static const MemoryRegionOps bar_ops = {
@@ -220,6 +221,7 @@ drive_realize(PCIDevice *pci, Error **errp)
         }
         models = vbasim_create(&host, &options);
         timer_init_ns(&self->timer, QEMU_CLOCK_VIRTUAL, timer_fired, models);
+        layers_watch(models);
         cores_set_quantum((int64_t)self->quantum);
         lines_set_transfer((int64_t)self->line_transfer);
     }

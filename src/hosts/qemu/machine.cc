@@ -24,10 +24,12 @@ class QemuHost final : public Host, public InterruptPort
         : calls(calls), rate(rate)
     {}
 
-    Time now() const override
+    Time timeOf(std::int64_t instructions) const
     {
-        return static_cast<__uint128_t>(calls.now()) * Second / rate;
+        return static_cast<__uint128_t>(instructions) * Second / rate;
     }
+
+    Time now() const override { return timeOf(calls.now()); }
 
     void setTimer(Time when) override
     {
@@ -211,6 +213,31 @@ vbasim_expire(vbasim_machine *machine)
     machine->engine.expire();
 }
 
+int
+vbasim_code_at(vbasim_machine *machine, std::uint64_t address,
+               const void *page)
+{
+    const CodeMap &map = machine->control.code;
+    const Code code = CodeMap::isKernel(address) ? map.ofKernel(address)
+                                                 : map.ofUserPage(page);
+    return code == Code::KernelHelper ? -1 : static_cast<int>(code);
+}
+
+void
+vbasim_ran(vbasim_machine *machine, unsigned core, unsigned code,
+           std::int64_t until)
+{
+    if (code <= static_cast<unsigned>(Code::KernelHelper))
+        machine->control.meter.ran(core, static_cast<Code>(code),
+                                   machine->host.timeOf(until));
+}
+
+void
+vbasim_read_clock(vbasim_machine *machine, unsigned core)
+{
+    machine->control.meter.readClock(core);
+}
+
 vbasim_identity
 vbasim_identify(vbasim_function *function)
 {
@@ -233,9 +260,9 @@ vbasim_read(vbasim_function *function, std::uint64_t offset, unsigned size)
 
 void
 vbasim_write(vbasim_function *function, std::uint64_t offset, unsigned size,
-             std::uint64_t value)
+             std::uint64_t value, unsigned core)
 {
-    guarded([&] { function->device.write(offset, size, value); });
+    guarded([&] { function->device.write(offset, size, value, core); });
 }
 
 std::uint32_t

@@ -75,11 +75,21 @@ struct vbasim_function *vbasim_control(struct vbasim_machine *machine);
 struct vbasim_function *vbasim_add_drive(struct vbasim_machine *machine,
                                          const struct vbasim_options *options);
 
+/*
+ * For src/hosts/common/software_meter.hh. The first returns the Code at an
+ * address of `page`, or a negative number if it leaves the layer as it is.
+ */
+int vbasim_code_at(struct vbasim_machine *machine, uint64_t address,
+                   const void *page);
+void vbasim_ran(struct vbasim_machine *machine, unsigned core, unsigned code,
+                int64_t until);
+void vbasim_read_clock(struct vbasim_machine *machine, unsigned core);
+
 struct vbasim_identity vbasim_identify(struct vbasim_function *function);
 uint64_t vbasim_read(struct vbasim_function *function, uint64_t offset,
                      unsigned size);
 void vbasim_write(struct vbasim_function *function, uint64_t offset,
-                  unsigned size, uint64_t value);
+                  unsigned size, uint64_t value, unsigned core);
 uint32_t vbasim_read_capability(struct vbasim_function *function,
                                 unsigned offset, unsigned size);
 void vbasim_write_capability(struct vbasim_function *function, unsigned offset,

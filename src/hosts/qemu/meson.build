@@ -11,12 +11,13 @@ softmmu_ss.add(
   ]),
 )
 
-# cores.c and lines.c take the place of these functions wherever another file of QEMU's calls them.
+# Our files take the place of these functions wherever another file of QEMU's calls them.
 wrapped = []
 foreach name : [
   'cpus_register_accel',
   'helper_monitor',
   'helper_rdtsc',
+  'helper_wrpkru',
   'icount_start_warp_timer',
   'memory_region_dispatch_read',
   'memory_region_dispatch_write',
@@ -30,7 +31,8 @@ foreach name : [
   'tcg_gen_atomic_or_fetch_i64',
   'tcg_gen_atomic_xchg_i64',
   'tcg_gen_atomic_xor_fetch_i64',
+  'translator_loop',
 ]
   wrapped += '-Wl,--wrap=' + name
 endforeach
-specific_ss.add(files('cores.c', 'lines.c'), declare_dependency(link_args: wrapped))
+specific_ss.add(files('cores.c', 'layers.c', 'lines.c'), declare_dependency(link_args: wrapped))

@@ -122,6 +122,7 @@ Pipeline::serve(std::uint32_t id, vba_moneta_command word, bool flush)
                             {"address", word.address},
                             {"bytes", word.length},
                             {"status", status}});
+    command.clock.report(command.core, account);
     backEnd.user.add(command);
     backEnd.user.busyTime[account] += engine.now() - channel.busySince;
     channel.busySince = engine.now();

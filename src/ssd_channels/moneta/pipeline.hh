@@ -32,7 +32,8 @@ class Pipeline
         Command(Engine &engine, Account account, std::uint32_t channel,
                 const vba_moneta_command &word, bool flush)
             : Work(engine, engine.now(), {std::nullopt, account}),
-              issued(engine.now()), channel(channel), word(word), flush(flush)
+              issued(engine.now()), core(engine.writer), channel(channel),
+              word(word), flush(flush)
         {}
 
         Extent<DriveAddr> onDrive() const
@@ -41,6 +42,7 @@ class Pipeline
         }
 
         const Time issued;
+        const unsigned core;
         const std::uint32_t channel;
         const vba_moneta_command word;
         const bool flush;

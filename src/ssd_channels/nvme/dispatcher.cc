@@ -59,6 +59,7 @@ Task<>
 Dispatcher::deliverDoorbell(std::uint64_t doorbell, std::uint32_t value)
 {
     const Time rung = engine.now();
+    const unsigned core = engine.writer;
     const Account account = accountOfDoorbell(doorbell, value);
     co_await backEnd.link.toDevice.carry(DoorbellBytes, account);
 
@@ -69,6 +70,8 @@ Dispatcher::deliverDoorbell(std::uint64_t doorbell, std::uint32_t value)
                                     queues.completion[id].setHead(value);
     if (!accepted)
         ++badDoorbells[account];
+    else if (doorbell % 2 == 0)
+        queues.submission.at(id).lastWriter = core;
     startCommands();
 }
 
@@ -163,6 +166,7 @@ Dispatcher::serve(QueueId id)
         if (engine.spans.writing())
             describe(command, id, queue.pasid,
                      engine.accounts.tenantOf(account));
+        command.clock.report(queue.lastWriter, account);
         totals.add(command);
         totals.busyTime[account] += engine.now() - queue.busySince;
     }

@@ -52,6 +52,7 @@ struct SubmissionQueue
     std::uint64_t taken = 0;
     /// For each slot, when the CPU rang the doorbell for it.
     std::vector<Time> rung{};
+    unsigned lastWriter = 0; ///< the core that rang it last
     /// Entries taken whose fetch has not come back.
     std::set<std::uint64_t, std::less<>, RecyclingAllocator<std::uint64_t>>
         fetching{};

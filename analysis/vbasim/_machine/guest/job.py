@@ -11,11 +11,13 @@ from pathlib import Path
 from vbasim._base.errors import InputError
 from vbasim._base.writing import opened
 from vbasim._config.values import Values
-from vbasim._machine.guest import initrd, packages, put
+from vbasim._machine.guest import code_map, initrd, packages, put
 from vbasim._machine.guest.program import Program
 from vbasim._machine.guest.put import Link, Source
 
 Job = Sequence[Program]
+# A record's kind and its payload. A file stands for its bytes, or in an attachment for its path.
+Entry = tuple[int, bytes | Path]
 
 _WORD = 8
 _ENVIRONMENT = ("PATH=/opt:/bin:/sbin", "HOME=/tmp", "USER=root")
@@ -34,6 +36,7 @@ class _Record(IntEnum):
     PACKAGES = 10
     LINK = 11
     ATTACHMENT = 12
+    CODE = 13
 
 
 def files(job: Job) -> dict[str, Source]:
@@ -69,20 +72,34 @@ def _check_room(sources: Iterable[Source], config: Values) -> None:
         raise config.refusal("guest.memory", reason)
 
 
-def write_job(path: Path, job: Job, config: Values) -> None:
-    shared = files(job)
-    _check_room(shared.values(), config)
+def write_job(path: Path, job: Iterable[Entry]) -> None:
     with opened(path) as file:
-        for kind, data in _records(job, shared):
+        for kind, payload in job:
+            data = _bytes(kind, payload)
             file.write((kind | len(data) << 8).to_bytes(_WORD, "little"))
             file.write(data + bytes(-len(data) % _WORD))
 
 
-def _records(job: Job, shared: Mapping[str, Source]) -> Iterator[tuple[_Record, bytes]]:
+def _bytes(kind: int, payload: bytes | Path) -> bytes:
+    if isinstance(payload, bytes):
+        return payload
+    return os.fsencode(payload) if kind == _Record.ATTACHMENT else payload.read_bytes()
+
+
+def names_a_host_file(entry: Entry) -> bool:
+    """Say whether a simulator would take an entry's own bytes for a path on this machine."""
+    return entry[0] % 2**8 == _Record.ATTACHMENT and isinstance(entry[1], bytes) and bool(entry[1])
+
+
+def entries(job: Job, config: Values) -> Iterator[Entry]:
+    """Yield the records of a job."""
+    shared = files(job)
+    _check_room(shared.values(), config)
     wanted = packages_of(job)
     attachments = [packages.image(wanted) if wanted else None, *(each.attachment for each in job)]
     for path in attachments if any(attachments) else ():
-        yield _Record.ATTACHMENT, os.fsencode(path or "")
+        yield _Record.ATTACHMENT, path or b""
+    yield _Record.CODE, code_map.record()
     if wanted:
         yield _Record.PACKAGES, b""
     for name, source in shared.items():
@@ -90,7 +107,7 @@ def _records(job: Job, shared: Mapping[str, Source]) -> Iterator[tuple[_Record, 
         if isinstance(source, Link):
             yield _Record.LINK, os.fsencode(source.target)
         elif not name.endswith("/"):
-            yield _Record.FILE_DATA, source if isinstance(source, bytes) else source.read_bytes()
+            yield _Record.FILE_DATA, source
     yield from _tenants(job)
 
 

@@ -13,6 +13,7 @@ from typing import ClassVar
 from vbasim._config.config import Config
 from vbasim._machine.counts import Stats
 from vbasim._machine.effort import Effort
+from vbasim._machine.guest.inputs import Guest
 from vbasim._machine.guest.job import Job
 from vbasim._machine.parts import Part
 from vbasim_parameters.kinds import Choice
@@ -24,7 +25,7 @@ class Simulation:
     """One run of a simulator."""
 
     config: Config
-    job: Job  # empty on a host with no guest
+    guest: Guest | None  # none on a host that runs no Linux
     directory: Path  # for the files of src/hosts/common/recorder.hh
     save_image: Path | None = None
     cancelled: Event = field(default_factory=Event)
@@ -46,6 +47,10 @@ class Host(Part, ABC):
 
     # The memory of its process, beside the guest's RAM and what the drive holds.
     own_bytes: ClassVar[int]
+    # What SCons must build of the simulator itself.
+    own_targets: ClassVar[tuple[str, ...]] = ()
+    # The keys that decide how long its software takes.
+    cpu_keys: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def check(cls, config: Config) -> None:
@@ -61,21 +66,31 @@ class Host(Part, ABC):
         return cls.own_bytes
 
     @classmethod
-    @abstractmethod
     def targets(cls, config: Config) -> list[str]:
         """Name what SCons must build for a run."""
+        return list(cls.own_targets)
 
     @classmethod
     def job(cls, config: Config) -> Job:
         """Return the programs of a timed run. The `targets` have been built."""
         return []
 
+    @classmethod
+    def guest(cls, config: Config, job: Job, cancelled: Event | None = None) -> Guest | None:
+        """Gather what it takes to run a job. The `targets` have been built."""
+        return None
+
+    @classmethod
+    def guest_versions(cls) -> dict[str, str]:
+        """Identify the guest that is built here."""
+        return {}
+
     def require(self, config: Config) -> None:
         """Raise MissingError if this build of the simulator lacks what a run needs."""
 
     @abstractmethod
     def versions(self) -> dict[str, str]:
-        """Identify the simulator and its guest."""
+        """Identify the simulator."""
 
     @abstractmethod
     def simulate(self, simulation: Simulation) -> None:

@@ -10,7 +10,7 @@ from vbasim._config.units import MIB
 from vbasim._machine import buffers, paths, priorities, workloads
 from vbasim._machine.hosts.base import Host, Simulation
 from vbasim._machine.hosts.supervise import Supervisor
-from vbasim._machine.occupied import media_files
+from vbasim._machine.occupied import media_files, of_namespaces
 from vbasim._machine.paths.base import AccessPath
 
 # How src/hosts/bench stands in for a path's software, unless the path says otherwise.
@@ -22,6 +22,7 @@ class Bench(Host):
 
     name = "bench"
     own_bytes = 128 * MIB
+    own_targets = ("bench",)
 
     def __init__(self) -> None:
         self._binary = build_directory() / "vbasim-bench"
@@ -41,10 +42,6 @@ class Bench(Host):
     def memory_bytes(cls, config: Config) -> int:
         return cls.own_bytes + 2 * sum(map(buffers.total_bytes, config.tenants))
 
-    @classmethod
-    def targets(cls, config: Config) -> list[str]:
-        return ["bench"]
-
     def versions(self) -> dict[str, str]:
         return {"bench": digest(self._binary)}
 
@@ -58,7 +55,8 @@ class Bench(Host):
             command += [f"{key}={int(value)}" for key, value in software.items()]
             command.append(f"priority={priorities.number(tenant)}")
         command += [f"{key}={value}" for key, value in config.hardware().items()]
-        command += map("=".join, media_files(config, simulation.directory).items())
+        media = media_files(config, simulation.directory, of_namespaces(config))
+        command += map("=".join, media.items())
         supervisor = Supervisor(simulation.directory, None, None, simulation.cancelled)
         supervisor.run(command)
 

@@ -31,6 +31,8 @@ class Gem5(LinuxHost):
 
     name = "gem5"
     own_bytes = 768 * MIB
+    cpu_keys = ("cpu.model", "cpu.clock")
+    kernel_name = "vmlinux"
     keys = (
         Parameter(
             "cpu.model", Choice(("timing", "o3", "atomic")), "o3", "gem5's CPU for the timed part"
@@ -85,7 +87,7 @@ class Gem5(LinuxHost):
 
     def versions(self) -> dict[str, str]:
         own = {"gem5": self.binary.version, "binary": self.binary.digest}
-        return {**own, "board": scripts_digest(SCRIPTS), **super().versions()}
+        return {**own, "board": scripts_digest(SCRIPTS)}
 
     def tsc_hertz(self, config: Config) -> float:
         # gem5 rounds a clock's period to a picosecond.
@@ -102,8 +104,10 @@ class Gem5(LinuxHost):
             yield "cold: Ruby's caches are empty when a region with no warm-up begins"
 
     def simulate(self, simulation: Simulation) -> None:
-        machine = write_machine(simulation.directory, simulation.config, simulation.job)
-        start = gem5_checkpoints.booted(self.binary, super().versions()["guest"], simulation)
+        guest = simulation.guest
+        assert guest is not None
+        machine = write_machine(simulation.directory, simulation.config, guest)
+        start = gem5_checkpoints.booted(self.binary, guest, simulation)
         if simulation.is_point:
             start = gem5_checkpoints.set_up(self.binary, start, simulation, machine)
         saving = ("--save-image", simulation.save_image) if simulation.save_image else ()

@@ -90,7 +90,7 @@ class Binary:
         self, simulation: Simulation, script: str, *arguments: str | Path, until: str | None
     ) -> None:
         """Run a script on the machine.json of the simulation's directory, as far as a mark."""
-        silence = max(_STALL_SECONDS, *(program.silence_seconds for program in simulation.job))
+        silence = max(_STALL_SECONDS, simulation.guest.silence_seconds if simulation.guest else 0)
         limit = stall_seconds(simulation.config, silence * simulation.config.number("cpu.cores"))
         supervisor = Supervisor(simulation.directory, _CONSOLE, limit, simulation.cancelled)
         supervisor.run(self._command(script, ".", *arguments), until=until)

@@ -12,15 +12,15 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from vbasim._base.contents import stored
+from vbasim._base.contents import contents, stored
 from vbasim._base.files import cached, digest
 from vbasim._base.writing import write_bytes, write_json
 from vbasim._config.config import Config
+from vbasim._machine.guest.inputs import Guest
 from vbasim._machine.hosts import gem5_machine
 from vbasim._machine.hosts.base import Simulation
 from vbasim._machine.hosts.gem5_binary import SCRIPTS, Binary
 from vbasim._machine.hosts.linux import kernel_arguments
-from vbasim._results.trace_file import SPANS
 
 _CHECKPOINT = "checkpoint"
 _BOOT_SCRIPTS = ("boot.py", "board.py", "devices.py", "classic_ports.py", "small.py")
@@ -54,11 +54,12 @@ def _is_among(key: str, patterns: tuple[str, ...]) -> bool:
     return any(fnmatch(key, pattern) for pattern in patterns)
 
 
-def booted(binary: Binary, guest: str, simulation: Simulation) -> Path:
-    """Return the checkpoint from just before the guest takes its job. `guest` identifies it."""
+def booted(binary: Binary, guest: Guest, simulation: Simulation) -> Path:
+    """Return the checkpoint from just before the guest takes its job."""
     config = simulation.config
     plain = Config({key: config.settled(key) for key in _BOOT_KEYS})
-    machine = gem5_machine.description(plain) | {"kernel_arguments": kernel_arguments(config)}
+    shape = gem5_machine.description(plain) | {"kernel_arguments": kernel_arguments(config)}
+    machine = shape | gem5_machine.boot_files(guest)
 
     def boot(entry: Path) -> None:
         print("vbasim: booting Linux on gem5 (once)", file=sys.stderr, flush=True)
@@ -66,8 +67,8 @@ def booted(binary: Binary, guest: str, simulation: Simulation) -> Path:
         there = dataclasses.replace(simulation, directory=entry)
         binary.run(there, "boot.py", _CHECKPOINT, until="booted")
 
-    shape = {name: value for name, value in machine.items() if name not in ("kernel", "initrd")}
-    key = digest(shape, binary.digest, guest, *(SCRIPTS / name for name in _BOOT_SCRIPTS))
+    files = contents(guest.kernel), contents(guest.initrd)
+    key = digest(shape, binary.digest, files, *(SCRIPTS / name for name in _BOOT_SCRIPTS))
     return cached("checkpoints", key, boot, simulation.cancelled) / _CHECKPOINT
 
 
@@ -85,17 +86,15 @@ def set_up(binary: Binary, boot: Path, simulation: Simulation, machine: dict[str
         key: usual[key] if _is_among(key, (*_TIMINGS, *_TRANSLATION_CACHES)) else value
         for key, value in machine["parameters"].items()
     }
-    job, is_traced = simulation.directory / gem5_machine.JOB, simulation.directory / SPANS
+    job = simulation.directory / gem5_machine.JOB
 
     def run(entry: Path) -> None:
         print("vbasim: setting the workload up on gem5 (once)", file=sys.stderr, flush=True)
         write_json(entry / gem5_machine.FILE, machine | {"parameters": parameters, "job": str(job)})
-        if is_traced.exists():
-            write_bytes(entry / SPANS, b"")
         there = dataclasses.replace(simulation, directory=entry)
         binary.run(there, "set_up.py", _CHECKPOINT, "--restore", boot, until=None)
 
-    start = (boot.parent.name, stored(Path(machine["image"])), job, is_traced.exists())
+    start = (boot.parent.name, stored(Path(machine["image"])), job)
     key = digest(*start, parameters, *(SCRIPTS / name for name in _SET_UP_SCRIPTS))
     entry = cached("set-ups", key, run, simulation.cancelled)
     if not (entry / _CHECKPOINT).exists():

@@ -4,12 +4,10 @@
 from pathlib import Path
 from typing import Any
 
-from vbasim._base.places import build_directory
 from vbasim._base.writing import write_json
 from vbasim._config.config import Config
-from vbasim._machine.guest import initrd
-from vbasim._machine.guest.job import Job, write_job
-from vbasim._machine.hosts import population
+from vbasim._machine.guest.inputs import Guest
+from vbasim._machine.guest.job import write_job
 from vbasim._machine.hosts.linux import kernel_arguments
 from vbasim._machine.occupied import media_files
 from vbasim_parameters import hardware
@@ -20,13 +18,11 @@ _FORMAT = 1
 
 
 def description(config: Config) -> dict[str, Any]:
-    """Describe a machine with no job and a blank drive, which is enough for a boot."""
+    """Describe a machine with no job and a blank drive. A boot needs the `boot_files` too."""
     parameters = [p for p in hardware.PARAMETERS if not p.hosts]
     return {
         "format": _FORMAT,
-        "kernel": str(build_directory() / "guest/vmlinux"),
         "kernel_arguments": kernel_arguments(config),
-        "initrd": str(initrd.ensure()),
         "image": "",
         "job": "",
         "cpu": config["cpu.model"],
@@ -39,10 +35,14 @@ def description(config: Config) -> dict[str, Any]:
     }
 
 
-def write_machine(directory: Path, config: Config, job: Job) -> dict[str, Any]:
+def boot_files(guest: Guest) -> dict[str, str]:
+    return {"kernel": str(guest.kernel), "initrd": str(guest.initrd)}
+
+
+def write_machine(directory: Path, config: Config, guest: Guest) -> dict[str, Any]:
     """Write a machine with its job and its drive's contents, and return its description."""
-    write_job(directory / JOB, job, config)
-    inputs = {"image": str(population.image_of(config)), "job": JOB}
-    machine = description(config) | inputs | media_files(config, directory)
+    write_job(directory / JOB, guest.job)
+    inputs = {**boot_files(guest), "image": str(guest.image), "job": JOB}
+    machine = description(config) | inputs | media_files(config, directory, guest.occupied)
     write_json(directory / FILE, machine)
     return machine

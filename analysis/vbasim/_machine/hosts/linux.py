@@ -1,18 +1,24 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """What the hosts share that run our Linux guest."""
 
+from pathlib import Path
+from threading import Event
 from typing import ClassVar
 
 from vbasim._base.files import digest
 from vbasim._config.config import Config
 from vbasim._config.units import MIB, PS_PER_SECOND
 from vbasim._config.values import GUEST, WORKED_OUT, Values
-from vbasim._machine import cores, drive, paths, priorities, workloads
+from vbasim._machine import cores, drive, occupied, priorities, workloads
 from vbasim._machine.demand import MOST_CORES
 from vbasim._machine.guest import image, initrd
+from vbasim._machine.guest import job as jobs
+from vbasim._machine.guest.inputs import Guest
 from vbasim._machine.guest.job import Job
 from vbasim._machine.guest.program import built
+from vbasim._machine.hosts import population
 from vbasim._machine.hosts.base import Host
+from vbasim._machine.hosts.equipment import equipped
 from vbasim_parameters.kinds import COUNT, FLAG, SIZE, TIME
 from vbasim_parameters.parameter import Parameter
 
@@ -26,6 +32,8 @@ class LinuxHost(Host):
     """Every tenant's program runs in one guest."""
 
     (family,) = GUEST
+    # The form of the kernel that it boots.
+    kernel_name: ClassVar[str]
     keys: ClassVar[tuple[Parameter, ...]] = (
         Parameter(
             "cpu.cores",
@@ -65,7 +73,8 @@ class LinuxHost(Host):
 
     @classmethod
     def targets(cls, config: Config) -> list[str]:
-        return ["guest", *(t for tenant in config.tenants for t in workloads.of(tenant).targets())]
+        own = (target for tenant in config.tenants for target in workloads.of(tenant).targets())
+        return [*cls.own_targets, "guest", *own]
 
     @classmethod
     def job(cls, config: Config) -> Job:
@@ -75,22 +84,34 @@ class LinuxHost(Host):
             program.priority = priorities.number(tenant)
         return equipped(job, config)
 
-    def versions(self) -> dict[str, str]:
+    @classmethod
+    def guest(cls, config: Config, job: Job, cancelled: Event | None = None) -> Guest:
+        debug = config["guest.kernel"] == "debug"
+        entries = list(jobs.entries(job, config))
+        images = {tenant: population.image_of(tenant, cancelled) for tenant in config.tenants}
+        return Guest(
+            kernel=initrd.kernel_directory(debug=debug) / cls.kernel_name,
+            initrd=initrd.ensure(debug=debug),
+            firmware=cls.firmware(),
+            job=entries,
+            image=image.joined({drive.start(tenant): own for tenant, own in images.items()}),
+            occupied=occupied.of_images(images) if config.media else "",
+            silence_seconds=max(program.silence_seconds for program in job),
+        )
+
+    @classmethod
+    def firmware(cls) -> list[Path]:
+        """Return the files that it runs before the kernel."""
+        return []
+
+    @classmethod
+    def guest_versions(cls) -> dict[str, str]:
         """Identify the kernel, the whole guest down to its C library, and the image's maker."""
         return {
             "linux": built("linux.version").read_text().strip(),
             "guest": digest(built("vmlinux"), initrd.ensure()),
             "image": image.maker_digest(),
         }
-
-
-def equipped(job: Job, config: Config) -> Job:
-    """Put each tenant's program on that tenant's path, with its packages and variables."""
-    for program, tenant in zip(job, config.tenants, strict=True):
-        paths.of(tenant).equip(program)
-        program.packages = str(tenant["workload.packages"]).split()
-        program.environment += str(tenant["workload.environment"]).splitlines()
-    return job
 
 
 def kernel_arguments(config: Config) -> list[str]:

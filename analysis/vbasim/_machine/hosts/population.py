@@ -12,9 +12,9 @@ from vbasim._config.config import Config
 from vbasim._config.tenant import Tenant
 from vbasim._config.units import PS_PER_SECOND
 from vbasim._machine import drive, workloads
-from vbasim._machine.guest import image, job, packages
+from vbasim._machine.guest import job, packages
 from vbasim._machine.hosts.base import Host, Simulation
-from vbasim._machine.hosts.linux import equipped
+from vbasim._machine.hosts.equipment import equipped
 from vbasim._results.record import Record
 
 _KEPT = ("guest.memory", "workload.packages", "workload.environment")
@@ -22,14 +22,11 @@ _KEPT = ("guest.memory", "workload.packages", "workload.environment")
 _STALL_SECONDS = 600
 
 
-def image_of(config: Config, cancelled: Event | None = None) -> Path:
-    """Return the image that the whole drive starts from."""
-    parts = {drive.start(tenant): _populated(tenant, cancelled) for tenant in config.tenants}
-    return image.joined(parts)
+def image_of(tenant: Tenant, cancelled: Event | None) -> Path:
+    """Return the image that a tenant's namespace starts from.
 
-
-def _populated(tenant: Tenant, cancelled: Event | None) -> Path:
-    """The command runs on qemu through the kernel, whatever the host and the path of the point."""
+    The command runs on qemu through the kernel, whatever the host and the path of the point.
+    """
     before = drive.file_system_of(tenant)
     if not (program := workloads.of(tenant).populator()):
         return before
@@ -43,12 +40,13 @@ def _populated(tenant: Tenant, cancelled: Event | None) -> Path:
     def fill(entry: Path) -> None:
         print("vbasim: running workload.populate (once)", file=sys.stderr, flush=True)
         with tempfile.TemporaryDirectory(prefix="vbasim-") as scratch:
-            saved = entry / "disk.img"
-            host.simulate(Simulation(config, programs, Path(scratch), saved, cancelled or Event()))
+            saved, guest = entry / "disk.img", host.guest(config, programs)
+            host.simulate(Simulation(config, guest, Path(scratch), saved, cancelled or Event()))
             Record.read(Path(scratch)).region(0).require_success("workload.populate")
 
     files = {n: contents(f) if isinstance(f, Path) else f for n, f in job.files(programs).items()}
     installed = program.packages and packages.versions(program.packages)
     start = stored(before) if tenant["ssd.image"] else before.parent.name
-    key = digest(start, list(program.arguments), kept, files, installed, host.versions())
+    versions = host.versions() | host.guest_versions()
+    key = digest(start, list(program.arguments), kept, files, installed, versions)
     return cached("images", key, fill, cancelled) / "disk.img"

@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """host=qemu: each core's clock ticks once for each instruction, so runs repeat exactly."""
 
+from pathlib import Path
+
 from vbasim._base import debian
 from vbasim._base.errors import MissingError
 from vbasim._base.places import build_directory
 from vbasim._config.config import Config
 from vbasim._config.units import MIB, PS_PER_SECOND
 from vbasim._machine.effort import Effort
-from vbasim._machine.guest import initrd
+from vbasim._machine.guest.inputs import Guest
 from vbasim._machine.guest.job import write_job
-from vbasim._machine.hosts import population
 from vbasim._machine.hosts.base import Simulation
 from vbasim._machine.hosts.linux import LinuxHost, kernel_arguments, stall_seconds
 from vbasim._machine.hosts.supervise import Supervisor
@@ -33,15 +34,14 @@ _FIRMWARE = ("bios-256k.bin", "linuxboot_dma.bin", "kvmvapic.bin")
 _FIRMWARE_DIRECTORIES = ("/usr/share/seabios", "/usr/share/qemu")
 
 
+def _firmware() -> dict[str, Path]:
+    files = (debian.file(f"{d}/{name}") for name in _FIRMWARE for d in _FIRMWARE_DIRECTORIES[::-1])
+    return {file.name: file for file in files if file.exists()}
+
+
 def missing_firmware() -> list[str]:
     """Return the names of the firmware files that are not installed."""
-    return [
-        name
-        for name in _FIRMWARE
-        if not any(
-            debian.file(f"{directory}/{name}").exists() for directory in _FIRMWARE_DIRECTORIES
-        )
-    ]
+    return [name for name in _FIRMWARE if name not in _firmware()]
 
 
 def _escaped(value: object) -> str:
@@ -53,6 +53,9 @@ class Qemu(LinuxHost):
 
     name = "qemu"
     own_bytes = 256 * MIB
+    own_targets = ("qemu",)
+    cpu_keys = ("qemu.instruction_rate",)
+    kernel_name = "bzImage"
     keys = (
         Parameter(
             "qemu.instruction_rate",
@@ -97,11 +100,14 @@ class Qemu(LinuxHost):
     @classmethod
     def targets(cls, config: Config) -> list[str]:
         debug = ["debug-kernel"] if config["guest.kernel"] == "debug" else []
-        return ["qemu", *debug, *super().targets(config)]
+        return [*debug, *super().targets(config)]
+
+    @classmethod
+    def firmware(cls) -> list[Path]:
+        return list(_firmware().values())
 
     def versions(self) -> dict[str, str]:
-        version = (build_directory() / "qemu.version").read_text().strip()
-        return {"qemu": version, **super().versions()}
+        return {"qemu": (build_directory() / "qemu.version").read_text().strip()}
 
     def tsc_hertz(self, config: Config) -> float:
         return self._rate(config)
@@ -113,35 +119,35 @@ class Qemu(LinuxHost):
         return boot + effort.busy_seconds * slowdown + effort.requests * _SECONDS_PER_REQUEST
 
     def simulate(self, simulation: Simulation) -> None:
-        config = simulation.config
-        write_job(simulation.directory / "job", simulation.job, config)
+        config, guest = simulation.config, simulation.guest
+        assert guest is not None
+        write_job(simulation.directory / "job", guest.job)
         auto = _DEBUG_STALL_SECONDS if config["guest.kernel"] == "debug" else _STALL_SECONDS
         limit = stall_seconds(config, auto * max(1, config.number("cpu.cores") / _CORES_PER_STALL))
         supervisor = Supervisor(simulation.directory, _CONSOLE, limit, simulation.cancelled)
-        supervisor.run(self._command(simulation))
+        supervisor.run(self._command(simulation, guest))
 
     @staticmethod
     def _rate(config: Config) -> int:
         """Return the instruction rate to the kilohertz, which is how the kernel takes it."""
         return config.number("qemu.instruction_rate") // 1000 * 1000
 
-    def _command(self, simulation: Simulation) -> list[str]:
+    def _command(self, simulation: Simulation, guest: Guest) -> list[str]:
         config = simulation.config
         rate, cores = self._rate(config), config.number("cpu.cores")
-        debug = config["guest.kernel"] == "debug"
         # The TSC and the APIC timer both count instructions. Telling the kernel that they
         # run at the instruction rate sets the speed of the CPU in every clock it offers.
         per_jiffy = rate // _JIFFIES_PER_SECOND
         machine = [f"tsc_early_khz={rate // 1000}", f"lpj={per_jiffy}"]
         machine += [f"lapic_timer_period={per_jiffy}", f"package_cores={cores}"]
         machine += [f"vbasim_cores={cores}"]
-        media = media_files(config, simulation.directory)
+        media = media_files(config, simulation.directory, guest.occupied)
         properties = {
             "addr": 6,
             "instruction-rate": rate,
             "quantum": config.number("qemu.quantum") * rate // PS_PER_SECOND,
             "line-transfer": config.number("qemu.line_transfer") * rate // PS_PER_SECOND,
-            "image": population.image_of(config, simulation.cancelled),
+            "image": guest.image,
             "job": "job",
             "out": ".",
             **({"save-image": simulation.save_image} if simulation.save_image else {}),
@@ -160,16 +166,14 @@ class Qemu(LinuxHost):
             "-seed": 1,
             "-display": "none",
             "-serial": f"file:{_CONSOLE}",
-            "-kernel": initrd.kernel_directory(debug=debug) / "bzImage",
-            "-initrd": initrd.ensure(debug=debug),
+            "-kernel": guest.kernel,
+            "-initrd": guest.initrd,
             "-append": " ".join(kernel_arguments(config) + machine),
             "-device": ",".join(["vbasim", *device]),
         }
         command = [str(build_directory() / "qemu-system-x86_64")]
         command += ["-nodefaults", "-no-user-config", "-no-reboot"]
-        for option, value in [
-            *options.items(),
-            *(("-L", debian.file(d)) for d in _FIRMWARE_DIRECTORIES),
-        ]:
+        folders = dict.fromkeys(file.parent for file in guest.firmware)
+        for option, value in [*options.items(), *(("-L", folder) for folder in folders)]:
             command += [option, str(value)]
         return command

@@ -90,7 +90,7 @@ def summarise(
         quantiles_ns=shown(quantiles, reported),
         job_latency_ns=[round(float(ns), 3) for ns in job_means] if demand.jobs > 1 else None,
         timer_overhead_ns=overhead_ps / PS_PER_NS,
-        timeline_iops=_timeline(file, elapsed_ps, interval_ps) if interval_ps else None,
+        timeline_iops=_timeline(region, elapsed_ps, interval_ps) if interval_ps else None,
         directions=directions if has_directions else {},
         commands=dict(_commands(file)) if has_commands else {},
         latencies=latencies,
@@ -129,7 +129,7 @@ def _check_clock(guest_ps: int, region: Region, demand: Demand) -> None:
         )
 
 
-def _timeline(file: SampleFile, elapsed_ps: int, interval_ps: int) -> list[float]:
+def _timeline(region: Region, elapsed_ps: int, interval_ps: int) -> list[float]:
     """Return the rate at which requests ended in each whole interval."""
     whole = elapsed_ps // interval_ps
     if not whole:
@@ -138,6 +138,6 @@ def _timeline(file: SampleFile, elapsed_ps: int, interval_ps: int) -> list[float
             f"measurement, {elapsed_ps // PS_PER_NS} ns; shorten it or raise workload.ios"
         )
     counts = np.zeros(whole, np.int64)
-    for ends in file.values(Kind.END):
+    for ends in SampleFile(region.file("requests")).values(Kind.END):
         counts += np.bincount(ends * PS_PER_NS // interval_ps, minlength=whole)[:whole]
     return [round(int(count) * PS_PER_SECOND / interval_ps, 1) for count in counts]

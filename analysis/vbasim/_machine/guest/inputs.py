@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""All that a simulator takes in to run a guest. It is built here, or comes from an artifact."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from vbasim._machine.guest.job import Entry
+
+
+@dataclass(frozen=True, kw_only=True)
+class Guest:
+    kernel: Path
+    initrd: Path
+    firmware: Sequence[Path]
+    job: Sequence[Entry]
+    image: Path  # the drive's contents
+    occupied: str  # for loaded media, the ranges of the drive that count as written
+    silence_seconds: int  # as a program has it
