@@ -9,9 +9,13 @@ from vbasim._base.version import __version__
 from vbasim._commands.check import Verdict, check
 from vbasim._commands.doctor import Check, doctor
 from vbasim._commands.execute import Execution, execute
+from vbasim._commands.export import export
 from vbasim._commands.params import params
+from vbasim._commands.plot import crossovers, plot
 from vbasim._commands.prepare import prepare
+from vbasim._commands.reproduce import Reproduction, reproduce
 from vbasim._commands.run import run
+from vbasim._commands.sensitivity import sensitivity
 from vbasim._commands.sweep import sweep
 from vbasim._commands.validate import validate
 from vbasim._config.keys import Key
@@ -25,6 +29,7 @@ __all__ = [
     "InputError",
     "Key",
     "MissingError",
+    "Reproduction",
     "Result",
     "RunError",
     "RunTimeoutError",
@@ -33,12 +38,17 @@ __all__ = [
     "Verdict",
     "__version__",
     "check",
+    "crossovers",
     "doctor",
     "execute",
+    "export",
     "load",
     "params",
+    "plot",
     "prepare",
+    "reproduce",
     "run",
+    "sensitivity",
     "sweep",
     "validate",
 ]

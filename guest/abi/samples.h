@@ -21,7 +21,8 @@ enum vba_sample_kind
     VBA_SAMPLE_END,    // nanoseconds from the start of the region
     VBA_SAMPLE_WAIT,   // nanoseconds from its arrival until it was issued
     VBA_SAMPLE_OFFSET, // in its file
-    // The simulator's nanoseconds at each end of the region.
+                       // The simulator's nanoseconds at each end of the
+                       // region.
     VBA_SAMPLE_OPENED,
     VBA_SAMPLE_CLOSED,
     // A latency in picoseconds, with an enum vba_command in place of the job.

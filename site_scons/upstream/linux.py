@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from os.path import commonprefix
+from os.path import commonpath
 from pathlib import Path
 
 from . import sources, toolchain
@@ -53,7 +53,7 @@ def _functions(kernel: Path) -> Iterator[str]:
     file = "vmlinux"
     for address, name in re.findall(_PLACED, run("nm", "-n", "vmlinux", cwd=kernel)):
         # Several files may have a function of one name. A file's functions lie together.
-        file = max(defined[name] or [file], key=lambda each: len(commonprefix([each, file])))
+        file = max(defined[name] or [file], key=lambda each: len(commonpath([each, file])))
         yield f"{address} {file} {name}\n"
 
 

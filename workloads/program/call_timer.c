@@ -216,7 +216,7 @@ start(int argc, char **argv, char **environment)
                 argv[0], strerrordesc_np(errno));
         _exit(NOT_EXECUTABLE);
     }
-    samples = registers + calls->tenant +
-              (VBA_CONTROL_FRESH_SAMPLES - VBA_CONTROL_SAMPLES) /
-                  sizeof *registers;
+    samples =
+        registers + calls->tenant +
+        (VBA_CONTROL_FRESH_SAMPLES - VBA_CONTROL_SAMPLES) / sizeof *registers;
 }

@@ -34,14 +34,14 @@ def stored(path: Path) -> str:
 def _stored(path: Path, _stamp: object) -> str:
     whole = hashlib.sha256(b"%d" % path.stat().st_size)
     with path.open("rb", buffering=0) as file:
-        for start, end in _data(file.fileno()):
+        for start, end in data_ranges(file.fileno()):
             whole.update(b" %d %d " % (start, end))
             for offset in range(start, end, _CHUNK):
                 whole.update(os.pread(file.fileno(), min(_CHUNK, end - offset), offset))
     return whole.hexdigest()[:16]
 
 
-def _data(descriptor: int) -> Iterator[tuple[int, int]]:
+def data_ranges(descriptor: int) -> Iterator[tuple[int, int]]:
     """Yield the ranges between a file's holes, as workloads/zeros.c finds them."""
     status, end = os.fstat(descriptor), 0
     if status.st_blocks * _SECTOR >= status.st_size:

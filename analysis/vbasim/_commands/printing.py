@@ -10,15 +10,18 @@ from typing import Any
 from vbasim._base import text_table
 from vbasim._commands.check import Verdict
 from vbasim._commands.doctor import Check
+from vbasim._commands.reproduce import Reproduction
 from vbasim._config.keys import Key
 from vbasim._config.tenant import UNNAMED
-from vbasim._report import findings
-from vbasim._results import score, sweep_table
+from vbasim._report import findings, labels
+from vbasim._report.plots.place import cell
+from vbasim._results import compare, identical, score, sweep_table
 from vbasim._results.columns import named_tenants
-from vbasim._results.result_file import Result, by_tenant
+from vbasim._results.result_file import Result, by_tenant, to_json
 from vbasim._results.timings import COMMANDS, DIRECTIONS
 
 _WIDTH = 100
+_INDICES = ("mu_star", "sigma", "first_order", "total")
 
 
 def result(run: Result) -> str:
@@ -79,9 +82,46 @@ def sweep(document: sweep_table.Sweep) -> str:
         [*filter(None, [section.title]), text_table.plain(section.cells, section.words)]
         for section in sweep_table.sections(document)
     ]
-    found = [findings.describe(finding) for finding in document["findings"]]
-    parts = (*tables, sweep_table.footnotes(document), found)
+    parts = (*tables, sweep_table.footnotes(document), findings.of_sweep(document))
     return "\n\n".join("\n".join(part) for part in parts if part)
+
+
+def sensitivity(rows: Sequence[Mapping[Any, Any]], study: Mapping[str, Any]) -> str:
+    figures = [name for name in ("elasticity", *_INDICES) if name in rows[0]]
+    cells = [
+        [
+            row["key"] + " †" * row["assumed"],
+            *(labels.amount(row["key"], row[name]) for name in ("value", "low", "high")),
+            *("" if (each := cell(row, name)) is None else f"{each:.3f}" for name in figures),
+        ]
+        for row in rows
+    ]
+    notes = [
+        f"An elasticity is the per cent by which the {labels.of_study(study)} rises when the key "
+        "rises by one per cent.",
+        "† marks a default that is assumed or fitted.",
+        f"The figure rests on {study['rests_on']}.",
+        *(f"Not varied: {key}, as {reason}." for key, reason in study["not_varied"].items()),
+        *(f"A point failed: {error}" for error in study["failures"]),
+    ]
+    table = text_table.plain([["key", "value", "low", "high", *figures], *cells], words=1)
+    return "\n".join([table, "", *notes])
+
+
+def repetition(saved: Result, now: Result) -> str:
+    was, today = to_json(saved), to_json(now)
+    if not (lines := identical.differences(was, today)):
+        return "The figures are identical to the saved ones."
+    return "\n  ".join(
+        ["The figures differ from the saved ones:", lines[0], *compare.causes(was, today)]
+    )
+
+
+def reproduction(done: Reproduction) -> str:
+    count = f"{done.points} points" if done.points > 1 else "the point"
+    verdict = f"identical: every figure of {count} is the same, to the last digit"
+    others = [f"version of {line}" for line in done.other_versions]
+    return "\n".join([verdict if done.identical else "different:", *done.differences, *others])
 
 
 def verdicts(made: Sequence[Verdict]) -> str:

@@ -5,6 +5,7 @@ from threading import Event
 
 from vbasim._base.files import digest
 from vbasim._base.writing import write_json
+from vbasim._config.config import Config
 from vbasim._machine import rules
 from vbasim._machine.simulators import Simulators
 from vbasim._results import layout, requests_table, trace_file
@@ -25,14 +26,20 @@ def run(
 ) -> Result:
     """Simulate one point.
 
-    `spec` is a TOML file or the name of one that ships with vbasim. `settings` maps keys
-    to values as `--set` does. With `out`, result.json and the simulator's files are kept
-    there; `force` lets them replace other results, and `trace` adds trace.json for Perfetto.
+    `spec` is a TOML file, the name of one that ships with vbasim, or a result.json to repeat.
+    `settings` maps keys to values as `--set` does, or is the `config` of a result. With `out`,
+    result.json and the simulator's files are kept there; `force` lets them replace other results,
+    and `trace` adds trace.json for Perfetto.
     """
     config = rules.ready(resolve(spec, settings).single())
     if trace:
         trace_file.check([config], out)
-    simulators = Simulators([config])
+    return run_point(config, Simulators([config]), out, force=force, trace=trace)
+
+
+def run_point(
+    config: Config, simulators: Simulators, out: OutPath | None, *, force: bool, trace: bool = False
+) -> Result:
     work = digest("run", identity.key(config, simulators, traced=False))
     raw = layout.raw_files(str(config["host"]), tenants=len(config.tenants))
     names = [layout.RESULT, *[layout.TRACE] * trace, *raw]

@@ -20,7 +20,7 @@ from vbasim._results.score import PREDICTION, Score
 from vbasim._runs import point_store
 from vbasim._runs.attempt import Attempts
 from vbasim._runs.output_folder import OutPath, claim
-from vbasim._runs.runner import Runner
+from vbasim._runs.runner import Runner, check_workers
 from vbasim._specs.reader import resolve
 
 _DIGITS = 4
@@ -41,8 +41,7 @@ def validate(
     Rows that need other hosts than `hosts` are skipped. By default those are all that this
     machine has. The other arguments are as for `sweep`.
     """
-    if workers is not None and workers < 1:
-        raise InputError(f"workers must be at least 1, not {workers}")
+    check_workers(workers)
     claims = [_named(name) for name in dict.fromkeys(_listed(rows) or CLAIMS)]
     absent = _absent([str(parse("host", host)) for host in _listed(hosts)])
     plans = {

@@ -100,6 +100,10 @@ class Config(Values):
         ]
         return {key: self.used(key) for key in (*self._values, *autos)}
 
+    def auto_keys(self) -> list[str]:
+        """Return the keys that `exported` gives as what their `auto` came to."""
+        return [key for key, used in self.exported().items() if self[key] == "auto" != used]
+
     def hardware(self) -> dict[str, int | str]:
         """Return the models' parameters as the models take them."""
         return hardware.for_models({p.key: self.settled(p.key) for p in hardware.PARAMETERS})

@@ -13,11 +13,12 @@ import difflib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from vbasim._base.errors import InputError
 from vbasim._config.units import PS_PER_NS
 from vbasim_parameters import hardware
-from vbasim_parameters.kinds import DECIMAL, TIME, Choice, Value
+from vbasim_parameters.kinds import DECIMAL, TIME, Choice, Quantity, Value
 from vbasim_parameters.parameter import Parameter
 
 Exported = bool | int | float | str
@@ -137,6 +138,24 @@ def export(key: str, value: Value) -> Exported:
     if parameter(key).kind is not TIME or isinstance(value, str):
         return value
     return value // PS_PER_NS if value % PS_PER_NS == 0 else value / PS_PER_NS
+
+
+def is_numeric(key: str) -> bool:
+    kind = parameter(key).kind
+    return kind is DECIMAL or isinstance(kind, Quantity)
+
+
+def export_unit(key: str) -> int:
+    """Return the canonical value that results hold as 1."""
+    kind = parameter(key).kind
+    return DECIMAL.ONE if kind is DECIMAL else PS_PER_NS if kind is TIME else 1
+
+
+def imported(key: str, value: Any) -> Value:
+    """Undo `export`. A table may have turned a whole number or a flag into another type."""
+    if isinstance(value, str):
+        return value
+    return round(float(value) * export_unit(key)) if is_numeric(key) else bool(value)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -88,10 +88,11 @@ def write_amplification(stats: Stats) -> float | None:
 
 def _inputs(library: Path, config: Path | None) -> list[Path]:
     """Return a library of the user's, those that it needs, its config, and what that names."""
-    return [*libraries.with_own_needs(library), *(_named(config) if config else ())]
+    return [*libraries.with_own_needs(library), *(named_by(config) if config else ())]
 
 
-def _named(config: Path) -> list[Path]:
+def named_by(config: Path) -> list[Path]:
+    """Return a config, and the files that it seems to name."""
     with config.open("rb") as file:
         text = os.fsdecode(file.read(_LARGEST_CONFIG).replace(b"\0", b" "))
     words = {word.strip() for pattern in _FILE_NAMES for word in pattern.findall(text)}

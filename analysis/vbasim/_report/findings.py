@@ -1,139 +1,96 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""What a sweep of translation latency shows: the slope, and where the kernel catches up."""
+"""Puts a sweep's slopes and break-evens into sentences."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from statistics import linear_regression
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from vbasim._config.config import Config
-from vbasim._config.keys import PARAMETERS
-from vbasim._config.units import PS_PER_NS
-from vbasim._config.values import TRANSLATION_LATENCY
-from vbasim._results.metrics import translation_ns
-from vbasim._results.point_folder import Point, label
+from vbasim._config import keys
+from vbasim._report import labels
+from vbasim._results import crossovers
+from vbasim._results.intervals import SUFFIX
+from vbasim._specs.question import DEFAULT_METRIC
 
-_MOST_PROBES = 4
-# A probe this close to the kernel's latency, as a share of it, ends the search.
-_CLOSE = 0.002
-# A rise below this, per nanosecond of translation, counts as none.
-_FLAT = 0.05
-_LONGEST_NS = PARAMETERS[TRANSLATION_LATENCY].bounds()[1] // PS_PER_NS
+Row = Mapping[str, Any]
 
-
-@dataclass
-class Curve:
-    """Points that differ only in translation latency, and the sync point beside them."""
-
-    label: str
-    config: Config
-    pinned: dict[float, float] = field(default_factory=dict)  # translation ns: mean ns
-    probes: dict[float, float] = field(default_factory=dict)  # likewise, run by the search
-    modelled: Point | None = None
-    sync: float | None = None
-
-    def crossover(self) -> float | None:
-        """Return the measured translation latency at which the paths are level."""
-        if self.sync is None or not self.pinned:
-            return None
-        sync = self.sync
-        x, y = min((self.pinned | self.probes).items(), key=lambda item: abs(item[1] - sync))
-        return x if abs(y - sync) <= _CLOSE * sync else None
-
-    def next_probe(self) -> int | None:
-        """Return the translation latency to try next, if the search goes on."""
-        if self.sync is None or len(self.pinned) < 2 or self.crossover() is not None:
-            return None
-        known = self.pinned | self.probes
-        ahead = [x for x, y in known.items() if y < self.sync]
-        if not ahead:
-            return None
-        low = max(ahead)
-        high = min((x for x in known if x > low), default=None)
-        # Until the kernel has been seen to win, assume that no delay is hidden.
-        slope = 1 if high is None else (known[high] - known[low]) / (high - low)
-        guess = min(round(low + (self.sync - known[low]) / slope), _LONGEST_NS)
-        return None if guess in known else guess
+_VERBS = {
+    "stops winning": "stops beating {}",
+    "starts winning": "starts to beat {}",
+    "always wins": "beats {}",
+    "never wins": "does not beat {}",
+    "rises above": "rises above {}",
+    "falls below": "falls below {}",
+    "always below": "lies below {}",
+    "always above": "lies above {}",
+    "level": "is level with {}",
+    "not measured": "could not be compared with {}",
+}
 
 
-def other_keys(varied: Sequence[str]) -> list[str]:
-    """Return the varied keys that tell one curve from another."""
-    return [key for key in varied if key not in ("path", TRANSLATION_LATENCY)]
+def of_sweep(sweep: Row) -> list[str]:
+    rows = sweep.get("crossovers", ())
+    return [*map(_of_slopes, sweep["findings"]), *map(of_crossover, rows), *grounds(rows)]
 
 
-def curves(points: Sequence[Point], varied: Sequence[str]) -> list[Curve]:
-    """Group the points of a sweep that varies translation latency."""
-    if TRANSLATION_LATENCY not in varied:
-        return []
-    others = other_keys(varied)
-    finished = [point for point in points if point.result]
-    means = {point.config.digest(): point.mean() for point in finished}
-    found: dict[str, Curve] = {}
-    for point in finished:
-        config = point.config
-        if config["path"] != "bypassd":
-            continue
-        name = label(config, others)
-        curve = found.setdefault(name, Curve(name, config))
-        curve.sync = means.get(config.replace({"path": "sync"}).effective().digest())
-        if isinstance(pinned := config[TRANSLATION_LATENCY], str):
-            curve.modelled = point
-        else:
-            curve.pinned[pinned / PS_PER_NS] = point.mean()
-    return list(found.values())
-
-
-def search(found: Sequence[Curve], run: Callable[[list[Config]], list[Point]]) -> None:
-    """Run further points until each curve has been seen to meet its sync point."""
-    for _ in range(_MOST_PROBES):
-        wanted = [(curve, ns) for curve in found if (ns := curve.next_probe()) is not None]
-        if not wanted:
-            return
-        configs = [c.config.replace({TRANSLATION_LATENCY: ns * PS_PER_NS}) for c, ns in wanted]
-        for (curve, ns), point in zip(wanted, run(configs), strict=True):
-            if point.result:
-                curve.probes[ns] = point.mean()
-
-
-def summarise(curve: Curve) -> dict[str, Any]:
-    """Return a curve's findings as sweep.json holds them. Unknown ones are None."""
-    xs, ys = zip(*sorted(curve.pinned.items()), strict=True) if curve.pinned else ((), ())
-    hidden = None
-    for x, y in zip(xs[1:], ys[1:], strict=True):
-        if abs(y - ys[0]) > _FLAT * (x - xs[0]):
-            break
-        hidden = x
-    return {
-        "label": curve.label,
-        "slope": round(linear_regression(xs, ys).slope, 4) if len(xs) > 1 else None,
-        "flat_up_to_ns": hidden,
-        "modelled_translation_ns": modelled_round_trip(curve),
-        "sync_mean_ns": curve.sync,
-        "crossover_ns": curve.crossover(),
-        "probes": [{"translation_ns": x, "mean_ns": y} for x, y in curve.probes.items()],
-    }
-
-
-def modelled_round_trip(curve: Curve) -> float | None:
-    """Return the mean time that the modelled translation took, hidden or not."""
-    if curve.modelled is None or curve.modelled.result is None:
-        return None
-    return round(translation_ns(curve.modelled.result) or 0, 1)
-
-
-def describe(finding: dict[str, Any]) -> str:
-    """Put a curve's findings into words."""
-    parts = []
-    if finding["flat_up_to_ns"] is not None:
-        parts.append(f"latency is flat up to {finding['flat_up_to_ns']:,.0f} ns of translation")
-    elif finding["slope"] is not None:
-        parts.append(f"latency rises {finding['slope']:.2f} ns per ns of translation")
+def _of_slopes(finding: Row) -> str:
+    parts = [_of_stretch(stretch, finding) for stretch in finding["stretches"]]
     if finding["modelled_translation_ns"] is not None:
         parts.append(f"the modelled walk takes {finding['modelled_translation_ns']:,.0f} ns")
-    if finding["crossover_ns"] is not None:
-        parts.append(f"bypassd stops beating sync at {finding['crossover_ns']:,.0f} ns")
-    elif finding["sync_mean_ns"] is not None and finding["slope"] is not None:
-        parts.append("no translation latency was found at which bypassd and sync are level")
-    return f"{finding['label'] or 'bypassd'}: {'; '.join(parts) or 'one point shows no trend'}."
+    said = "; ".join(parts) or "its points show no straight stretch"
+    return f"{finding['label'] or 'bypassd'}: {said}."
+
+
+def _of_stretch(stretch: Row, finding: Row) -> str:
+    if stretch["to_ns"] == finding["flat_up_to_ns"]:
+        return f"latency is flat up to {stretch['to_ns']:,} ns of translation"
+    return (
+        f"latency rises {stretch['slope']:.2f} ns per ns of translation, "
+        f"from {stretch['from_ns']:,} to {stretch['to_ns']:,} ns"
+    )
+
+
+def _place(row: Row) -> str:
+    key = row["key"]
+    if row["break_even"] is not None:
+        spread = row[f"break_even{SUFFIX}"]
+        interval = f" ± {labels.amount(key, spread)}" if spread else ""
+        fixed = " (deterministic)" if spread == 0 else ""
+        return f" at {labels.amount(key, row['break_even'])}{interval}{fixed}"
+    if row["low"] is None:
+        return ""
+    low, high = (labels.amount(key, row[end]) for end in ("low", "high"))
+    is_crossing = row["outcome"].startswith(("stops", "starts", "rises", "falls"))
+    return f" between {low} and {high}" if is_crossing else f" from {low} to {high}"
+
+
+def of_crossover(row: Row) -> str:
+    settings = [
+        f"{key}={keys.parameter(key).show(keys.imported(key, row[key]))}"
+        for key in crossovers.other_keys(row)
+        if row[key] is not None
+    ]
+    label = " ".join(filter(None, [row.get("part"), *settings]))
+    metric = "" if row["metric"] == DEFAULT_METRIC else f"on {row['metric']}, "
+    verb = _VERBS[row["outcome"]].format(row["against"])
+    place = _place(row) and f"{_place(row)} of {labels.of_key(row['key'])}"
+    return f"{label}: " * bool(label) + f"{metric}{row['path']} {verb}{place}."
+
+
+def grounds(rows: Sequence[Row]) -> Iterator[str]:
+    """Say what the break-evens rest on."""
+    for settings in dict.fromkeys(row["rests_on"] for row in rows):
+        host, *named = settings.split()
+        sources = [
+            f"{setting} ({declared.source})" if declared.source and is_default else setting
+            for setting in named
+            for declared in [keys.parameter(setting.partition("=")[0])]
+            for is_default in [setting.partition("=")[2] == declared.default]
+        ]
+        if sources:
+            yield (
+                f"On {host}, a break-even rests on {' and '.join(sources)}: a faster CPU shortens "
+                "the software's time, and so moves it. `vbasim sensitivity` says how far."
+            )
+        elif host == "host=bench":
+            yield "On host=bench, software takes no time, so a break-even is the hardware's alone."

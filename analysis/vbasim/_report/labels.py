@@ -3,17 +3,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
+from typing import Any, Protocol
 
-from vbasim._config.config import Config
-from vbasim._config.keys import parameter, split
+from vbasim._config.keys import imported, parameter, split
 from vbasim._report import wording
-from vbasim_parameters.kinds import DECIMAL, Choice, Quantity, Value
+from vbasim._results import metrics
+from vbasim_parameters.kinds import DECIMAL, TIME, Choice, Quantity, Value
 
 _MOST_DECIMALS = 3
 _LONGEST = 90
+_NS_PER_MS = 10**6
+
+
+class Settings(Protocol):
+    """A run's config, or the row of a table."""
+
+    def __getitem__(self, key: str) -> Value: ...
+
+    def applies(self, key: str) -> bool: ...
+
+    def text(self, key: str) -> str: ...
+
+
+def decapitalised(text: str) -> str:
+    return text if text[:2].isupper() else text[:1].lower() + text[1:]
 
 
 def capitalised(text: str) -> str:
@@ -61,7 +77,25 @@ def _quantity(key: str, value: int) -> str:
     return str(value)
 
 
-def _of_value(config: Config, key: str) -> str:
+def amount(key: str, exported: float) -> str:
+    """Show a number of a key's that a result holds. Times under a millisecond stay in its unit."""
+    if parameter(key).kind is TIME and exported < _NS_PER_MS:
+        return f"{exported:,.10g} ns"
+    if parameter(key).kind is DECIMAL or exported % 1:
+        return f"{exported:,.6g} {units(key)[0][0]}".rstrip()
+    return _quantity(key, int(imported(key, exported)))
+
+
+def of_study(study: Mapping[str, Any]) -> str:
+    """Name the figure of a sensitivity study, with its value."""
+    words, _, unit = metrics.title(study["metric"]).removesuffix(")").partition(" (")
+    if not study["against"]:
+        return f"{decapitalised(words)} of {round(study['figure'], 3):,.6g} {unit}".rstrip()
+    key = study["break_even"]
+    return f"break-even against {study['against']}, {amount(key, study['figure'])} of {of_key(key)}"
+
+
+def _of_value(config: Settings, key: str) -> str:
     value, kind = config[key], parameter(key).kind
     if isinstance(value, bool):
         return "on" if value else "off"
@@ -74,7 +108,7 @@ def _of_value(config: Config, key: str) -> str:
     return config.text(key) or "none"
 
 
-def of_values(configs: Sequence[Config], key: str) -> dict[Value, str]:
+def of_values(configs: Sequence[Settings], key: str) -> dict[Value, str]:
     """Name each value that a key has where it applies, in the order of the configs.
 
     If two would get one name, as files in different directories can, all are shown as written.
@@ -86,11 +120,11 @@ def of_values(configs: Sequence[Config], key: str) -> dict[Value, str]:
     return names
 
 
-def of_points(configs: Sequence[Config], keys: Sequence[str]) -> list[str]:
+def of_points(configs: Sequence[Settings], keys: Sequence[str]) -> list[str]:
     """Name each config by those of the keys that apply to it."""
     values = {key: of_values(configs, key) for key in keys}
 
-    def phrase(config: Config, key: str) -> str:
+    def phrase(config: Settings, key: str) -> str:
         name = values[key][config[key]]
         return (
             wording.PHRASES[key].format(name)
@@ -104,7 +138,7 @@ def of_points(configs: Sequence[Config], keys: Sequence[str]) -> list[str]:
     ]
 
 
-def titled(subject: str, configs: Sequence[Config]) -> str:
+def titled(subject: str, configs: Sequence[Settings]) -> str:
     """Return a plot's title, which always names the hosts that gave its figures."""
     hosts = " and ".join(sorted(of_values(configs, "host").values()))
-    return f"{capitalised(subject)}, on {hosts}"
+    return f"{capitalised(subject)}, on {hosts}" if hosts else capitalised(subject)

@@ -15,6 +15,7 @@ from vbasim._results import sweep_table
 from vbasim._results.sweep_table import Section
 
 _MOST_ROWS = 2000
+_COLUMN_PIXELS, _PAGE_PIXELS = 560, 1050
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("vbasim._report"),
     autoescape=True,
@@ -30,7 +31,7 @@ def write(sweep: sweep_table.Sweep, plots: Mapping[Path, str], path: Path) -> No
     `plots` maps each PNG file to its title.
     """
     page = _TEMPLATES.get_template("report.html").render(
-        findings=list(map(findings.describe, sweep["findings"])),
+        findings=findings.of_sweep(sweep),
         results=sweep_table.sections(sweep),
         footnotes=sweep_table.footnotes(sweep),
         failures=[point for point in sweep["points"] if point["error"]],
@@ -46,6 +47,7 @@ def write(sweep: sweep_table.Sweep, plots: Mapping[Path, str], path: Path) -> No
 def _picture(plot: Path, title: str, directory: Path) -> dict[str, object]:
     return {
         "title": title,
+        "width": _PAGE_PIXELS if plot.stem == "parts" else _COLUMN_PIXELS,
         "base64": base64.b64encode(plot.read_bytes()).decode(),
         "pdf": plot.relative_to(directory).with_suffix(".pdf"),
     }

@@ -3,18 +3,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from vbasim._base.writing import write_json
-from vbasim._report import page
-from vbasim._report.findings import Curve
-from vbasim._report.plots import details, latency, parts, sharing, timeline
-from vbasim._results import sweep_table
+from vbasim._report import labels, page
+from vbasim._report.plots import details, of_rows, parts, sharing, timeline
+from vbasim._report.plots.canvas import Plot
+from vbasim._report.plots.series import Series
+from vbasim._results import crossovers, metrics, sweep_table
 from vbasim._results.point_folder import Point
 from vbasim._specs.part_tables import Part
 
 PLOTS = "report-plots"
+
+Grouped = Sequence[tuple[Part, Sequence[Point]]]
+# A plot's file, without its suffix, and its title. None stands for nothing to show.
+_Listed = Iterator[tuple[str, str, Plot | Series | None]]
 
 
 def write_tables(document: sweep_table.Sweep, directory: Path) -> None:
@@ -25,40 +30,55 @@ def write_tables(document: sweep_table.Sweep, directory: Path) -> None:
         sweep_table.write_rows(sweep_table.runs(document), directory / "seeds.csv")
     if rows := sweep_table.timeline_rows(document):
         sweep_table.write_rows(rows, directory / "timeline.csv")
+    if document["crossovers"]:
+        sweep_table.write_rows(document["crossovers"], directory / crossovers.FILE)
 
 
 def write_report(
-    document: sweep_table.Sweep,
-    points: Sequence[Point],
-    curves: Sequence[Curve],
-    grouped: Sequence[tuple[Part, Sequence[Point]]],
-    directory: Path,
+    document: sweep_table.Sweep, points: Sequence[Point], grouped: Grouped, directory: Path
 ) -> None:
     """Draw each plot that has something to show, and put them in report.html."""
-    varied, plots = document["varied"], {}
+    titles = {}
+    for name, title, found in _plots(document, points, grouped):
+        if plot := found.plot() if isinstance(found, Series) else found:
+            plot.save(path := directory / f"{name}.png")
+            titles[path] = title
+    page.write(document, titles, directory / "report.html")
 
-    def plot(title: str, name: str) -> Path:
-        path = directory / f"{name}.png"
-        plots[path] = title
-        return path
 
-    if sweep_table.timeline_rows(document):
-        timeline.draw(points, varied, plot("Throughput over time", "timeline"))
-    if grouped:
-        parts.draw(grouped, plot("The figures of each part", "parts"))
-    else:
-        latency.draw(points, varied, curves, plot("Mean latency of each point", "latency"))
-        keys = [key for key in varied if key != "seed" or not document.get("over_seeds")]
-        for key in keys if any(point.result for point in points) else ():
-            path = plot(latency.against(key), f"{PLOTS}/latency-{key}")
-            latency.draw_against(points, varied, key, path)
-    for title, name, draw in (
-        ("Latency by stage", "stages", details.draw_stages),
-        ("Tail latency", "tails", details.draw_tails),
-        ("Cache hit rates", "hit-rates", details.draw_hit_rates),
-        (sharing.LOAD, "load", sharing.draw_load),
-        (sharing.SHARES, "shares", sharing.draw_shares),
+def _plots(document: sweep_table.Sweep, points: Sequence[Point], grouped: Grouped) -> _Listed:
+    table = of_rows.Table(sweep_table.detailed_rows(document), sweep_table.outline(document))
+    varied = document["varied"]
+    yield "timeline", timeline.TITLE, timeline.plot(points, varied)
+    yield from _of_parts(grouped, table) if grouped else _of_keys(table)
+    if len(document["crossovers"]) > 1 and not grouped:
+        yield "break-even", "The break-evens", of_rows.of_break_evens(document["crossovers"])
+    for name, title, plot in (
+        ("stages", "Latency by stage", details.stages),
+        ("software", "Software by layer", details.software),
+        ("tails", "Tail latency", details.tails),
+        ("hit-rates", "Cache hit rates", details.caches),
+        ("load", sharing.LOAD, sharing.load),
+        ("shares", sharing.SHARES, sharing.shares),
     ):
-        if not draw(points, varied, path := plot(title, f"{PLOTS}/{name}")):
-            del plots[path]
-    page.write(document, plots, directory / "report.html")
+        yield f"{PLOTS}/{name}", title, plot(points, varied)
+
+
+def _of_keys(table: of_rows.Table) -> _Listed:
+    across, metric = table.usual_axes()
+    yield "latency", f"{metrics.title(metric)} of each point", table.series(across, metric)
+    for key in table.varied():
+        against = f"against {labels.of_key(key)}"
+        yield f"{PLOTS}/latency-{key}", f"Latency {against}", table.series(key, "latency_mean_ns")
+        yield f"{PLOTS}/p99-{key}", f"p99 latency {against}", table.series(key, "latency_p99_ns")
+
+
+def _of_parts(grouped: Grouped, table: of_rows.Table) -> _Listed:
+    plots = [
+        (f"{PLOTS}/part-{number}-{place}", f"{part.name}: {name}", plot)
+        for number, (part, points) in enumerate(grouped, 1)
+        for place, (name, plot) in enumerate(parts.of_part(part, points, table), 1)
+    ]
+    if plots:
+        yield "parts", "The figures of each part", parts.page([plot for *_, plot in plots])
+    yield from plots if len(plots) > 1 else ()

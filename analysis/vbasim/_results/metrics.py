@@ -1,16 +1,20 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The figures that a part of a sweep can show."""
+"""The figures by which points are plotted, compared and ranked."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+from vbasim._base.errors import InputError
 from vbasim._config.config import Config
 from vbasim._config.units import PS_PER_NS
 from vbasim._config.values import TRANSLATION_LATENCY
+from vbasim._results import hit_rates
+from vbasim._results.columns import details, of_program, of_tenants
 from vbasim._results.point_folder import Point
-from vbasim._results.result_file import CLOSED_STAGES, STAGES, Result, by_tenant
+from vbasim._results.result_file import CLOSED_STAGES, LAYERS, STAGES, Result, by_tenant
+from vbasim._results.timings import COMMANDS, DIRECTIONS
 
 # In a part's `y`, this stands for a metric per stage, drawn as one stacked bar.
 STACKED = "stages"
@@ -66,6 +70,11 @@ def _stage(name: str) -> Metric:
     return Metric(f"{name} (ns)", lambda result, _: (result.breakdown_ns or {}).get(name))
 
 
+def _layer(name: str) -> Metric:
+    title = f"Software: {name.replace('_', ' ')} (ns)"
+    return Metric(title, lambda result, _: (result.software_layers_ns or {}).get(name))
+
+
 def _permission(name: str, title: str) -> Metric:
     return Metric(f"{title} (ns)", lambda result, _: (result.permissions_ns or {}).get(name))
 
@@ -95,7 +104,12 @@ METRICS = {
     "hard_miss_ns": _permission("hard_miss", "Hard miss"),
     "update_ns": _permission("update", "Update of the table"),
     **{f"{stage}_ns": _stage(stage) for stage in STAGES},
+    **{f"{layer}_ns": _layer(layer) for layer in LAYERS},
 }
+_MORE_IS_BETTER = (
+    *("iops", "mb_per_s", "mb_per_s_per_core", "fairness", "bytes_per_second", "direct_share"),
+    *hit_rates.COLUMNS.values(),
+)
 
 
 def split(name: str) -> tuple[str, str]:
@@ -106,7 +120,36 @@ def split(name: str) -> tuple[str, str]:
 
 def title(name: str) -> str:
     tenant, metric = split(name)
-    return f"tenant {tenant}: " * bool(tenant) + METRICS[metric].title
+    if metric not in METRICS:
+        return name
+    whose = tenant if split(tenant)[1] in (*DIRECTIONS, *COMMANDS) else f"tenant {tenant}"
+    return f"{whose}: " * bool(tenant) + METRICS[metric].title
+
+
+def check(name: str, own: Collection[str]) -> None:
+    """Refuse a name that is no figure of a single point. `own` are those of the user's programs."""
+    known = [*(each for each in METRICS if not each.startswith("price_")), *_MORE_IS_BETTER, *own]
+    if split(name)[1] not in known and "stats" not in name.split("."):
+        raise InputError(
+            f"metric={name}: is neither a statistic, such as stats.iommu.walks, "
+            f"nor one of {', '.join(dict.fromkeys(known))}"
+        )
+
+
+def figure(result: Result, name: str) -> float | None:
+    """Return a metric or a column of details.csv, if the result has it."""
+    tenant, metric = split(name)
+    if metric in METRICS and (own := by_tenant(result).get(tenant) if tenant else result):
+        return METRICS[metric].of(own, None)
+    saved = vars(result)
+    cells = {"direct_share": result.direct_share, **of_program(saved), **details(saved)}
+    return (cells | of_tenants(saved, of_program)).get(name)
+
+
+def better_side(name: str) -> int:
+    """Return 1 if more of a metric is better, -1 if less is, and 0 if only its user knows."""
+    metric = "" if "stats" in name.split(".") else split(name)[1]
+    return 1 if metric in _MORE_IS_BETTER else -1 if metric in METRICS else 0
 
 
 def columns(shown: Sequence[str]) -> list[str]:

@@ -36,7 +36,7 @@ def _files(tenants: Tenants) -> dict[str, str]:
     }
 
 
-def held(directory: Path, tenants: Tenants) -> Source:
+def held(directory: Path, tenants: Tenants) -> dict[str, bytes]:
     """Return a source that outlives its directory."""
     files = (name for name in _files(tenants).values() if (directory / name).exists())
     return {name: (directory / name).read_bytes() for name in files}
@@ -47,7 +47,7 @@ def frame(source: Source | None, tenants: Tenants) -> pd.DataFrame:
 
     if tenants and not _files(tenants):
         raise InputError("samples: fio keeps a histogram of its requests, and no samples")
-    streams = held(source, tenants) if isinstance(source, Path) else source or {}
+    streams = held(source, tenants) if isinstance(source, Path) else dict(source or {})
     tables = []
     for name, file in _files(tenants).items():
         if file not in streams:

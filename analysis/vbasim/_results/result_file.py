@@ -56,6 +56,7 @@ class Result:
     workload: str | None = None
     elapsed_ns: float | None = None
     metrics: dict[str, float] | None = None
+    auto_keys: list[str] | None = None
     software_layers_ns: dict[str, float] | None = None
     # Each tenant's figures, by its name. The fields above are of the tenants in front, together.
     tenants: dict[str, dict[str, Any]] | None = None

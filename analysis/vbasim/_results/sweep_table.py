@@ -26,6 +26,8 @@ DIRECT_SHARE = "direct_share"
 
 Sweep = Mapping[str, Any]
 
+# A plot shows these even if they do not vary.
+_SHOWN = ("host", "path", "pcie.round_trip")
 _IDEALISED = "idealised: "
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -63,6 +65,7 @@ def runs(sweep: Sweep) -> list[dict[str, Any]]:
     """Return a row for each point."""
     table = []
     metrics = [name for part in sweep.get("parts", ()) for name in part["metrics"]]
+    metrics += sweep.get("metrics", ())
     has_logs = any(point["error"] for point in sweep["points"])
     # A sweep that was saved without direct shares opens with the columns that it had.
     has_shares = all(
@@ -127,14 +130,27 @@ def _details(points: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 def frame(sweep: Sweep) -> pd.DataFrame:
-    """Return the rows of details.csv, with the findings, and any seeds' own rows, in `attrs`."""
+    """Return the rows of details.csv. `attrs` has what they show, and what a plot of them needs."""
     import pandas as pd  # noqa: PLC0415 - it takes longer to import than a small run takes
 
     table = pd.DataFrame(detailed_rows(sweep))
-    table.attrs["findings"] = sweep["findings"]
+    table.attrs |= {"kind": "sweep", "findings": sweep["findings"], **outline(sweep)}
     if sweep.get("over_seeds"):
         table.attrs["seeds"] = runs(sweep)
     return table
+
+
+def outline(sweep: Sweep) -> dict[str, Any]:
+    """Return what the rows do not say."""
+    configs = [point["result"]["config"] for point in sweep["points"] if point["result"]]
+    probes = [point for point in sweep.get("probes", ()) if point["result"]]
+    return {
+        "varied": [key for key in sweep["varied"] if key != "seed" or not sweep.get("over_seeds")],
+        "fixed": {key: c[key] for c in configs[:1] for key in _SHOWN if key not in sweep["varied"]},
+        "parts": sweep.get("parts", []),
+        "crossovers": sweep.get("crossovers", []),
+        "probes": rows({**sweep, "points": probes, "parts": []}) if probes else [],
+    }
 
 
 def write_rows(table: Sequence[Mapping[str, object]], path: Path) -> None:
@@ -169,6 +185,7 @@ def sections(sweep: Sweep) -> list[Section]:
     pairs = [(points[0], row) for points, row in _groups(sweep)]
     if "parts" not in sweep:
         figures = {"iops": "IOPS", **{column: f"{name} ns" for column, name in LATENCIES.items()}}
+        figures |= {name: name for name in sweep.get("metrics", ()) if name not in figures}
         figures |= {DIRECT_SHARE: "direct"} if DIRECT_SHARE in pairs[0][1] else {}
         results = [point["result"] or {} for point in sweep["points"]]
         tenants = [
@@ -206,12 +223,15 @@ def _section(
         values = {key: _word(row[key]) for key in keys}
         if TRANSLATION_LATENCY in values and _is_idealised(point):
             values[TRANSLATION_LATENCY] += "*"
-        cells = [
-            " ± ".join(_figure(row[c]) for c in (name, name + SUFFIX) if row.get(c) is not None)
-            for name in figures
-        ]
+        cells = [_cell(row.get(name), row.get(name + SUFFIX)) for name in figures]
         table.append([*values.values(), row["status"], *cells])
     return Section(title, table, len(keys) + 1)
+
+
+def _cell(figure: float | None, interval: float | None) -> str:
+    if figure is None:
+        return ""
+    return f"{_figure(figure)} ± {_figure(interval)}" if interval else _figure(figure)
 
 
 def _word(value: object) -> str:
@@ -231,7 +251,9 @@ def footnotes(sweep: Sweep) -> list[str]:
     lines = [f"* {n}" if marked and _IDEALISED in n else n for n in sorted(notes)]
     if sweep.get("over_seeds"):
         seeds = len({point["values"]["seed"] for point in sweep["points"]})
-        lines.insert(0, f"Each figure is a mean over {seeds} seeds, ± its 95% confidence interval.")
+        fixed = " One with no interval is deterministic: every seed gave the same." * (seeds > 1)
+        mean = f"Each figure is a mean over {seeds} seeds, ± its 95% confidence interval."
+        lines.insert(0, mean + fixed)
     return [f"Host: {', '.join(hosts)}. Times are in nanoseconds.", *lines] if hosts else []
 
 

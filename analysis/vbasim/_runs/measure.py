@@ -39,7 +39,7 @@ def measure(
         return first
     second, _ = _measure(config.replace(more), simulators, directory, cancelled, trace=trace)
     seconds = round(first.host_seconds + second.host_seconds, 2)
-    return dataclasses.replace(second, host_seconds=seconds)
+    return dataclasses.replace(second, host_seconds=seconds, auto_keys=first.auto_keys)
 
 
 def _measure(
@@ -78,6 +78,7 @@ def _measure(
         notes.append("trace: it holds only the first 100,000 commands")
     result = Result(
         config=config.exported(),
+        auto_keys=config.auto_keys(),
         versions=simulators.versions(config),
         files=simulators.files(config),
         host_seconds=round(time.monotonic() - started, 2),

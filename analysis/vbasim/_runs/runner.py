@@ -11,12 +11,18 @@ from dataclasses import dataclass
 
 from tqdm import tqdm
 
+from vbasim._base.errors import InputError
 from vbasim._config.config import Config
 from vbasim._results import layout, point_folder
 from vbasim._results.point_folder import Point
 from vbasim._runs import local_runner, slurm_runner
 from vbasim._runs.attempt import Attempts
 from vbasim._runs.output_folder import Folder
+
+
+def check_workers(workers: int | None) -> None:
+    if workers is not None and workers < 1:
+        raise InputError(f"workers must be at least 1, not {workers}")
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from vbasim._config.config import Config
@@ -12,28 +12,24 @@ from vbasim._results.point_folder import Point, place
 from vbasim._specs.part_tables import Part
 
 
-def document(
-    points: Sequence[Point], varied: Sequence[str], findings: Sequence[Mapping[str, Any]]
-) -> dict[str, Any]:
-    """Return the contents of sweep.json, which holds every result whole."""
-    return {
-        "format": result_file.FORMAT,
-        "varied": list(varied),
-        "findings": list(findings),
-        "points": [
-            {
-                "values": {
-                    key: point.config.used(key) if point.config.applies(key) else None
-                    for key in varied
-                },
-                "directory": place(point.config),
-                "status": point.status,
-                "error": point.error,
-                "result": result_file.to_json(point.result) if point.result else None,
-            }
-            for point in points
-        ],
-    }
+def entries(points: Sequence[Point], varied: Sequence[str]) -> list[dict[str, Any]]:
+    """Return the points as sweep.json holds them, with every result whole."""
+    return [
+        {
+            "values": {
+                key: point.config.used(key) if point.config.applies(key) else None for key in varied
+            },
+            "directory": place(point.config),
+            "status": point.status,
+            "error": point.error,
+            "result": result_file.to_json(point.result) if point.result else None,
+        }
+        for point in points
+    ]
+
+
+def document(points: Sequence[Point], varied: Sequence[str]) -> dict[str, Any]:
+    return {"format": result_file.FORMAT, "varied": list(varied), "points": entries(points, varied)}
 
 
 def document_of_parts(parts: Sequence[tuple[Part, Sequence[Point]]]) -> dict[str, Any]:
@@ -43,7 +39,7 @@ def document_of_parts(parts: Sequence[tuple[Part, Sequence[Point]]]) -> dict[str
     known = dict.fromkeys(key for config in configs for key, _ in config.settings())
     differing = [key for key in known if _differs(configs, key)]
     varied = list(dict.fromkeys([*(key for part, _ in parts for key in part.axes), *differing]))
-    whole = document(points, varied, [])
+    whole = document(points, varied)
     extras = [
         {"part": part.name, "metrics": figures}
         for part, members in parts
@@ -51,8 +47,13 @@ def document_of_parts(parts: Sequence[tuple[Part, Sequence[Point]]]) -> dict[str
     ]
     whole["points"] = [entry | extra for entry, extra in zip(whole["points"], extras, strict=True)]
     whole["parts"] = [
-        {"name": part.name, "axes": list(part.axes), "metrics": metrics.columns(part.y)}
-        for part, _ in parts
+        {
+            "name": each.name,
+            "axes": list(each.axes),
+            "x": each.x,
+            "metrics": metrics.columns(each.y),
+        }
+        for each, _ in parts
     ]
     return whole
 
@@ -60,3 +61,11 @@ def document_of_parts(parts: Sequence[tuple[Part, Sequence[Point]]]) -> dict[str
 def _differs(configs: Sequence[Config], key: str) -> bool:
     """A count that is `auto` in all follows from the other keys, and is no column."""
     return len({c[key] for c in configs}) > 1 and len({c.used(key) for c in configs}) > 1
+
+
+def add_metric(whole: dict[str, Any], name: str) -> None:
+    """Give every point and probe a further column."""
+    whole["metrics"] = [name]
+    for entry in (*whole["points"], *whole["probes"]):
+        result = entry["result"] and result_file.from_json(entry["result"])
+        entry.setdefault("metrics", {})[name] = result and metrics.figure(result, name)

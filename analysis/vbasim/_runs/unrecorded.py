@@ -9,21 +9,26 @@ import json
 from pathlib import Path
 
 from vbasim._config.keys import PARAMETERS
-from vbasim._results import layout
+from vbasim._results import crossovers, layout, sensitivity_file
 from vbasim._results.score import FILES as _VALIDATION
 
 # The first release left this in every output directory, even after a failure.
 _MARKER = ".identity"
-_PLOTS = [f"{plot}.{kind}" for plot in ("latency", "parts", "timeline") for kind in ("png", "pdf")]
-_SMALL_PLOTS = [*(f"latency-{key}" for key in PARAMETERS), "stages", "tails", "hit-rates"]
+_LARGE_PLOTS = ("latency", "parts", "timeline", "break-even")
+_PLOTS = [f"{plot}.{kind}" for plot in _LARGE_PLOTS for kind in ("png", "pdf")]
+_SMALL_PLOTS = [
+    *(f"{figure}-{key}" for figure in ("latency", "p99") for key in PARAMETERS),
+    *("stages", "software", "tails", "hit-rates", "load", "shares", "part-[0-9]*-[0-9]*"),
+]
 _POINTS = f"{layout.POINTS}/{'[0-9a-f]' * 12}"
 _BESIDE = {
     layout.RESULT: [layout.TRACE, *layout.raw_files()],
     layout.SWEEP[0]: [
-        *(*layout.SWEEP, *_PLOTS, "timeline.csv", "seeds.csv", _POINTS),
+        *(*layout.SWEEP, *_PLOTS, "timeline.csv", "seeds.csv", crossovers.FILE, _POINTS),
         *(f"report-plots/{plot}.{kind}" for plot in _SMALL_PLOTS for kind in ("png", "pdf")),
     ],
     _VALIDATION[0]: [*_VALIDATION, _POINTS],
+    sensitivity_file.FILES[0]: [*sensitivity_file.FILES, _POINTS],
     layout.MACHINE[0]: [*layout.MACHINE],
 }
 

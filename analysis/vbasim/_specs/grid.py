@@ -16,6 +16,7 @@ from vbasim._base.errors import InputError
 from vbasim._config.config import Config
 from vbasim._machine import rules
 from vbasim._specs.part_tables import Heading, Part
+from vbasim._specs.question import Question
 from vbasim_parameters.kinds import Value
 
 MOST_POINTS = 100_000
@@ -34,6 +35,7 @@ class Spec:
     over_seeds: bool = False
     # A point that has one of these settings is left out.
     excluded: Sequence[tuple[str, Value]] = ()
+    question: Question = dataclasses.field(default_factory=Question)
 
     def overlaid(self, other: Spec) -> Spec:
         """Return the spec with the other's settings, axes and list in place of its own."""
@@ -47,6 +49,7 @@ class Spec:
             other.listed or [{k: v for k, v in p.items() if k not in taken} for p in self.listed],
             self.over_seeds or other.over_seeds,
             [*self.excluded, *other.excluded],
+            self.question.overlaid(other.question),
         )
 
     def varied(self) -> list[str]:
@@ -80,14 +83,21 @@ class Spec:
             table.has(key, value) for _, table in self.tables
         )
 
-    def single(self) -> Config:
+    def asking(self, question: Question) -> Spec:
+        return self.overlaid(Spec({}, {}, question=question))
+
+    def every_value(self) -> Iterator[tuple[str, Value]]:
+        """Yield each key with each value that any point gives it."""
+        yield from (pair for point in (self.settings, *self.listed) for pair in point.items())
+        yield from ((key, value) for key, values in self.axes.items() for value in values)
+        yield from (pair for _, table in self.tables for pair in table.every_value())
+
+    def single(self, advice: str = "sweep it, or set each to one value") -> Config:
         """Return the one point of a spec that varies nothing."""
         if self.tables:
             raise InputError("the spec has parts: sweep it")
         if varied := self.varied():
-            raise InputError(
-                f"the spec varies {', '.join(varied)}: sweep it, or set each to one value"
-            )
+            raise InputError(f"the spec varies {', '.join(varied)}: {advice}")
         return self.points()[0]
 
     def points(self) -> list[Config]:

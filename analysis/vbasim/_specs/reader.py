@@ -17,9 +17,12 @@ from vbasim._base.places import ROOT
 from vbasim._config.keys import PARAMETERS, parameter, parse, split
 from vbasim._config.value_kinds import Table, input_kind
 from vbasim._machine import plugins
-from vbasim._specs import toml_text
+from vbasim._results import layout, result_file
+from vbasim._results.result_file import Result
+from vbasim._specs import saved_point, toml_text
 from vbasim._specs.grid import MOST_POINTS, Spec
 from vbasim._specs.part_tables import take_heading
+from vbasim._specs.question import Question
 from vbasim_parameters.kinds import Value
 
 SpecName = str | os.PathLike[str] | None
@@ -36,6 +39,10 @@ _NAMED = ROOT / "configs/sweeps"
 def parse_settings(settings: Settings) -> dict[str, Value]:
     """Return canonical settings from flat or nested ones."""
     plugins.load_named()
+    if not isinstance(settings or {}, Mapping):
+        raise InputError("settings: must be a mapping from keys to values")
+    if settings and saved_point.is_config(settings):
+        return saved_point.settings_of(settings)
     return {key: parse(key, given) for key, given in _flatten(settings or {})}
 
 
@@ -48,7 +55,7 @@ def resolve(
 ) -> Spec:
     """Read a spec. The other arguments replace what it says of their keys."""
     plugins.load_named()
-    base = _read(_locate(spec)) if spec is not None else Spec({}, {})
+    base = _open(spec) if spec is not None else Spec({}, {})
     fixed, axes, listed = parse_settings(settings), _parse_axes(vary or {}), _parse_list(points)
     if seeds is not None:
         if "seed" in axes:
@@ -63,30 +70,51 @@ def _named() -> dict[str, Path]:
     return {path.stem: path for path in sorted(_NAMED.glob("*.toml"))}
 
 
-def _locate(spec: str | os.PathLike[str]) -> Path:
+def saved_result(spec: SpecName) -> Result | None:
+    """Return the result that stands in a spec's place, as its file or its directory."""
+    path = Path(spec or "")
+    path = path / layout.RESULT if spec and str(spec) not in _named() and path.is_dir() else path
+    return result_file.read(path) if path.suffix == ".json" and path.is_file() else None
+
+
+def of_result(result: Result) -> Spec:
+    return Spec(saved_point.settings_of(result.config, result.auto_keys or ()), {})
+
+
+def _open(spec: str | os.PathLike[str]) -> Spec:
+    if result := saved_result(spec):
+        try:
+            return of_result(result)
+        except (InputError, AttributeError, TypeError) as error:
+            raise InputError(f"{spec}: {error}") from None
     if Path(spec).is_file():
-        return Path(spec)
+        return read(Path(spec))
     if str(spec) in _named():
-        return _named()[str(spec)]
+        return read(_named()[str(spec)])
     raise InputError(f"{spec}: is neither a file nor a named spec ({', '.join(_named())})")
 
 
-def _read(path: Path) -> Spec:
-    text = read_text(path, _LARGEST_FILE)
+def read(path: Path, most_bytes: int = _LARGEST_FILE) -> Spec:
+    text = read_text(path, most_bytes)
     try:
-        table = toml_text.loads(text)
-        if (version := table.pop("format", FORMAT)) != FORMAT:
-            raise InputError(f"format {version!r} is not one that this release reads")
-        parent, parts = table.pop("extends", None), _tables(table, "part")
-        if parent is not None and (str(parent) not in _named() or parts):
-            raise InputError(f"extends: takes one of {', '.join(_named())}, and no further parts")
-        whole = _grid(path, table)
-        if parent:
-            return _read(_named()[parent]).overlaid(whole)
-        tables = [(take_heading(part), whole.overlaid(_grid(path, part))) for part in parts]
-        return dataclasses.replace(whole, tables=tables)
+        return from_table(toml_text.loads(text), path)
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def from_table(table: dict[str, Any], path: Path) -> Spec:
+    """Use up the table of a spec's file."""
+    if (version := table.pop("format", FORMAT)) != FORMAT:
+        raise InputError(f"format {version!r} is not one that this release reads")
+    parent, parts = table.pop("extends", None), _tables(table, "part")
+    if parent is not None and (str(parent) not in _named() or parts):
+        raise InputError(f"extends: takes one of {', '.join(_named())}, and no further parts")
+    question = Question.of(table.pop("break_even", None), table.pop("metric", None))
+    whole = _grid(path, table).asking(question)
+    if parent:
+        return read(_named()[parent]).overlaid(whole)
+    tables = [(take_heading(part), whole.overlaid(_grid(path, part))) for part in parts]
+    return dataclasses.replace(whole, tables=tables)
 
 
 def _tables(table: dict[str, Any], name: str) -> list[dict[str, Any]]:

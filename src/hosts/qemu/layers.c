@@ -17,7 +17,8 @@
 #pragma GCC diagnostic error "-Wall"
 
 // Translated code can call only QEMU's own helpers. This borrows that of the
-// instruction WRPKRU, and marks its own calls with a value that WRPKRU refuses.
+// instruction WRPKRU, and marks its own calls with a value that WRPKRU
+// refuses.
 #define OUR_CALL 0x7662612D636F6465
 
 static struct vbasim_machine *models;

@@ -27,13 +27,18 @@ class Log:
     requests: int
 
 
-def read(name: str, job_file: Path) -> Log:
+def locate(name: str, job_file: Path) -> Path:
     """fio looks in its working directory, and we look beside the job file too."""
-    found = [path for path in (Path(name).absolute(), job_file.parent / name) if path.is_file()]
-    if not found:
-        raise InputError(f"read_iolog={name}: there is no such file")
+    for path in (Path(name).absolute(), job_file.parent / name):
+        if path.is_file():
+            return path
+    raise InputError(f"read_iolog={name}: there is no such file")
+
+
+def read(name: str, job_file: Path) -> Log:
+    path = locate(name, job_file)
     try:
-        return _read(found[0], stamp(found[0]))
+        return _read(path, stamp(path))
     except InputError as error:
         raise InputError(f"read_iolog={name}: {error}") from None
 

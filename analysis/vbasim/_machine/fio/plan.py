@@ -5,7 +5,6 @@ from __future__ import annotations
 
 import os
 import posixpath
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -16,6 +15,7 @@ from vbasim._config.units import PS_PER_NS
 from vbasim._config.value_kinds import VARIABLES
 from vbasim._config.values import Values
 from vbasim._machine.fio import logs, reading
+from vbasim._machine.fio.portable import VARIABLE
 from vbasim._machine.fio.reading import Job, Section
 from vbasim._machine.fio.rewriting import CORE_OPTIONS, Rewriter, listed, names, on_drive, written
 from vbasim._machine.guest.program import own_path
@@ -28,7 +28,6 @@ _ENDLESS = (("time_based", "1"), ("runtime", "1000h"))
 # The file that stands for the devices of blktrace's records.
 _TRACED = "traced.dat"
 _PS_PER_US = 1000 * PS_PER_NS
-_VARIABLE = re.compile(r"\$\{([^}]+)\}")
 
 
 @dataclass
@@ -54,7 +53,7 @@ class Plan:
         variables = VARIABLES.mapping(self.tenant["workload.environment"])
         sections = reading.sections(self.file, variables)
         options = [option for section in sections for option in section.options]
-        used = {name for option in options for name in _VARIABLE.findall(option.line)}
+        used = {name for option in options for name in VARIABLE.findall(option.line)}
         self.unset = sorted(used - {*variables, *os.environ})
         has_own_units = any(option.name == "kb_base" for option in options)
         self.rewriter = Rewriter(self.tenant, has_own_units=has_own_units)

@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from pathlib import Path
 
@@ -86,9 +86,12 @@ def _bytes(kind: int, payload: bytes | Path) -> bytes:
     return os.fsencode(payload) if kind == _Record.ATTACHMENT else payload.read_bytes()
 
 
-def names_a_host_file(entry: Entry) -> bool:
-    """Say whether a simulator would take an entry's own bytes for a path on this machine."""
-    return entry[0] % 2**8 == _Record.ATTACHMENT and isinstance(entry[1], bytes) and bool(entry[1])
+def is_safe(entry: Entry) -> bool:
+    """Say whether a record from elsewhere leads a simulator to no other file than its own."""
+    kind, payload = entry
+    return kind in list(_Record) and not (
+        kind == _Record.ATTACHMENT and isinstance(payload, bytes) and payload
+    )
 
 
 def entries(job: Job, config: Values) -> Iterator[Entry]:

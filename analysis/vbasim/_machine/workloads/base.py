@@ -138,6 +138,10 @@ class Workload(Part, ABC):
         """Identify, by name, what it reads from the user's machine beside the keys' files."""
         return {}
 
+    def portable_files(self) -> dict[str, Path | bytes]:
+        """Return, by name, the files that stand for its key's file elsewhere, if not that alone."""
+        return {}
+
     def made_files(self) -> dict[str, str]:
         """Identify, by name, what this machine made for it outside the simulation."""
         return {}

@@ -10,13 +10,13 @@ from weakref import WeakKeyDictionary
 
 from vbasim._base.errors import InputError
 from vbasim._base.files import digest
-from vbasim._config.value_kinds import FILE
+from vbasim._config.value_kinds import FILE, VARIABLES
 from vbasim._config.values import GUEST, Values
 from vbasim._machine import stages
 from vbasim._machine.counts import Stats
 from vbasim._machine.demand import Demand, Requests
 from vbasim._machine.effort import Effort, request_seconds
-from vbasim._machine.fio import report
+from vbasim._machine.fio import portable, report
 from vbasim._machine.fio.plan import Part, Plan
 from vbasim._machine.fio.reading import Job
 from vbasim._machine.fio.rewriting import written
@@ -160,6 +160,10 @@ class Fio(Workload):
     def inputs(self) -> dict[str, str]:
         plan = self._plan()
         return {"as fio reads it": digest(plan.text(), *plan.guest_files.values())}
+
+    def portable_files(self) -> dict[str, Path | bytes]:
+        variables = VARIABLES.mapping(self.tenant["workload.environment"])
+        return portable.files(self._plan().file, variables)
 
     def most_written(self) -> int | None:
         """fio writes out a file that is absent or too short, even to read it."""

@@ -160,6 +160,9 @@ class Replay(Workload):
         is_several = len(formats.of(Path(str(self.tenant[self.key]))).files()) > 1
         return {"of all cores": trace.folder.name} if is_several else {}
 
+    def portable_files(self) -> dict[str, Path | bytes]:
+        return {file.name: file for file in formats.of(Path(str(self.tenant[self.key]))).files()}
+
     def most_written(self) -> int:
         written = self._layout().bytes[1] + self._layout().writes * FS_BLOCK
         return min(written, self.tenant.number("workload.file_size"))

@@ -1,49 +1,48 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Draws what lies behind a sweep's means: the stages, the tails and the caches' hit rates."""
+"""What lies behind a sweep's means: the stages, the software, the tails and the hit rates.
+
+Each function returns None if there is nothing to draw.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from vbasim._report import labels
-from vbasim._report.plots.canvas import canvas, group_thousands, over_seeds, title
+from vbasim._report.plots import bars, styles
+from vbasim._report.plots.canvas import Frame, Plot, group_thousands, over_seeds, title
 from vbasim._results.columns import named_tenants
 from vbasim._results.hit_rates import hit_rates
 from vbasim._results.point_folder import Point
-from vbasim._results.result_file import STAGES, Result, by_tenant
+from vbasim._results.result_file import LAYERS, STAGES, Result, by_tenant
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    from matplotlib.figure import FigureBase
 
-MOST_ROWS = 40
 _MOST_TAILS = 20
-ROW_INCHES = 0.26
-_LONGEST_IN_TWO_COLUMNS = 70
-_DASHES = ("-", "--")
 
 
-def _title(subject: str, points: Sequence[Point], count: int, most: int) -> str:
-    return title(subject, points) + (f" (the first {most} of {count})" if count > most else "")
-
-
-def _pooled(
-    points: Sequence[Point],
-    varied: Sequence[str],
-    of: Callable[[Result], Mapping[str, float] | None],
-) -> dict[str, dict[str, float]]:
-    """Return the means over seeds of some figures, for each point and tenant that has them."""
-    found: dict[str, list[Mapping[str, float]]] = {}
+def _results(points: Sequence[Point], varied: Sequence[str]) -> dict[str, list[Result]]:
+    """Return each seed's result, for each point and tenant."""
+    found: dict[str, list[Result]] = {}
     for name, group in over_seeds(points, varied).items():
         for result in (point.result for point in group if point.result):
             for tenant, own in by_tenant(result).items():
-                if figures := of(own):
-                    found.setdefault(of_tenant(name, tenant, result.tenants), []).append(figures)
+                found.setdefault(of_tenant(name, tenant, result.tenants), []).append(own)
+    return found
+
+
+def _pooled(
+    results: Mapping[str, Sequence[Result]], of: Callable[[Result], Mapping[str, float] | None]
+) -> dict[str, dict[str, float]]:
+    """Return the means over seeds of some figures, for those that have them."""
+    found = {name: list(filter(None, map(of, seeds))) for name, seeds in results.items()}
     return {
         name: {key: fmean(each[key] for each in seeds if key in each) for key in seeds[0]}
         for name, seeds in found.items()
+        if seeds
     }
 
 
@@ -52,80 +51,67 @@ def of_tenant(point: str, tenant: str, tenants: Mapping[str, Any] | None) -> str
     return ", ".join(filter(None, [point, f"tenant {tenant}" * bool(named_tenants(tenants))]))
 
 
-def name_rows(axes: Axes, names: Sequence[str]) -> None:
-    axes.set_yticks(range(len(names)), list(map(labels.shortened, names)), fontsize="x-small")
-    axes.set_ylim(len(names) - 0.4, -0.6)
+def stages(
+    points: Sequence[Point], varied: Sequence[str], subject: str = "Latency by stage"
+) -> Plot | None:
+    rows = _pooled(_results(points, varied), lambda result: result.breakdown_ns)
+    names = {stage: labels.of_stage(stage) for stage in STAGES}
+    return bars.stacked(title(subject, points), rows, names, "Mean latency (ns)")
 
 
-def breakdowns(points: Sequence[Point], varied: Sequence[str]) -> dict[str, dict[str, float]]:
-    return _pooled(points, varied, lambda result: result.breakdown_ns)
+def software(points: Sequence[Point], varied: Sequence[str]) -> Plot | None:
+    rows = _pooled(_results(points, varied), lambda result: result.software_layers_ns)
+    names = {layer: labels.of_stage(layer) for layer in LAYERS}
+    return bars.stacked(title("Software by layer", points), rows, names, "Time of a request (ns)")
 
 
-def stack_bars(axes: Axes, rows: Sequence[Mapping[str, float]], names: Mapping[str, str]) -> None:
-    """Draw a bar for each row, of those parts that any row has. A part keeps its colour."""
-    left = [0.0] * len(rows)
-    for index, (part, name) in enumerate(names.items()):
-        if any(part in row for row in rows):
-            widths = [row.get(part, 0) for row in rows]
-            style: dict[str, Any] = {"color": f"C{index}", "edgecolor": "white", "lw": 0.5}
-            axes.barh(range(len(rows)), widths, left=left, label=name, **style)
-            left = [start + width for start, width in zip(left, widths, strict=True)]
+def tails(points: Sequence[Point], varied: Sequence[str]) -> Plot | None:
+    results = _results(points, varied)
+    every = _pooled(results, lambda result: result.quantiles_ns)
+    lines = dict(list(every.items())[:_MOST_TAILS])
 
-
-def stack(axes: Axes, rows: Sequence[tuple[str, Mapping[str, float]]]) -> None:
-    """Draw a bar of stages for each row."""
-    stack_bars(axes, [row for _, row in rows], {stage: labels.of_stage(stage) for stage in STAGES})
-    name_rows(axes, [name for name, _ in rows])
-    axes.set_xlabel("Mean latency (ns)")
-    axes.locator_params("x", nbins=5)
-    group_thousands(axes.xaxis)
-
-
-def draw_stages(points: Sequence[Point], varied: Sequence[str], path: Path) -> bool:
-    """Each of the `draw_` functions here returns whether there was anything to draw."""
-    rows = list(breakdowns(points, varied).items())
-    if rows:
-        with canvas(path, 9, 1.6 + ROW_INCHES * len(rows[:MOST_ROWS])) as figure:
-            figure.suptitle(_title("Latency by stage", points, len(rows), MOST_ROWS))
-            stack(figure.add_subplot(), rows[:MOST_ROWS])
-            figure.legend(loc="outside lower center", ncols=len(STAGES), fontsize="small")
-    return bool(rows)
-
-
-def draw_tails(points: Sequence[Point], varied: Sequence[str], path: Path) -> bool:
-    lines = list(_pooled(points, varied, lambda result: result.quantiles_ns).items())
-    if not lines:
-        return False
-    with canvas(path, 9, 4.2 + 0.1 * len(lines[:_MOST_TAILS])) as figure:
-        axes = figure.add_subplot(title=_title("Tail latency", points, len(lines), _MOST_TAILS))
-        for index, (name, quantiles) in enumerate(lines[:_MOST_TAILS]):
+    def draw(figure: FigureBase) -> None:
+        axes, looks = figure.add_subplot(), styles.Lines()
+        for name, quantiles in lines.items():
             shown = {1 - float(share): ns for share, ns in quantiles.items() if share != "1"}
-            style = {"color": f"C{index}", "linestyle": _DASHES[index // 10], "marker": "."}
-            axes.plot(list(shown.values()), list(shown), label=labels.shortened(name), **style)  # type: ignore[arg-type]
+            (tenant,) = (results[name][0].tenants or {}).values()
+            look = looks.of(name, tenant["path"])
+            axes.plot(list(shown.values()), list(shown), label=name, markevery=3, **look)
         low, high = axes.dataLim.intervalx
         axes.set(xlabel="Latency (ns)", ylabel="Share of requests that take longer", yscale="log")
-        axes.set_xscale("log" if high > 20 * low > 0 else "linear")
+        if high > 20 * low > 0:
+            axes.set_xscale("log")
+        else:
+            axes.locator_params("x", nbins=5)
         group_thousands(axes.xaxis)
         axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
-        axes.grid(alpha=0.3)
-        columns = 2 if max(len(name) for name, _ in lines) <= _LONGEST_IN_TWO_COLUMNS else 1
-        figure.legend(loc="outside lower center", ncols=columns, fontsize="x-small")
-    return True
+        axes.grid()
+
+    heading = title("Tail latency", points) + bars.first_rows(len(every), _MOST_TAILS)
+    return Frame(heading, lines).around(2.2, draw) if lines else None
 
 
-def draw_hit_rates(points: Sequence[Point], varied: Sequence[str], path: Path) -> bool:
-    every = list(_pooled(points, varied, lambda result: hit_rates(result.stats)).items())
-    rows = every[:MOST_ROWS]
-    caches = list(dict.fromkeys(cache for _, rates in rows for cache in rates))
+def caches(points: Sequence[Point], varied: Sequence[str]) -> Plot | None:
+    every = _pooled(_results(points, varied), lambda result: hit_rates(result.stats))
+    rows = dict(list(every.items())[: bars.MOST_ROWS])
     if not rows:
-        return False
-    with canvas(path, 5 + 2 * len(caches), 1.6 + ROW_INCHES * len(rows)) as figure:
-        panels = figure.subplots(1, len(caches), sharey=True, squeeze=False)[0]
-        for axes, cache in zip(panels, caches, strict=True):
-            known = {n: 100 * rates[cache] for n, (_, rates) in enumerate(rows) if cache in rates}
-            bars = axes.barh(list(known), list(known.values()))
-            axes.bar_label(bars, fmt="%.1f", fontsize="x-small", padding=2)
-            axes.set(title=cache, xlabel="Hit rate (%)", xlim=(0, 122), xticks=[0, 50, 100])
-        name_rows(panels[0], [name for name, _ in rows])
-        figure.suptitle(_title("Cache hit rates", points, len(every), MOST_ROWS))
-    return True
+        return None
+    names = list(dict.fromkeys(cache for rates in rows.values() for cache in rates))
+    places = bars.Rows(list(rows), len(names))
+
+    def draw(figure: FigureBase) -> None:
+        axes = figure.add_subplot()
+        for number, cache in enumerate(names):
+            known = {
+                top + number * bars.BAR_INCHES: 100 * rates[cache]
+                for top, rates in zip(places.tops, rows.values(), strict=True)
+                if cache in rates
+            }
+            look = {"align": "edge", "label": cache, **styles.of_bar(number)}
+            drawn = axes.barh(list(known), list(known.values()), bars.BAR_INCHES, **look)
+            axes.bar_label(drawn, fmt="%.1f", fontsize=6, padding=2)
+        places.name(axes)
+        axes.set(xlabel="Hit rate (%)", xlim=(0, 112), xticks=range(0, 101, 25))
+
+    heading = title("Cache hit rates", points) + bars.first_rows(len(every))
+    return Frame(heading, names).around(places.inches + bars.AXIS_INCHES, draw)

@@ -7,10 +7,10 @@ import textwrap
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from vbasim._config.config import Config
 from vbasim._config.keys import parameter
 from vbasim._report import labels
-from vbasim._report.plots.canvas import group_thousands
+from vbasim._report.labels import Settings
+from vbasim._report.plots.canvas import CHARACTERS_PER_INCH, group_thousands
 from vbasim_parameters.kinds import SIZE, Value
 
 if TYPE_CHECKING:
@@ -18,65 +18,83 @@ if TYPE_CHECKING:
 
 # Values that span more than this ratio get a logarithmic axis.
 _WIDE = 30
-_MOST_TICKS = 16
-# A panel has room for about this many characters of tick labels side by side.
-_CHARACTERS_ACROSS = 56
-_LONGEST_TICK = 36
+_MOST_TICKS = 8
+_LONGEST_TICK = 24
+_TICKS_PER_INCH = 2.2
 
 
 def is_wide(values: Collection[float]) -> bool:
-    return bool(values) and _WIDE <= min(values) * _WIDE < max(values)
+    return bool(values) and 0 < min(values) * _WIDE < max(values)
 
 
 def are_numbers(values: Iterable[Value]) -> bool:
     return not any(isinstance(value, str | bool) for value in values)
 
 
-def _unit(key: str, values: Iterable[Value]) -> tuple[str, int]:
-    """Return the largest unit in which the greatest value has at least two digits."""
-    units, greatest = labels.units(key), max(map(int, values), default=0)
+def unit_for(key: str, values: Iterable[float]) -> tuple[str, int]:
+    """Return the largest unit in which the greatest canonical value has at least two digits."""
+    units, greatest = labels.units(key), max(values, default=0)
     return next((unit for unit in reversed(units) if greatest >= 10 * unit[1]), units[0])
 
 
-def places(configs: Sequence[Config], key: str) -> dict[Value, float]:
-    """Return where each of a key's values lies. If any is a word, all are evenly spaced."""
-    values = list(dict.fromkeys(config[key] for config in configs if config.applies(key)))
-    if not are_numbers(values):
-        return {value: index for index, value in enumerate(values)}
-    _, size = _unit(key, values)
-    return {value: int(value) / size for value in sorted(values, key=int)}
+class KeyAxis:
+    """If any of the key's values is a word, all are evenly spaced."""
 
-
-def label(axes: Axes, configs: Sequence[Config], key: str) -> None:
-    """Set up the axis. The unit stands in each tick if the ticks are the key's own values."""
-    where, names = places(configs, key), labels.of_values(configs, key)
-    title = labels.capitalised(labels.of_key(key))
-    if are_numbers(where):
-        numbers, (unit, _) = list(map(int, where)), _unit(key, where)
+    def __init__(self, settings: Sequence[Settings], key: str, further: Iterable[int] = ()) -> None:
+        """It must also have room for the `further` values, which get no ticks."""
+        self._key, self._names = key, labels.of_values(settings, key)
+        self.is_numeric = are_numbers(self._names)
+        numbers = sorted(map(int, self._names)) if self.is_numeric else []
+        reach = [*numbers, *further] if numbers else []
+        self._values: list[Value] = [*(numbers or self._names)]
+        self._unit, self._size = unit_for(key, reach)
         # Sizes are nearly always swept in powers of two.
-        doubles = parameter(key).kind is SIZE and 0 not in numbers and len(where) <= _MOST_TICKS
-        is_log = is_wide(numbers) or doubles
-        if is_log:
+        doubles = parameter(key).kind is SIZE and reach and min(reach) > 0
+        self._is_log = (is_wide(numbers) and min(reach) > 0) or bool(doubles)
+        is_short = len(self._values) <= _MOST_TICKS and (self._is_log or not self._unit)
+        self.has_own_ticks = not numbers or (is_short and max(reach) <= 2 * max(numbers))
+
+    def place(self, value: Value) -> float:
+        return int(value) / self._size if self.is_numeric else self._values.index(value)
+
+    def short(self, value: int) -> str:
+        return f"{float(f'{value / self._size:.4g}'):,.10g} {self._unit}".rstrip()
+
+    def title(self) -> str:
+        """The unit stands in each tick if the ticks are the key's own values."""
+        unit = f" ({self._unit})" if self._unit and not self.has_own_ticks else ""
+        return labels.capitalised(labels.of_key(self._key)) + unit
+
+    def set_up(self, axes: Axes, inches: float) -> None:
+        if self._is_log:
             axes.set_xscale("log")
             axes.xaxis.minorticks_off()
-        if len(where) > _MOST_TICKS or (unit and not is_log):
-            axes.set_xlabel(f"{title} ({unit})" if unit else title)
+        elif not self.is_numeric:
+            axes.set_xlim(-0.5, len(self._values) - 0.5)
+        if not self.has_own_ticks:
+            if not self._is_log:
+                axes.locator_params("x", nbins=max(int(inches * _TICKS_PER_INCH), 3))
             group_thousands(axes.xaxis)
             return
-    else:
-        axes.set_xlim(-0.5, len(where) - 0.5)
-    axes.set_xlabel(title)
-    _set_ticks(axes, list(where.values()), [names[value] for value in where])
+        places = list(map(self.place, self._values))
+        if texts := self._side_by_side(inches):
+            axes.set_xticks(places, texts)
+        else:
+            axes.set_xticks(places, self._texts(), rotation=45, ha="right", rotation_mode="anchor")
 
+    def tick_inches(self, inches: float) -> float:
+        """Return the height that the ticks' names need beyond one line."""
+        if not self.has_own_ticks:
+            return 0
+        if texts := self._side_by_side(inches):
+            return 0.11 * max(text.count("\n") for text in texts)
+        return 0.7 * max(map(len, self._texts()), default=0) / CHARACTERS_PER_INCH
 
-def _set_ticks(axes: Axes, where: Sequence[float], names: Sequence[str]) -> None:
-    """Wrap the names to fit side by side, or else slant them."""
-    room = max(_CHARACTERS_ACROSS // max(len(names), 1) - 1, 1)
-    names = [labels.shortened(name, _LONGEST_TICK) for name in names]
-    if all(len(word) <= room for name in names for word in name.split()):
-        wrapped = [textwrap.fill(name, room, break_on_hyphens=False) for name in names]
-        axes.set_xticks(where, wrapped, fontsize="small")
-    else:
-        axes.set_xticks(
-            where, names, fontsize="small", rotation=45, ha="right", rotation_mode="anchor"
-        )
+    def _texts(self) -> list[str]:
+        return [labels.shortened(self._names[value], _LONGEST_TICK) for value in self._values]
+
+    def _side_by_side(self, inches: float) -> list[str]:
+        room = max(int(inches * CHARACTERS_PER_INCH / max(len(self._values), 1)), 1)
+        if any(len(word) > room for text in self._texts() for word in text.split()):
+            return []
+        return [textwrap.fill(text, room, break_on_hyphens=False) for text in self._texts()]

@@ -1,52 +1,46 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Draws a sweep that has parts: a panel for each figure of each part."""
+"""The plots of a sweep that has parts: one for each figure of each part, and a page of them all."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from vbasim._report import labels
-from vbasim._report.plots import details, series
-from vbasim._report.plots.canvas import canvas, legend_below, title
+from vbasim._report.plots import details
+from vbasim._report.plots.canvas import COLUMN, Plot
+from vbasim._report.plots.of_rows import Table
 from vbasim._results import metrics
 from vbasim._results.point_folder import Point
 from vbasim._specs.part_tables import Part
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    from matplotlib.figure import FigureBase
 
-_MOST_COLUMNS = 4
-_MOST_ROWS = 24
-
-
-def draw(parts: Sequence[tuple[Part, Sequence[Point]]], path: Path) -> None:
-    """Give each part a row of panels, or several if it needs them."""
-    rows = [
-        (part, points, part.y[start : start + _MOST_COLUMNS])
-        for part, points in parts
-        for start in range(0, len(part.y), _MOST_COLUMNS)
-    ][:_MOST_ROWS]
-    columns = max(len(shown) for _, _, shown in rows)
-    with canvas(path, max(5.2 * columns, 7), 4.6 * len(rows)) as figure:
-        for row, (part, points, shown) in enumerate(rows):
-            for column, name in enumerate(shown):
-                axes = figure.add_subplot(len(rows), columns, row * columns + column + 1)
-                (_draw_stages if name == metrics.STACKED else _draw_metric)(
-                    axes, part, points, name
-                )
-                axes.set_title(title(part.name, points))
+_MOST_COLUMNS = 3
+_MOST_ON_A_PAGE = 24
 
 
-def _draw_metric(axes: Axes, part: Part, points: Sequence[Point], name: str) -> None:
-    values = [each[name] for each in metrics.evaluate(points, [name])]
-    configs = [point.config for point in points]
-    series.draw(axes, list(zip(configs, values, strict=True)), part.x, part.axes)
-    axes.set_ylabel(labels.capitalised(metrics.title(name)))
+def of_part(part: Part, points: Sequence[Point], table: Table) -> Iterator[tuple[str, Plot]]:
+    """Yield each metric that some point has, with its plot."""
+    for name in part.y:
+        if name == metrics.STACKED:
+            plot = details.stages(points, part.axes, part.name)
+        else:
+            series = table.of_part(part.name).series(part.x, name, part.name)
+            plot = series.plot() if series else None
+        if plot:
+            yield name, plot
 
 
-def _draw_stages(axes: Axes, part: Part, points: Sequence[Point], _: str) -> None:
-    rows = details.breakdowns(points, part.axes)
-    details.stack(axes, [(name.replace(", ", ",\n"), stages) for name, stages in rows.items()])
-    legend_below(axes)
+def page(plots: Sequence[Plot]) -> Plot:
+    plots = plots[:_MOST_ON_A_PAGE]
+    columns = min(len(plots), _MOST_COLUMNS)
+    starts = range(0, len(plots), columns)
+    heights = [max(plot.height for plot in plots[start : start + columns]) for start in starts]
+
+    def draw(figure: FigureBase) -> None:
+        cells = figure.subfigures(len(heights), columns, squeeze=False, height_ratios=heights)
+        for plot, cell in zip(plots, cells.flat, strict=False):
+            plot.draw(cell)
+
+    return Plot(columns * COLUMN, sum(heights), draw)

@@ -1,84 +1,212 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Draws one figure of each point against one key, with a line for each setting of the others."""
+"""Draws one figure against one key, as small multiples."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from statistics import fmean
-from typing import TYPE_CHECKING
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
-from vbasim._config.config import Config
 from vbasim._report import labels
-from vbasim._report.plots import key_axis
-from vbasim._report.plots.canvas import MOST_LEGEND_ENTRIES, group_thousands, legend_below
-from vbasim._results.intervals import half_width
-from vbasim_parameters.kinds import Value
+from vbasim._report.plots import styles
+from vbasim._report.plots.canvas import (
+    COLUMN,
+    Frame,
+    Plot,
+    group_thousands,
+    inches_of,
+    panels_of,
+    wrapped,
+)
+from vbasim._report.plots.key_axis import KeyAxis, is_wide
+from vbasim._report.plots.multiples import MOST_PANELS, Multiples
+from vbasim._report.plots.place import Place
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import FigureBase
 
-# Lines differ in their markers as well as their colours, so that they can be printed in grey.
-MARKERS = "osD^vP*X<>ph"
+BREAK_EVEN = "Break-even"
+MODELLED = "Modelled walk"
+IDEALISED = "Idealised"
+
+_PANEL_INCHES = 1.6
+_AXIS_INCHES = 0.45
+# Panels whose greatest figures are within this factor have one scale.
+_ALIKE = 2.5
+_MOST_NAMED = 3
+_NOTES = {
+    (True, False): "Bars are 95% intervals over seeds.",
+    (True, True): "Bars are 95% intervals over seeds. A point with none is deterministic.",
+    (False, True): "Deterministic: every seed gave the same figures.",
+}
 
 
-def draw(
-    axes: Axes, given: Sequence[tuple[Config, float | None]], across: str, varied: Sequence[str]
-) -> None:
-    """Plot the figures against the key `across`, with 95% intervals over seeds.
+@dataclass(frozen=True)
+class Datum:
+    place: Place
+    y: float
+    interval: float | None = None  # half of it; None if there was one seed
+    is_probe: bool = False  # it shapes its line, and has no marker
 
-    A line with no values still takes a colour, so that panels of the same points agree.
-    """
-    others = [key for key in varied if key not in (across, "seed")]
-    names = labels.of_points([config for config, _ in given], others)
-    lines: dict[str, list[tuple[Config, float]]] = {name: [] for name in names}
-    for name, (config, value) in zip(names, given, strict=True):
-        if value is not None:
-            lines[name].append((config, value))
-    drawn = [(config, value) for config, value in given if value is not None]
 
-    if not drawn:
-        axes.text(0.5, 0.5, "No point has this figure", ha="center")
-        axes.set(xticks=[], yticks=[])
+@dataclass(frozen=True)
+class Mark:
+    """Something at a canonical value of the key, beside the lines."""
+
+    place: Place
+    x: int
+    y: float | None  # None if it is of another figure than the plot's
+    interval: float | None = None
+    path: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Series:
+    subject: str
+    figure_title: str
+    across: str
+    varied: Sequence[str]
+    data: Sequence[Datum]
+    break_evens: Sequence[Mark] = ()
+    modelled: Sequence[Mark] = ()
+    idealised_below: int = 0
+    note: str = ""
+    _looks: styles.Lines = field(default_factory=styles.Lines)
+
+    def plot(self, width: float = COLUMN) -> Plot:
+        places = [datum.place for datum in self.data if not datum.is_probe]
+        multiples = Multiples.of(places, [key for key in self.varied if key != self.across])
+        further = [mark.x for mark in (*self.break_evens, *self.modelled)]
+        axis = KeyAxis(places, self.across, further)
+        panels = list(zip(multiples.titles(), multiples.panels, strict=True))[:MOST_PANELS]
+        columns = max(min(len(panels), int(width / _PANEL_INCHES)), 1)
+        rows, inches = -(-len(panels) // columns), width / columns - _AXIS_INCHES
+        titles = [_titled(name, inches + _AXIS_INCHES) for name, _ in panels]
+        names = labels.of_points([d.place for d in self.data], multiples.line_keys or ["path"])
+
+        def draw(figure: FigureBase) -> None:
+            for number, (_, panel) in enumerate(panels):
+                axes = figure.add_subplot(rows, columns, number + 1, title=titles[number])
+                self._draw_panel(axes, axis, multiples, panel, names)
+                axis.set_up(axes, inches)
+                if number >= len(panels) - columns:
+                    axes.set_xlabel(wrapped(axis.title(), inches + 0.5))
+                if number % columns == 0:
+                    axes.set_ylabel(wrapped(self.figure_title, 1.6 if columns > 1 else 2))
+            _scale(panels_of(figure), shares_x=axis.has_own_ticks)
+
+        row = (
+            (1.0 if columns > 1 else 1.75) + max(map(inches_of, titles)) + axis.tick_inches(inches)
+        )
+        return self._frame(names, len(multiples.panels), width).around(rows * row + 0.25, draw)
+
+    def _frame(self, names: Sequence[str], panels: int, width: float) -> Frame:
+        marks = {
+            BREAK_EVEN: self.break_evens,
+            MODELLED: self.modelled,
+            IDEALISED: self.idealised_below,
+        }
+        known = [d.interval for d in self.data if d.interval is not None and not d.is_probe]
+        cut = f" (the first {MOST_PANELS} of {panels} panels)" * (panels > MOST_PANELS)
+        return Frame(
+            labels.titled(self.subject, [datum.place for datum in self.data]) + cut,
+            [*names, *filter(marks.get, marks)],
+            f"{_NOTES.get((any(known), not all(known)), '')} {self.note}".strip(),
+            width,
+        )
+
+    def _draw_panel(
+        self, axes: Axes, axis: KeyAxis, multiples: Multiples, panel: Place, names: Sequence[str]
+    ) -> None:
+        def is_here(each: Datum | Mark) -> bool:
+            return panel.agrees(each.place, multiples.panel_keys)
+
+        lines: dict[str, list[Datum]] = {}
+        for name, datum in zip(names, self.data, strict=True):
+            self._looks.of(name, multiples.path(datum.place))
+            if is_here(datum) and (axis.is_numeric or not datum.is_probe):
+                lines.setdefault(name, []).append(datum)
+        for name, data in lines.items():
+            self._draw_line(axes, axis, name, data)
+        if axis.is_numeric:
+            if self.idealised_below:
+                axes.axvspan(0, axis.place(self.idealised_below), color="0.9", label=IDEALISED)
+            for mark in filter(is_here, self.modelled):
+                look = {"markersize": 7, "mfc": "white", "color": styles.colour(mark.path)}
+                axes.plot(axis.place(mark.x), mark.y or 0, "*", label=MODELLED, zorder=4, **look)  # type: ignore[arg-type]
+            marks = sorted(filter(is_here, self.break_evens), key=lambda mark: mark.x)
+            for mark in marks:
+                _draw_break_even(axes, axis, mark)
+            _name_break_evens(axes, axis, marks)
+        axes.grid()
+
+    def _draw_line(self, axes: Axes, axis: KeyAxis, name: str, data: Sequence[Datum]) -> None:
+        look = self._looks.of(name, "")
+        for datum in (each for each in data if not each.place.applies(self.across)):
+            spread: dict[str, Any] = {"markevery": [1, 2], **look}
+            along = axes.get_yaxis_transform()
+            axes.plot([0, 0.1, 0.5, 1], [datum.y] * 4, transform=along, label=name, **spread)
+            if datum.interval:
+                low, high = datum.y - datum.interval, datum.y + datum.interval
+                axes.axhspan(low, high, color=look["color"], alpha=0.2, linewidth=0)
+        placed = [
+            (axis.place(d.place[self.across]), d) for d in data if d.place.applies(self.across)
+        ]
+        placed.sort(key=lambda pair: pair[0])
+        if placed:
+            own = [index for index, (_, datum) in enumerate(placed) if not datum.is_probe]
+            joined = look if axis.is_numeric else look | {"linestyle": ""}
+            xs, ys = [x for x, _ in placed], [datum.y for _, datum in placed]
+            axes.plot(xs, ys, markevery=own, label=name, zorder=3, **joined)
+        if wide := [(x, d.y, d.interval) for x, d in placed if d.interval and not d.is_probe]:
+            at, means, halves = zip(*wide, strict=True)
+            axes.errorbar(at, means, halves, fmt="none", color=look["color"], capsize=1.5)
+
+
+def _draw_break_even(axes: Axes, axis: KeyAxis, mark: Mark) -> None:
+    x = axis.place(mark.x)
+    if mark.y is None:
+        axes.axvline(x, color="black", linestyle=":", linewidth=0.7, label=BREAK_EVEN)
         return
-
-    places = key_axis.places([config for config, _ in drawn], across)
-    for index, (name, members) in enumerate(lines.items()):
-        if members:
-            _draw_line(axes, labels.shortened(name), index, members, across, places)
-    key_axis.label(axes, [config for config, _ in drawn], across)
-    if key_axis.is_wide([value for _, value in drawn]):
-        axes.set_yscale("log")
-    else:
-        axes.set_ylim(min(0, axes.get_ylim()[0]), axes.get_ylim()[1] * 1.05)
-    group_thousands(axes.yaxis)
-    axes.grid(alpha=0.3)
-    shown = [name for name, members in lines.items() if members]
-    if any(shown) and len(shown) <= MOST_LEGEND_ENTRIES:
-        legend_below(axes)
+    axes.plot(x, mark.y, "D", color="black", markersize=3.2, label=BREAK_EVEN, zorder=5)
+    if mark.interval:
+        half = axis.place(round(mark.interval))
+        axes.errorbar(x, mark.y, xerr=half, fmt="none", color="black", capsize=1.5, zorder=5)
 
 
-def _draw_line(
-    axes: Axes,
-    name: str,
-    index: int,
-    members: list[tuple[Config, float]],
-    across: str,
-    places: Mapping[Value, float],
-) -> None:
-    colour = f"C{index}"
-    if not members[0][0].applies(across):
-        axes.axhline(fmean(y for _, y in members), color=colour, linestyle="--", label=name)
-        return
-    samples: dict[float, list[float]] = {}
-    for config, value in sorted(members, key=lambda member: places[member[0][across]]):
-        samples.setdefault(places[config[across]], []).append(value)
-    errors = [half_width(each) or 0 for each in samples.values()]
-    axes.errorbar(
-        list(samples),
-        [fmean(each) for each in samples.values()],
-        errors if any(errors) else None,
-        fmt=MARKERS[index % len(MARKERS)] + ("-" if key_axis.are_numbers(places) else ""),
-        capsize=3,
-        color=colour,
-        label=name,
-    )
+def _name_break_evens(axes: Axes, axis: KeyAxis, marks: Sequence[Mark]) -> None:
+    """The corner under the lines is free, as a latency's axis starts at zero."""
+    if marks and len(marks) <= _MOST_NAMED:
+        text = "◆ " + ", ".join(axis.short(mark.x) for mark in marks)
+        axes.text(0.98, 0.03, text, transform=axes.transAxes, ha="right", va="bottom", size=6)
+
+
+def _titled(name: str, inches: float) -> str:
+    """Break a panel's title between its settings, where it can."""
+    lines: list[str] = []
+    for phrase in name.split(", "):
+        if lines and "\n" not in wrapped(joined := f"{lines[-1]}, {phrase}", inches):
+            lines[-1] = joined
+        else:
+            lines.append(phrase)
+    return wrapped(",\n".join(lines), inches)
+
+
+def _scale(panels: Sequence[Axes], *, shares_x: bool) -> None:
+    """An axis starts at zero, unless its figures lie so far apart that it is logarithmic."""
+    lefts, rights = zip(*(axes.get_xlim() for axes in panels), strict=True)
+    for axes in panels if shares_x or max(rights) <= _ALIKE * min(rights) else ():
+        axes.set_xlim(min(lefts), max(rights))
+    spans = [tuple(axes.dataLim.intervaly) for axes in panels]
+    tops = [top for _, top in spans if math.isfinite(top)]
+    are_alike = bool(tops) and max(tops) <= _ALIKE * min(tops)
+    for axes, (low, high) in zip(panels, spans, strict=True):
+        if is_wide([low, high]):
+            axes.set_yscale("log")
+        elif math.isfinite(high):
+            top = max(tops) if are_alike else high
+            axes.set_ylim(1.1 * min(low, 0), 1.1 * top if top > 0 else 1)
+            axes.locator_params("y", nbins=4)
+        group_thousands(axes.yaxis)
