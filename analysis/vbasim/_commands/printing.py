@@ -96,12 +96,13 @@ def sensitivity(rows: Sequence[Mapping[Any, Any]], study: Mapping[str, Any]) -> 
         ]
         for row in rows
     ]
+    skipped = "; ".join(f"{key} {reason}" for key, reason in study["not_varied"].items())
     notes = [
         f"An elasticity is the per cent by which the {labels.of_study(study)} rises when the key "
         "rises by one per cent.",
         "† marks a default that is assumed or fitted.",
         f"The figure rests on {study['rests_on']}.",
-        *(f"Not varied: {key}, as {reason}." for key, reason in study["not_varied"].items()),
+        *(textwrap.wrap(f"Not varied: {skipped}.", _WIDTH) if skipped else ()),
         *(f"A point failed: {error}" for error in study["failures"]),
     ]
     table = text_table.plain([["key", "value", "low", "high", *figures], *cells], words=1)

@@ -68,7 +68,7 @@ def of_crossover(row: Row) -> str:
     settings = [
         f"{key}={keys.parameter(key).show(keys.imported(key, row[key]))}"
         for key in crossovers.other_keys(row)
-        if row[key] is not None
+        if row[key] not in (None, "")
     ]
     label = " ".join(filter(None, [row.get("part"), *settings]))
     metric = "" if row["metric"] == DEFAULT_METRIC else f"on {row['metric']}, "

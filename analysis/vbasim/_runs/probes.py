@@ -54,7 +54,7 @@ class Line:
         return self.seeds[0].applies(self.key)
 
     def label(self, without: Sequence[str] = ()) -> str:
-        named = (key for key in self.settings if key not in without)
+        named = (key for key in self.settings if key not in without and self.settings[key] != "")
         return " ".join(f"{key}={self.seeds[0].text(key)}" for key in named)
 
 

@@ -14,8 +14,8 @@ from vbasim._machine import rules
 from vbasim_parameters.kinds import COUNT, SIZE
 
 # Sizes may have to be whole sectors, pages or MiB.
-_SIZE_STEPS = (1, 512, FS_BLOCK, MIB)
-_DIGITS = 4
+_SIZE_STEPS = (512, FS_BLOCK, MIB)
+_DIGITS, _BITS = 4, 7
 
 
 def with_value(config: Config, key: str, value: int) -> Config:
@@ -38,8 +38,12 @@ def rounded(key: str, wanted: float) -> int:
 
 def _candidates(key: str, wanted: float) -> Iterator[int]:
     declared = parameter(key)
-    yield rounded(key, wanted)
-    steps = _SIZE_STEPS if declared.kind is SIZE else (1,) * (declared.kind is COUNT)
+    if declared.kind is SIZE:
+        finest = 2 ** max(int(wanted).bit_length() - _BITS, 0)
+        steps = [finest, *(step for step in _SIZE_STEPS if step > finest)]
+    else:
+        steps = [1] * (declared.kind is COUNT)
+        yield rounded(key, wanted)
     for side in (math.floor, math.ceil):
         yield from (side(wanted / step) * step for step in steps)
         if steps and wanted >= 1:

@@ -13,6 +13,7 @@ from vbasim._config import keys
 from vbasim._config.config import Config
 from vbasim._machine import rules, workloads
 from vbasim._machine.workloads.base import owners
+from vbasim._machine.workloads.generator_keys import NEEDS
 from vbasim._runs.sensitivity.target import BreakEven, Metric
 from vbasim._specs import nearby
 
@@ -64,17 +65,17 @@ class Surroundings:
             for run in self.target.runs(self.base)
             if run.applies(key)
             for tenant in run.tenants
-            if name in ("", tenant.name)
+            if name in ("", tenant.name) and (plain not in NEEDS or NEEDS[plain][1](tenant))
         )
 
     def _factor(self, key: str, step: float) -> Factor | str:
         """Return the reason if the key cannot be varied."""
         value = self.base[key]
         if isinstance(value, str) or not value:
-            return f"it is {value}"
+            return f"is {value}"
         low = self.nearest(self.base, key, value / step, (0, value)) or value
         high = self.nearest(self.base, key, value * step, (value, math.inf)) or value
-        return Factor(key, value, low, high) if low < high else "no value near it can be used"
+        return Factor(key, value, low, high) if low < high else "can take no other value nearby"
 
     def factors(self, chosen: Sequence[str], step: float) -> tuple[list[Factor], dict[str, str]]:
         """Return the chosen keys, or else all, and why any of those cannot be varied."""
@@ -90,5 +91,5 @@ class Surroundings:
         }
         reasons = {key: each for key, each in found.items() if isinstance(each, str)}
         for key in reasons if chosen else ():
-            raise InputError(f"{key}: cannot be varied, as {reasons[key]}")
+            raise InputError(f"{key}: cannot be varied, as it {reasons[key]}")
         return [each for each in found.values() if isinstance(each, Factor)], reasons

@@ -24,16 +24,21 @@ def rows(
         key = factor.key
         low, high = (found.get((key, end), figure) for end in (factor.low, factor.high))
         ends = {factor.low: low, factor.value: figure, factor.high: high}
-        known = {x: y for x, y in ends.items() if y is not None}
+        known = {_amount(key, x): y for x, y in ends.items() if y is not None}
         yield {
             "key": key,
-            "elasticity": _elasticity(known, factor.value),
+            "elasticity": _elasticity(known, _amount(key, factor.value)),
             "assumed": factor.is_assumed(),
             **factor.exported(),
             "figure_low": low and round(low, 3),
             "figure_high": high and round(high, 3),
             "source": keys.parameter(key).source,
         }
+
+
+def _amount(key: str, value: int) -> int:
+    """A generation of PCIe is no amount. It stands for a lane's rate, which each doubles."""
+    return 1 << value if key == "pcie.generation" else value
 
 
 def _elasticity(figures: dict[int, float], value: int) -> float | None:
