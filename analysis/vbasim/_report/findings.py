@@ -93,4 +93,4 @@ def grounds(rows: Sequence[Row]) -> Iterator[str]:
                 "the software's time, and so moves it. `vbasim sensitivity` says how far."
             )
         elif host == "host=bench":
-            yield "On host=bench, software takes no time, so a break-even is the hardware's alone."
+            yield "On host=bench, no program runs, so a break-even is of the hardware alone."

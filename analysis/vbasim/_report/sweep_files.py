@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vbasim._base.writing import write_json
 from vbasim._report import labels, page
-from vbasim._report.plots import details, of_rows, parts, sharing, timeline
+from vbasim._report.plots import details, of_rows, parts, sharing, tails, timeline
 from vbasim._report.plots.canvas import Plot
 from vbasim._report.plots.series import Series
 from vbasim._results import crossovers, metrics, sweep_table
@@ -56,7 +56,7 @@ def _plots(document: sweep_table.Sweep, points: Sequence[Point], grouped: Groupe
     for name, title, plot in (
         ("stages", "Latency by stage", details.stages),
         ("software", "Software by layer", details.software),
-        ("tails", "Tail latency", details.tails),
+        ("tails", tails.TITLE, tails.plot),
         ("hit-rates", "Cache hit rates", details.caches),
         ("load", sharing.LOAD, sharing.load),
         ("shares", sharing.SHARES, sharing.shares),

@@ -142,11 +142,15 @@ def frame(sweep: Sweep) -> pd.DataFrame:
 
 def outline(sweep: Sweep) -> dict[str, Any]:
     """Return what the rows do not say."""
-    configs = [point["result"]["config"] for point in sweep["points"] if point["result"]]
+    results = [point["result"] for point in sweep["points"] if point["result"]]
+    fixed = {key: result["config"][key] for result in results[:1] for key in _SHOWN}
+    # Tenants may have paths of their own.
+    if paths := {own["path"] for each in results for own in (each.get("tenants") or {}).values()}:
+        fixed["path"] = paths.pop() if len(paths) == 1 else None
     probes = [point for point in sweep.get("probes", ()) if point["result"]]
     return {
         "varied": [key for key in sweep["varied"] if key != "seed" or not sweep.get("over_seeds")],
-        "fixed": {key: c[key] for c in configs[:1] for key in _SHOWN if key not in sweep["varied"]},
+        "fixed": {key: value for key, value in fixed.items() if key not in sweep["varied"]},
         "parts": sweep.get("parts", []),
         "crossovers": sweep.get("crossovers", []),
         "probes": rows({**sweep, "points": probes, "parts": []}) if probes else [],

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
+from operator import add, sub
 from typing import TYPE_CHECKING
 
 from vbasim._report import labels
@@ -23,13 +24,15 @@ _LONGEST_NAME = 160
 
 
 class Rows:
-    """The vertical axis is in inches, from the top. A row has room for so many bars."""
+    """The vertical axis is in inches, from the top. `bars` counts each row's, if not one."""
 
-    def __init__(self, names: Sequence[str], bars: int = 1, width: float = COLUMN) -> None:
+    def __init__(
+        self, names: Sequence[str], bars: Sequence[int] = (), width: float = COLUMN
+    ) -> None:
         self._names = [wrapped(labels.shortened(name, _LONGEST_NAME), width) for name in names]
-        thickness = bars * BAR_INCHES
-        ends = list(accumulate(inches_of(name) + thickness + _GAP_INCHES for name in self._names))
-        self.tops = [end - thickness - _GAP_INCHES for end in ends]
+        heights = [count * BAR_INCHES + _GAP_INCHES for count in bars or [1] * len(names)]
+        ends = list(accumulate(map(add, map(inches_of, self._names), heights)))
+        self.tops = list(map(sub, ends, heights))
         self.inches = ends[-1]
 
     def name(self, axes: Axes) -> None:
@@ -42,8 +45,8 @@ class Rows:
         group_thousands(axes.xaxis)
 
 
-def first_rows(count: int, most: int = MOST_ROWS) -> str:
-    return f" (the first {most} of {count})" if count > most else ""
+def first_rows(count: int) -> str:
+    return f" (the first {MOST_ROWS} of {count})" if count > MOST_ROWS else ""
 
 
 def stacked(

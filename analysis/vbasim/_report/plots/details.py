@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""What lies behind a sweep's means: the stages, the software, the tails and the hit rates.
+"""What lies behind a sweep's means: the stages, the software and the hit rates.
 
 Each function returns None if there is nothing to draw.
 """
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from vbasim._report import labels
 from vbasim._report.plots import bars, styles
-from vbasim._report.plots.canvas import Frame, Plot, group_thousands, over_seeds, title
+from vbasim._report.plots.canvas import Frame, Plot, over_seeds, title
 from vbasim._results.columns import named_tenants
 from vbasim._results.hit_rates import hit_rates
 from vbasim._results.point_folder import Point
@@ -20,8 +20,6 @@ from vbasim._results.result_file import LAYERS, STAGES, Result, by_tenant
 
 if TYPE_CHECKING:
     from matplotlib.figure import FigureBase
-
-_MOST_TAILS = 20
 
 
 def _results(points: Sequence[Point], varied: Sequence[str]) -> dict[str, list[Result]]:
@@ -65,45 +63,19 @@ def software(points: Sequence[Point], varied: Sequence[str]) -> Plot | None:
     return bars.stacked(title("Software by layer", points), rows, names, "Time of a request (ns)")
 
 
-def tails(points: Sequence[Point], varied: Sequence[str]) -> Plot | None:
-    results = _results(points, varied)
-    every = _pooled(results, lambda result: result.quantiles_ns)
-    lines = dict(list(every.items())[:_MOST_TAILS])
-
-    def draw(figure: FigureBase) -> None:
-        axes, looks = figure.add_subplot(), styles.Lines()
-        for name, quantiles in lines.items():
-            shown = {1 - float(share): ns for share, ns in quantiles.items() if share != "1"}
-            (tenant,) = (results[name][0].tenants or {}).values()
-            look = looks.of(name, tenant["path"])
-            axes.plot(list(shown.values()), list(shown), label=name, markevery=3, **look)
-        low, high = axes.dataLim.intervalx
-        axes.set(xlabel="Latency (ns)", ylabel="Share of requests that take longer", yscale="log")
-        if high > 20 * low > 0:
-            axes.set_xscale("log")
-        else:
-            axes.locator_params("x", nbins=5)
-        group_thousands(axes.xaxis)
-        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
-        axes.grid()
-
-    heading = title("Tail latency", points) + bars.first_rows(len(every), _MOST_TAILS)
-    return Frame(heading, lines).around(2.2, draw) if lines else None
-
-
 def caches(points: Sequence[Point], varied: Sequence[str]) -> Plot | None:
     every = _pooled(_results(points, varied), lambda result: hit_rates(result.stats))
     rows = dict(list(every.items())[: bars.MOST_ROWS])
     if not rows:
         return None
     names = list(dict.fromkeys(cache for rates in rows.values() for cache in rates))
-    places = bars.Rows(list(rows), len(names))
+    places = bars.Rows(list(rows), list(map(len, rows.values())))
 
     def draw(figure: FigureBase) -> None:
         axes = figure.add_subplot()
         for number, cache in enumerate(names):
             known = {
-                top + number * bars.BAR_INCHES: 100 * rates[cache]
+                top + list(rates).index(cache) * bars.BAR_INCHES: 100 * rates[cache]
                 for top, rates in zip(places.tops, rows.values(), strict=True)
                 if cache in rates
             }

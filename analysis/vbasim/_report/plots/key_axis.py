@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _WIDE = 30
 _MOST_TICKS = 8
 _LONGEST_TICK = 24
+_FEW, _SLANTED = 4, 13
 _TICKS_PER_INCH = 2.2
 
 
@@ -80,7 +81,9 @@ class KeyAxis:
         if texts := self._side_by_side(inches):
             axes.set_xticks(places, texts)
         else:
-            axes.set_xticks(places, self._texts(), rotation=45, ha="right", rotation_mode="anchor")
+            axes.set_xticks(
+                places, self._slanted(), rotation=45, ha="right", rotation_mode="anchor"
+            )
 
     def tick_inches(self, inches: float) -> float:
         """Return the height that the ticks' names need beyond one line."""
@@ -88,7 +91,16 @@ class KeyAxis:
             return 0
         if texts := self._side_by_side(inches):
             return 0.11 * max(text.count("\n") for text in texts)
-        return 0.7 * max(map(len, self._texts()), default=0) / CHARACTERS_PER_INCH
+        return (
+            0.7
+            * max(len(line) for t in self._slanted() for line in t.split("\n"))
+            / CHARACTERS_PER_INCH
+        )
+
+    def _slanted(self) -> list[str]:
+        """Two lines of each fit only if there are few."""
+        room = _SLANTED if len(self._values) <= _FEW else _LONGEST_TICK + 1
+        return [textwrap.fill(text, room, break_on_hyphens=False) for text in self._texts()]
 
     def _texts(self) -> list[str]:
         return [labels.shortened(self._names[value], _LONGEST_TICK) for value in self._values]

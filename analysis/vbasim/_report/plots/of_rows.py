@@ -106,7 +106,10 @@ class Table:
                 x, half = (
                     int(keys.imported(across, row[c] or 0)) for c in ("break_even", _INTERVAL)
                 )
-                yield Mark(place, x, row["figure"] if row["metric"] == metric else None, half)
+                if row["metric"] == metric:
+                    yield Mark(place, x, row["figure"], half)
+                else:
+                    yield Mark(place, x, None, name=f"Break-even of {_in_words(row['metric'])}")
 
     def _probes(
         self, data: Sequence[Datum], marks: Sequence[Mark], across: str, metric: str
@@ -116,16 +119,14 @@ class Table:
         for _, probe in self._data(self.outline["probes"], metric):
             line = [d.place for d in data if d.place.agrees(probe.place, others)]
             xs = [place[across] for place in line if place.applies(across)]
-            if xs and key_axis.are_numbers(xs) and self._was_probed(across):
+            if xs and key_axis.are_numbers(xs):
                 ends = [*map(int, xs), *(m.x for m in marks if m.place.agrees(probe.place, others))]
                 if 0.98 * min(ends) <= int(probe.place[across]) <= 1.02 * max(ends):
                     yield dataclasses.replace(probe, is_probe=True)
 
-    def _was_probed(self, key: str) -> bool:
-        """A probe along one key lies at no value of that key that a plot along another shows."""
-        return key == TRANSLATION_LATENCY or any(
-            r["key"] == key for r in self.outline["crossovers"]
-        )
+
+def _in_words(metric: str) -> str:
+    return labels.decapitalised(metrics.title(metric).partition(" (")[0])
 
 
 def _modelled(pairs: Sequence[tuple[Row, Datum]]) -> Iterator[Mark]:
@@ -155,7 +156,7 @@ def of_break_evens(rows: Sequence[Row], across: str = "") -> Series | None:
         for row in found
     ]
     subject = labels.of_values([Place({"path": found[0]["path"]})], "path")[found[0]["path"]]
-    metric = labels.decapitalised(metrics.title(found[0]["metric"]).partition(" (")[0])
+    metric = _in_words(found[0]["metric"])
     return Series(
         subject=f"The {labels.of_key(key)} at which {subject} is level with each path on {metric}",
         figure_title=f"Break-even ({unit})" if unit else "Break-even",

@@ -15,12 +15,10 @@ from vbasim._report.plots.canvas import (
     Frame,
     Plot,
     group_thousands,
-    inches_of,
     panels_of,
-    wrapped,
 )
 from vbasim._report.plots.key_axis import KeyAxis, is_wide
-from vbasim._report.plots.multiples import MOST_PANELS, Multiples
+from vbasim._report.plots.multiples import Multiples, Panels
 from vbasim._report.plots.place import Place
 
 if TYPE_CHECKING:
@@ -31,16 +29,9 @@ BREAK_EVEN = "Break-even"
 MODELLED = "Modelled walk"
 IDEALISED = "Idealised"
 
-_PANEL_INCHES = 1.6
-_AXIS_INCHES = 0.45
 # Panels whose greatest figures are within this factor have one scale.
 _ALIKE = 2.5
 _MOST_NAMED = 3
-_NOTES = {
-    (True, False): "Bars are 95% intervals over seeds.",
-    (True, True): "Bars are 95% intervals over seeds. A point with none is deterministic.",
-    (False, True): "Deterministic: every seed gave the same figures.",
-}
 
 
 @dataclass(frozen=True)
@@ -60,6 +51,7 @@ class Mark:
     y: float | None  # None if it is of another figure than the plot's
     interval: float | None = None
     path: str = ""
+    name: str = BREAK_EVEN
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,43 +69,34 @@ class Series:
 
     def plot(self, width: float = COLUMN) -> Plot:
         places = [datum.place for datum in self.data if not datum.is_probe]
-        multiples = Multiples.of(places, [key for key in self.varied if key != self.across])
+        multiples = Multiples.of(places, self.varied, self.across)
         further = [mark.x for mark in (*self.break_evens, *self.modelled)]
         axis = KeyAxis(places, self.across, further)
-        panels = list(zip(multiples.titles(), multiples.panels, strict=True))[:MOST_PANELS]
-        columns = max(min(len(panels), int(width / _PANEL_INCHES)), 1)
-        rows, inches = -(-len(panels) // columns), width / columns - _AXIS_INCHES
-        titles = [_titled(name, inches + _AXIS_INCHES) for name, _ in panels]
+        panels = Panels(multiples, width)
         names = labels.of_points([d.place for d in self.data], multiples.line_keys or ["path"])
+        if self.across == multiples.path_key and not multiples.line_keys:
+            names = [""] * len(names)
 
         def draw(figure: FigureBase) -> None:
-            for number, (_, panel) in enumerate(panels):
-                axes = figure.add_subplot(rows, columns, number + 1, title=titles[number])
+            for axes, panel in panels.add(figure, axis.title(), self.figure_title):
                 self._draw_panel(axes, axis, multiples, panel, names)
-                axis.set_up(axes, inches)
-                if number >= len(panels) - columns:
-                    axes.set_xlabel(wrapped(axis.title(), inches + 0.5))
-                if number % columns == 0:
-                    axes.set_ylabel(wrapped(self.figure_title, 1.6 if columns > 1 else 2))
+                axis.set_up(axes, panels.inches)
             _scale(panels_of(figure), shares_x=axis.has_own_ticks)
 
-        row = (
-            (1.0 if columns > 1 else 1.75) + max(map(inches_of, titles)) + axis.tick_inches(inches)
-        )
-        return self._frame(names, len(multiples.panels), width).around(rows * row + 0.25, draw)
+        frame = self._frame(names, panels.cut(), width)
+        return frame.around(panels.height(axis.tick_inches(panels.inches)), draw)
 
-    def _frame(self, names: Sequence[str], panels: int, width: float) -> Frame:
+    def _frame(self, names: Sequence[str], cut: str, width: float) -> Frame:
         marks = {
-            BREAK_EVEN: self.break_evens,
+            **{mark.name: True for mark in self.break_evens},
             MODELLED: self.modelled,
             IDEALISED: self.idealised_below,
         }
         known = [d.interval for d in self.data if d.interval is not None and not d.is_probe]
-        cut = f" (the first {MOST_PANELS} of {panels} panels)" * (panels > MOST_PANELS)
         return Frame(
             labels.titled(self.subject, [datum.place for datum in self.data]) + cut,
             [*names, *filter(marks.get, marks)],
-            f"{_NOTES.get((any(known), not all(known)), '')} {self.note}".strip(),
+            f"{_of_seeds(known)} {self.note}".strip(),
             width,
         )
 
@@ -123,13 +106,14 @@ class Series:
         def is_here(each: Datum | Mark) -> bool:
             return panel.agrees(each.place, multiples.panel_keys)
 
-        lines: dict[str, list[Datum]] = {}
+        lines: dict[tuple[str, str], list[Datum]] = {}
         for name, datum in zip(names, self.data, strict=True):
-            self._looks.of(name, multiples.path(datum.place))
+            line = name, multiples.path(datum.place)
+            self._looks.of(*line)
             if is_here(datum) and (axis.is_numeric or not datum.is_probe):
-                lines.setdefault(name, []).append(datum)
-        for name, data in lines.items():
-            self._draw_line(axes, axis, name, data)
+                lines.setdefault(line, []).append(datum)
+        for (name, path), data in lines.items():
+            self._draw_line(axes, axis, name, path, data)
         if axis.is_numeric:
             if self.idealised_below:
                 axes.axvspan(0, axis.place(self.idealised_below), color="0.9", label=IDEALISED)
@@ -142,8 +126,10 @@ class Series:
             _name_break_evens(axes, axis, marks)
         axes.grid()
 
-    def _draw_line(self, axes: Axes, axis: KeyAxis, name: str, data: Sequence[Datum]) -> None:
-        look = self._looks.of(name, "")
+    def _draw_line(
+        self, axes: Axes, axis: KeyAxis, name: str, path: str, data: Sequence[Datum]
+    ) -> None:
+        look = self._looks.of(name, path)
         for datum in (each for each in data if not each.place.applies(self.across)):
             spread: dict[str, Any] = {"markevery": [1, 2], **look}
             along = axes.get_yaxis_transform()
@@ -165,10 +151,18 @@ class Series:
             axes.errorbar(at, means, halves, fmt="none", color=look["color"], capsize=1.5)
 
 
+def _of_seeds(intervals: Sequence[float]) -> str:
+    fixed = intervals.count(0)
+    if fixed == len(intervals):
+        return "Deterministic: every seed gave the same figures." if fixed else ""
+    rest = f" {fixed} of the {len(intervals)} points are deterministic, and have none."
+    return "Bars are 95% intervals over seeds; a marker may hide one." + rest * bool(fixed)
+
+
 def _draw_break_even(axes: Axes, axis: KeyAxis, mark: Mark) -> None:
     x = axis.place(mark.x)
     if mark.y is None:
-        axes.axvline(x, color="black", linestyle=":", linewidth=0.7, label=BREAK_EVEN)
+        axes.axvline(x, color="black", linestyle=":", linewidth=0.7, label=mark.name)
         return
     axes.plot(x, mark.y, "D", color="black", markersize=3.2, label=BREAK_EVEN, zorder=5)
     if mark.interval:
@@ -178,20 +172,9 @@ def _draw_break_even(axes: Axes, axis: KeyAxis, mark: Mark) -> None:
 
 def _name_break_evens(axes: Axes, axis: KeyAxis, marks: Sequence[Mark]) -> None:
     """The corner under the lines is free, as a latency's axis starts at zero."""
-    if marks and len(marks) <= _MOST_NAMED:
+    if marks and len(marks) <= _MOST_NAMED and marks[0].y is not None:
         text = "◆ " + ", ".join(axis.short(mark.x) for mark in marks)
         axes.text(0.98, 0.03, text, transform=axes.transAxes, ha="right", va="bottom", size=6)
-
-
-def _titled(name: str, inches: float) -> str:
-    """Break a panel's title between its settings, where it can."""
-    lines: list[str] = []
-    for phrase in name.split(", "):
-        if lines and "\n" not in wrapped(joined := f"{lines[-1]}, {phrase}", inches):
-            lines[-1] = joined
-        else:
-            lines.append(phrase)
-    return wrapped(",\n".join(lines), inches)
 
 
 def _scale(panels: Sequence[Axes], *, shares_x: bool) -> None:

@@ -57,7 +57,7 @@ def load(points: Sequence[Point], varied: Sequence[str]) -> Plot | None:
             if is_wide(list(axes.dataLim.intervaly)):
                 axes.set_yscale("log")
             else:
-                axes.set_ylim(bottom=0)
+                axes.set_ylim(0, 1.1 * axes.dataLim.y1)
             axes.set_ylabel(words)
             axes.locator_params("x", nbins=4)
             group_thousands(axes.xaxis)
@@ -74,6 +74,6 @@ def shares(points: Sequence[Point], varied: Sequence[str]) -> Plot | None:
         seeds = [named_tenants(point.result.tenants) for point in group if point.result]
         for field, words in _SHARED.items() if seeds[0] else ():
             rates = {each: fmean(tenants[each][field] for tenants in seeds) for each in seeds[0]}
-            rows[f"{name}: {words}"] = {k: 100 * r / sum(rates.values()) for k, r in rates.items()}
+            rows[f"{name} ({words})"] = {k: 100 * r / sum(rates.values()) for k, r in rates.items()}
     names = {name: name for row in rows.values() for name in row}
     return bars.stacked(title(SHARES, points), rows, names, "Share (%)") if len(names) > 1 else None

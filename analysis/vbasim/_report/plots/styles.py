@@ -38,21 +38,21 @@ class Lines:
     """Gives each named line a look. A path's further lines have other markers and dashes."""
 
     def __init__(self) -> None:
-        self._looks: dict[str, dict[str, Any]] = {}
+        self._looks: dict[tuple[str, str], dict[str, Any]] = {}
         self._counts = Counter[str]()
 
     def of(self, name: str, path: str) -> dict[str, Any]:
-        if name not in self._looks:
+        if (name, path) not in self._looks:
             shade, marker = _of_path(path)
             number = self._counts[shade]
             self._counts[shade] += 1
-            self._looks[name] = {
+            self._looks[name, path] = {
                 "color": shade,
                 "marker": _MARKERS[(_MARKERS.index(marker) + number) % len(_MARKERS)],
                 "markerfacecolor": "white" if number % 2 else shade,
                 "linestyle": _DASHES[number % len(_DASHES)],
             }
-        return self._looks[name]
+        return self._looks[name, path]
 
 
 def of_bar(number: int) -> dict[str, Any]:
