@@ -24,7 +24,7 @@ POINTS = {
 }
 ALL = set(POINTS)
 EDITS = {
-    "_report/plots/latency.py": set(),
+    "_report/plots/series.py": set(),
     "_commands/cli.py": set(),
     "_runs/slurm_runner.py": set(),
     "_specs/reader.py": set(),

@@ -42,6 +42,16 @@ def test_flushes_and_trims_reach_it(queue, programs, design, tmp_path):
     assert stats["queue.trims"] > 0
 
 
+def test_what_a_program_populates_counts_as_written(queue, tmp_path):
+    def occupied(name, **more):
+        program = {"workload.program": "dd if=workload.dat of=/dev/null count=8", "path": "sync"}
+        vbasim.run(settings={**queue, **SMALL, **program, **more}, out=tmp_path / name)
+        return sum(map(int, (tmp_path / name / "raw/occupied").read_text().split()[1::2]))
+
+    fill = {"workload.populate": "dd if=/dev/urandom of=new bs=1M count=2"}
+    assert occupied("filled", **fill) - occupied("plain") == 2 * 2**20
+
+
 @pytest.mark.parametrize("layout", [["-b", "1024"], ["-b", "4096"], ["-b4096", "-Obigalloc"]])
 def test_the_blocks_that_ext4_uses_count_as_written(queue, tmp_path, layout):
     (tmp_path / "files").mkdir()

@@ -68,6 +68,12 @@ def test_the_crossover_is_given(sweep):
         assert crossover == pytest.approx(expected, abs=40)
 
 
+def test_the_crossover_says_what_it_rests_on(sweep, host):
+    assert f"rests on {RATE if host == 'qemu' else 'cpu.model'}=" in sweep.done.stdout
+    table = vbasim.crossovers(sweep.out)
+    assert table["break_even"].tolist() == [f["crossover_ns"] for f in sweep.document["findings"]]
+
+
 def test_every_request_is_accounted_for(sweep, host):
     ios = settings(host).get("workload.ios", 1000)
     for (_, path, latency), point in sweep.points.items():

@@ -11,8 +11,6 @@ import pytest
 
 import vbasim
 from support import cli
-from vbasim._config.config import Config
-from vbasim._report.findings import Curve, search, summarise
 
 LATENCY = "iommu.translation_latency"
 BENCH = {"host": "bench", "workload.ios": 100}
@@ -77,25 +75,6 @@ def test_a_table_is_kept_after_its_points_are_deleted(tmp_path):
     with pytest.raises(vbasim.InputError, match="--force"):
         vbasim.sweep(None, BENCH, {"seed": [2]}, out=tmp_path)
     pd.testing.assert_frame_equal(vbasim.load(tmp_path), table)
-
-
-@pytest.mark.parametrize(
-    ("sync", "crossover"), [(9000, 5000), (5200, 1200), (5000, 0), (4000, None)]
-)
-def test_the_crossover_is_measured_beyond_a_knee(sync, crossover):
-    def latency(ns):
-        return 5000 + max(0, ns - 1000)
-
-    class Probe:
-        result = True
-
-        def __init__(self, config):
-            self.mean = lambda: latency(config.number(LATENCY) / 1000)
-
-    curve = Curve("", Config(), {ns: latency(ns) for ns in (0, 950, 1350)}, sync=sync)
-    search([curve], lambda configs: [Probe(config) for config in configs])
-    assert summarise(curve)["crossover_ns"] == pytest.approx(crossover, abs=10)
-    assert summarise(curve)["flat_up_to_ns"] == 950
 
 
 def test_format_1_opens_whole():

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The words on plots, and the places of their points."""
+"""The words on plots, the places of their points, and their fitness for print."""
 
+import io
 import re
 
 import pytest
@@ -11,7 +12,8 @@ import vbasim
 from vbasim._config.config import Config
 from vbasim._config.keys import PARAMETERS
 from vbasim._report import labels, wording
-from vbasim._report.plots import series
+from vbasim._report.plots.place import Place
+from vbasim._report.plots.series import Datum, Series
 from vbasim._specs.reader import parse_settings
 
 LATENCY = "iommu.translation_latency"
@@ -23,9 +25,9 @@ def configs(key, values):
 
 def drawn(key, values):
     """Plot 1, 2, 3... against a key's values."""
-    axes = Figure().add_subplot()
-    series.draw(axes, [(c, n) for n, c in enumerate(configs(key, values), 1)], key, [key])
-    return axes
+    data = [Datum(Place({key: c[key]}), n) for n, c in enumerate(configs(key, values), 1)]
+    series = Series(subject="", figure_title="", across=key, varied=[key], data=data)
+    return series.plot().figure().axes[0]
 
 
 def test_every_key_has_a_title_of_its_own_in_words():
@@ -122,3 +124,84 @@ def test_no_plot_of_a_sweep_shows_a_keys_name(tmp_path, monkeypatch):
     assert words >= {"Translation latency (ns)", "Request size", "4 KiB requests", "BypassD"}
     assert "Mean latency against translation latency, on the bench host" in words
     assert not [text for text in words if re.search(r"[=_]|[a-z]\.[a-z]", text)]
+
+
+@pytest.fixture(scope="module")
+def table():
+    """Four keys, with seeds that move only the mixed requests."""
+    settings = {"host": "bench", "workload.ios": 100, "moneta.completion": "sleep"}
+    vary = {
+        "path": ["bypassd", "moneta"],
+        "workload.rw": ["read", "randrw"],
+        "workload.bs": ["4k", "8k"],
+        LATENCY: ["400ns", "800ns"],
+    }
+    return vbasim.sweep(None, settings, vary, seeds=2, progress=False)
+
+
+def lines_of(axes):
+    return {line.get_label(): line for line in axes.lines if not line.get_label().startswith("_")}
+
+
+def test_each_panel_has_one_line_of_each_path_and_its_break_even(table):
+    panels, found = vbasim.plot(table).axes, vbasim.crossovers(table)
+    assert len(panels) == len(found) == 4
+    for axes, row in zip(panels, found.to_dict("records"), strict=True):
+        assert lines_of(axes).keys() == {"BypassD", "Moneta-D", "Break-even"}
+        assert f"{row['workload.bs'] // 1024} KiB" in axes.get_title()
+        mark = lines_of(axes)["Break-even"].get_xydata().tolist()
+        assert mark == [[row["break_even"], row["figure"]]]
+    for axes in vbasim.plot(table, y="latency_p99_ns").axes:
+        assert "Break-even of mean latency" in lines_of(axes)
+
+
+def test_a_path_keeps_its_colour_and_lines_differ_without_it(table):
+    colours = {"BypassD": set(), "Moneta-D": set()}
+    for figure in (
+        vbasim.plot(table),
+        vbasim.plot(table, "workload.bs", "iops"),
+        vbasim.plot(table[table["path"] == "moneta"], "workload.rw"),
+        vbasim.plot(vbasim.crossovers(table)),
+    ):
+        for lines in map(lines_of, figure.axes):
+            assert len({line.get_marker() for line in lines.values()}) == len(lines)
+            for name, line in lines.items():
+                is_alone = not any(each.startswith(tuple(colours)) for each in lines)
+                path = "Moneta-D" if is_alone else name.partition(",")[0]
+                colours.get(path, set()).add(line.get_color())
+    assert [len(each) for each in colours.values()] == [1, 1]
+    assert colours["BypassD"] != colours["Moneta-D"]
+
+
+@pytest.mark.parametrize("x", [None, "path", "workload.bs"])
+def test_a_figure_is_a_column_wide_and_nothing_is_clipped_or_covered(table, x):
+    figure, pdf = vbasim.plot(table, x), io.BytesIO()
+    figure.savefig(pdf, format="pdf")
+    assert b"/Type3" not in pdf.getvalue()
+    figure.draw_without_rendering()
+    drawn, (width, height) = figure.get_tightbbox(), figure.get_size_inches()
+    assert width == 3.33
+    assert 0 <= drawn.x0 < drawn.x1 <= width
+    assert 0 <= drawn.y0 < drawn.y1 <= height
+    (legend,) = figure.legends
+    assert not legend.get_window_extent().count_overlaps([a.get_tightbbox() for a in figure.axes])
+
+
+def test_what_seeds_cannot_move_has_no_interval_and_is_called_deterministic(table):
+    fixed, mixed = (vbasim.plot(table[table["workload.rw"] == rw]) for rw in ("read", "randrw"))
+    assert not any(axes.containers for axes in fixed.axes)
+    assert fixed.legends[0].get_title().get_text().startswith("Deterministic")
+    assert all(axes.containers for axes in mixed.axes)
+    assert "eterministic" not in mixed.legends[0].get_title().get_text()
+
+
+def test_what_cannot_be_plotted_is_refused(table):
+    for given, options, cause in (
+        (table, {"x": "pcie.lanes"}, "is not one of"),
+        (table, {"y": "status"}, "not a column of numbers"),
+        (table.drop(columns="workload.bs"), {}, "lost the column workload.bs"),
+        (table[:0], {}, "no rows"),
+        (table.to_dict(), {}, "a table of vbasim's"),
+    ):
+        with pytest.raises(vbasim.InputError, match=cause):
+            vbasim.plot(given, **options)

@@ -69,9 +69,9 @@ class Panels:
         self._count, self._places = len(multiples.panels), multiples.panels[:_MOST_PANELS]
         self._columns = max(min(len(self._places), int(width / _PANEL_INCHES)), 1)
         self._rows = -(-len(self._places) // self._columns)
-        self._titles = [_titled(name, width / self._columns) for name in multiples.titles()]
         # The width of one, within its axes.
         self.inches = width / self._columns - _AXIS_INCHES
+        self._titles = [_titled(name, self.inches + 0.15) for name in multiples.titles()]
 
     def cut(self) -> str:
         """Return what the title must add, if some are left out."""

@@ -96,9 +96,14 @@ class Series:
         return Frame(
             labels.titled(self.subject, [datum.place for datum in self.data]) + cut,
             [*names, *filter(marks.get, marks)],
-            f"{_of_seeds(known)} {self.note}".strip(),
+            "\n".join(filter(None, [self._only_path(names), _of_seeds(known), self.note])),
             width,
         )
+
+    def _only_path(self, names: Sequence[str]) -> str:
+        """Name the path of all the lines, if the legend does not."""
+        paths = list(labels.of_values([datum.place for datum in self.data], "path").values())
+        return paths[0] if len(paths) == 1 and paths[0] not in names else ""
 
     def _draw_panel(
         self, axes: Axes, axis: KeyAxis, multiples: Multiples, panel: Place, names: Sequence[str]
