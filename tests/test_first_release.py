@@ -122,6 +122,7 @@ def test_a_sweep_opens_whole(name):
     assert table.to_csv(index=False) == (RELEASED / "sweep/results.csv").read_text()
     saved = json.loads((RELEASED / "sweep/sweep.json").read_text())
     assert table.attrs["findings"] == saved["findings"] != []
+    assert vbasim.plot(table).axes[0].lines
 
 
 @pytest.mark.parametrize("name", ["run", "sweep"])

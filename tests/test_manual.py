@@ -67,6 +67,14 @@ def test_the_commands_for_sharing(tmp_path):
     assert "note " not in printed
 
 
+def test_the_commands_for_a_paper(tmp_path):
+    printed = run_in(tmp_path, commands("break-even.md") + commands("publishing.md"))
+    assert all(words in printed for words in ("starts to beat moneta", "elasticity", "identical:"))
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/publishing.md").read_text(), re.S)
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+    assert (tmp_path / "iops.pdf").read_bytes().startswith(b"%PDF")
+
+
 def test_the_commands_of_the_plug_ins(tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     run_in(tmp_path, commands("extending.md"))
@@ -153,6 +161,9 @@ def test_the_tables_of_translation_latency_are_the_baselines():
         for path in ("bypassd", "sync"):
             stages = results["randread", path, "modelled"]["breakdown_ns"]
             assert row(f"{machine}: `{path}`", stages.values()) in page
+    reads = [r["randread", path, "modelled"] for path in ("sync", "bypassd") for _, r in sweeps]
+    for layer in reads[0]["software_layers_ns"]:
+        assert row(f"`{layer}`", [each["software_layers_ns"][layer] for each in reads]) in page
 
 
 def test_the_figures_on_flash_are_the_baselines():

@@ -114,7 +114,7 @@ def test_each_tick_names_the_point_above_it(key, values, named):
 
 def test_no_plot_of_a_sweep_shows_a_keys_name(tmp_path, monkeypatch):
     def note(figure, path, **_):
-        words.update(text.get_text() for text in figure.findobj(Text))
+        words.update(text.get_text().replace("\n", " ") for text in figure.findobj(Text))
         path.touch()
 
     words = set()

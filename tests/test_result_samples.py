@@ -61,7 +61,7 @@ def test_samples_that_are_gone_or_replaced_are_refused(tmp_path):
     with pytest.raises(vbasim.InputError, match="another run's"):
         first.samples()
     shutil.rmtree(tmp_path / "raw")
-    with pytest.raises(vbasim.InputError, match="run it again"):
+    with pytest.raises(vbasim.InputError, match="it is gone"):
         second.samples()
 
 

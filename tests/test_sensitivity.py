@@ -62,7 +62,7 @@ def test_every_elasticity_is_the_formulas(out):
     for key in VALUES:
         assert found.pop(key) == pytest.approx(elasticity(key), abs=1e-4), key
     moving = {key for key, each in found.items() if abs(each) > 0.002}
-    assert moving == {"workload.bs", "pcie.max_payload"}
+    assert moving == {"workload.bs", "pcie.max_payload", "workload.jobs"}
     assert len(found) > 20
 
 

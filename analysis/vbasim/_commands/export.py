@@ -51,7 +51,7 @@ def export(directory: OutPath, *, out: OutPath, force: bool = False) -> Path:
         spec, points = _spec(saved, source), _points(saved, source.parent)
     except (LookupError, TypeError, AttributeError) as error:
         raise InputError(f"{source}: is damaged: {error!r}") from None
-    simulators = Simulators(point.config for point in points)
+    simulators = Simulators((point.config for point in points), will_run=False)
     for point in points:
         _require_same_build(point, simulators, source)
 

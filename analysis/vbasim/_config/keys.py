@@ -91,6 +91,11 @@ def split(key: str) -> tuple[str, str]:
     return name, plain
 
 
+def path_key(varied: Iterable[str]) -> str:
+    """Return the one of some keys that chooses a path: the run's, or else a tenant's."""
+    return min((key for key in varied if split(key)[1] == "path"), key=len, default="path")
+
+
 def parameter(key: object) -> Parameter:
     """Return a key's declaration, or refuse the key and suggest the nearest."""
     if key in PARAMETERS:

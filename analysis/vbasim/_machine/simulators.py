@@ -41,7 +41,9 @@ def parts_of(config: Config) -> set[type[Part]]:
 class Simulators:
     """Making it builds whatever is out of date. `targets` are further ones for SCons."""
 
-    def __init__(self, configs: Iterable[Config], targets: Iterable[str] = ()) -> None:
+    def __init__(
+        self, configs: Iterable[Config], targets: Iterable[str] = (), *, will_run: bool = True
+    ) -> None:
         configs = list(configs)
         assert all(config.knows_capacity() for config in configs), "see loaded_media.opened"
         self._hosts = {kind.name: kind() for kind in set(map(hosts.kind_of, configs))}
@@ -55,7 +57,7 @@ class Simulators:
             for name, host in self._hosts.items()
         }
         self._guest_files: dict[object, dict[str, str]] = {}
-        self._foretell(configs)
+        self._foretell(configs if will_run else ())
 
     def _targets(self, config: Config) -> Iterable[str]:
         return self[config].targets(config)

@@ -51,7 +51,7 @@ def frame(source: Source | None, tenants: Tenants) -> pd.DataFrame:
     tables = []
     for name, file in _files(tenants).items():
         if file not in streams:
-            raise InputError(f"samples: the result has no {file} beside it; run it again")
+            raise InputError(f"samples: there is no {file}; it is gone, or no request was timed")
         table, own = pd.DataFrame(_columns(streams[file], tenants[name])), tenants[name]
         mean = table["latency_ns"].mean()
         is_same = math.isclose(mean, own["latency_ns"]["mean"], abs_tol=_ROUNDING_NS)

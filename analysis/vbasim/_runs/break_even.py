@@ -16,7 +16,7 @@ from vbasim._machine import hosts
 from vbasim._results import crossovers, metrics
 from vbasim._results.intervals import SUFFIX, half_width
 from vbasim._runs.crossing import LEVEL, Gap, Gaps
-from vbasim._runs.probes import Line, Probes, lines, path_key
+from vbasim._runs.probes import Line, Probes, lines
 from vbasim._specs import nearby
 from vbasim._specs.question import Question
 from vbasim_parameters.kinds import TIME
@@ -149,7 +149,7 @@ def contests(
 
     In a sweep without BypassD, the first path that the key applies to takes its place.
     """
-    key, path = question.key(), path_key(varied)
+    key, path = question.key(), keys.path_key(varied)
     found = lines(configs, varied, key, over_seeds=over_seeds) if key in varied else []
     swept = [line for line in found if len(line.values) > 1 and path in line.settings]
     names = [line.settings[path] for line in swept]

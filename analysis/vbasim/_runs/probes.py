@@ -6,7 +6,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from vbasim._config import keys
 from vbasim._config.config import Config
 from vbasim._results import metrics
 from vbasim._results.point_folder import Point
@@ -75,8 +74,3 @@ def lines(
         )
         for place, members in groups.items()
     ]
-
-
-def path_key(varied: Sequence[str]) -> str:
-    """Return the varied key that chooses a path, of the run or of a tenant."""
-    return next((key for key in varied if keys.split(key)[1] == "path"), "path")

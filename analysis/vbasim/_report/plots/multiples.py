@@ -37,7 +37,7 @@ class Multiples:
         def count(among: Sequence[str]) -> int:
             return len({tuple(place.values.get(key) for key in among) for place in places})
 
-        chooser = next((key for key in varied if keys.split(key)[1] == "path"), "path")
+        chooser = keys.path_key(varied)
         varied = [key for key in varied if key != across and len(labels.of_values(places, key)) > 1]
         paths = [chooser] * (chooser in varied)
         others = [key for key in varied if key not in paths]
