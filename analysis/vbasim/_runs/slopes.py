@@ -11,7 +11,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from statistics import fmean, linear_regression
+from statistics import fmean, linear_regression, median
 
 from vbasim._config.units import PS_PER_NS
 from vbasim._runs.probes import Line, Probes
@@ -47,9 +47,11 @@ def _straight(xs: Sequence[float], means: Means) -> Stretch | None:
     rise = ys[-1] - ys[0]
     if any(abs(means[x] - ys[0] - rise * (x - xs[0]) / span) > noise for x in xs):
         return None
-    is_flat = abs(rise) <= min(noise, _FLAT * span)
+    if abs(rise) <= min(noise, _FLAT * span):
+        # Its last point may lie just past a knee.
+        return Stretch(xs[0], xs[-1], 0, median(ys))
     has_witness = any(_MARGIN <= (x - xs[0]) / span <= 1 - _MARGIN for x in xs)
-    return Stretch(xs[0], xs[-1], *linear_regression(xs, ys)) if is_flat or has_witness else None
+    return Stretch(xs[0], xs[-1], *linear_regression(xs, ys)) if has_witness else None
 
 
 def _measured(means: Means) -> Iterator[Stretch]:
