@@ -124,7 +124,7 @@ def test_two_points_of_writes_do_not_give_one_slope():
     [
         (LATENCY, ["400ns", "500ns"], "iops", "stops winning"),
         (LATENCY, ["400ns", "500ns"], "reads.latency_p99_ns", "stops winning"),
-        ("pcie.round_trip", ["100ns", "200ns"], "latency_mean_ns", "starts winning"),
+        ("pcie.round_trip", ["100ns", "200ns"], "iops", "starts winning"),
     ],
 )
 def test_a_run_at_the_break_even_is_level(tmp_path, key, values, metric, outcome):

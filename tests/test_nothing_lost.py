@@ -176,7 +176,7 @@ def test_a_full_disk_names_the_file_and_the_sweep_resumes(tmp_path):
     for code, size, file in (
         (main, 2000, "/build/signatures"),
         (built, 2000, "/raw/"),
-        (built, 200_000, "/raw/samples: File too large"),
+        (built, 200_000, "/raw/requests: File too large"),
     ):
         done = subprocess.run(
             [sys.executable, "-B", "-c", code, *words],

@@ -90,6 +90,8 @@ def test_format_1_opens_whole():
             "quantiles_ns",
             "job_latency_ns",
             "direct_share",
+            "auto_keys",
+            "software_layers_ns",
             "files",
             "workload",
             "elapsed_ns",

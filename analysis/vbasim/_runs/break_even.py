@@ -23,7 +23,8 @@ from vbasim_parameters.kinds import TIME
 
 SUBJECT = "bypassd"
 
-_MOST_INSIDE, _MOST_BEYOND = 10, 4
+# Probes between the known values, beyond them, and of those the ones that go as far as they may.
+_MOST_INSIDE, _MOST_BEYOND, _MOST_LEAPS = 10, 10, 4
 # How far one step may go past the values that are known, as a factor.
 _REACH = 4
 _FIRST_DELAY_PS = 1000 * PS_PER_NS
@@ -41,6 +42,7 @@ class Contest:
     tried: dict[int, list[tuple[float, float]] | None] = field(default_factory=dict)
     _inside: int = 0
     _beyond: int = 0
+    _leaps: int = 0
     _has_no_room: bool = False
 
     def configs(self, value: int) -> list[Config]:
@@ -89,10 +91,12 @@ class Contest:
                 farthest = 0 if is_time else end.x / _REACH
             is_near = closing is not None and (farthest - closing) * direction >= 0
             is_touching = not end.side() and gaps.side
-            if is_near or is_delay or is_touching or (is_time and closing is not None):
+            may_leap = is_delay or is_touching or (is_time and closing is not None)
+            if is_near or (may_leap and self._leaps < _MOST_LEAPS):
                 room = (end.x, math.inf) if direction > 0 else (-1, end.x)
                 found = self._allowed(closing if closing and is_near else farthest, *room)
                 if found is not None:
+                    self._leaps += not is_near
                     return found
         return None
 
