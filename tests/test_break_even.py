@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """Break-evens and slopes: on curves whose answer is known, and on the simulators."""
 
+import json
 import random
 from statistics import fmean
 
@@ -89,6 +90,37 @@ def test_a_whole_number_is_the_first_that_does_not_win():
 
     (row,), _, _ = answers(latency, [1, 16], "workload.jobs")
     assert (row["break_even"], row["low"], row["high"]) == (6, 5, 6)
+
+
+@pytest.mark.parametrize(
+    ("key", "values", "limit"),
+    [("workload.jobs", [1, 4], 9), ("pcie.round_trip", ["100ns", "200ns"], 900)],
+)
+def test_paths_that_meet_one_limit_draw_level_there_and_not_where_a_line_points(key, values, limit):
+    def latency(path, value, _):
+        share = min(1, (value or 0) / limit)
+        return 8000 + (path == "bypassd") * (4000 - 3000 * share) * (share < 1)
+
+    rival, bench = ["moneta"], {"host": "bench"}
+    (row,), _, _ = answers(latency, values, key, rivals=rival, settings=bench)
+    assert (row["outcome"], row["break_even"]) == ("draws level", pytest.approx(limit, rel=0.005))
+
+
+def test_bypassd_does_not_pass_moneta_when_the_link_limits_both():
+    vary = {"path": ["bypassd", "moneta"], "workload.jobs": [1, 8]}
+    table = vbasim.sweep(None, {"host": "bench"}, vary, break_even="workload.jobs", metric="iops")
+    (row,) = vbasim.crossovers(table).to_dict("records")
+    assert (row["outcome"], row["break_even"] - row["low"]) == ("draws level", 1)
+
+
+def test_a_probe_keeps_the_settings_of_a_tenant_that_the_last_point_lacks(tmp_path):
+    jobs = "tenant.noisy.workload.jobs"
+    settings = {"host": "bench", "tenant.a.workload.ios": 50, "tenant.noisy.background": True}
+    settings |= {"tenant.noisy.workload.bs": "16k"}
+    vary = {"tenant.a.path": ["bypassd", "moneta"], jobs: [4, 0]}
+    vbasim.sweep(None, settings, vary, break_even=jobs, metric="a.iops", out=tmp_path)
+    probes = json.loads((tmp_path / "sweep.json").read_text())["probes"]
+    assert {each["result"]["config"].get("tenant.noisy.workload.bs") for each in probes} == {16384}
 
 
 def test_a_failed_probe_leaves_only_the_bounds():

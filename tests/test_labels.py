@@ -52,14 +52,14 @@ def test_stats_txt_has_the_same_shares_as_the_marks():
     wanted = {}
     for (label, value), stats in in_the_region(folder)[1].items():
         for name, count in stats.items():
-            device = "iommu" if name.startswith("iommu.") else "ssd"
+            device = {"iommu": "iommu", "software": "control"}.get(name.partition(".")[0], "ssd")
             own = name.removeprefix(f"{device}.").replace(".", "_")
             wanted[f"board.{device}.{own}_by_{label}::{value}"] = count
     stats = region(folder / "raw/stats.txt")
     shares = {
         name: int(count)
         for name, count in stats.items()
-        if name.startswith(("board.iommu.", "board.ssd.")) and "_by_" in name
+        if name.startswith(("board.iommu.", "board.ssd.", "board.control.")) and "_by_" in name
     }
     assert shares == wanted
     assert shares["board.ssd.user_commands_by_tenant::0"] == REQUESTS

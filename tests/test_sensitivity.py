@@ -102,6 +102,16 @@ def test_morris_finds_a_key_that_matters_only_away_from_the_point():
     assert min(rows["mu_star"][LATENCY], rows["sigma"][LATENCY]) > 0.03
 
 
+@pytest.mark.parametrize("latency", ["modelled", "500ns"])
+def test_a_setting_that_only_the_rival_has_reaches_it(latency):
+    settings = {"host": "bench", "moneta.completion": "sleep"}
+    swept = vbasim.sweep(None, settings, {"path": ["bypassd", "moneta"], LATENCY: [0, "1us"]})
+    settings[LATENCY] = latency
+    table = vbasim.sensitivity(None, settings, against="moneta", keys="pcie.round_trip")
+    (expected,) = vbasim.crossovers(swept)["break_even"]
+    assert table.attrs["study"]["figure"] == pytest.approx(expected, abs=1)
+
+
 def test_the_break_even_on_qemu_goes_as_one_over_the_instruction_rate(tmp_path):
     options = ("--against=sync", "--key=qemu.instruction_rate", "--factor=2")
     done = cli("sensitivity", *options, "--set=workload.ios=200", "--out", tmp_path)

@@ -96,7 +96,7 @@ def page() -> str:
         + "\n## Statistics\n\n"
         "A result has each one's change over the measured region. Names that end in `_ps` are\n"
         "picoseconds, and those in `_ticks` are cycles of the guest's time stamp counter. gem5's\n"
-        "`stats.txt` has those of the IOMMU and the drive too. SimpleSSD adds\n"
+        "`stats.txt` has those of the IOMMU, the drive and the layers too. SimpleSSD adds\n"
         "[its own](simplessd.md#statistics).\n\n"
         + text_table.table(("Statistic", "Counts"), counts)
     )

@@ -28,7 +28,7 @@ from vbasim._runs.sensitivity import one_at_a_time, together
 from vbasim._runs.sensitivity.factors import Surroundings
 from vbasim._runs.sensitivity.target import BreakEven, Metric
 from vbasim._specs import writer
-from vbasim._specs.grid import MOST_POINTS
+from vbasim._specs.grid import MOST_POINTS, Spec
 from vbasim._specs.question import Question
 from vbasim._specs.reader import Settings, SpecName, resolve
 
@@ -91,7 +91,7 @@ def sensitivity(
     check_workers(workers)
     how, chosen = _Method.of(method, factor, samples), [keys] if isinstance(keys, str) else [*keys]
     asked = resolve(spec, settings).asking(Question.of(break_even, metric))
-    around = _surroundings(asked.single("set each to one value"), asked.question, against)
+    around = _surroundings(asked, against)
     target = around.target
     near, skipped = around.factors(chosen, how.factor if method == "oat" else _SMALL_STEP)
     count = _SOBOL_KEYS if method == "sobol" and not chosen else len(near)
@@ -133,12 +133,14 @@ def sensitivity(
     return sensitivity_file.frame(study)
 
 
-def _surroundings(config: Config, question: Question, against: str | None) -> Surroundings:
-    base = rules.ready(config)
+def _surroundings(spec: Spec, against: str | None) -> Surroundings:
+    base, question = rules.ready(spec.single("set each to one value")), spec.question
     question.check_metric([base])
     if not (against or question.break_even):
         return Surroundings(base, Metric(question.figure()))
     rival = str(parse("path", against or "sync"))
+    # The point lacks the settings that only its rival takes notice of.
+    base = base.replace(spec.settings)
     target = BreakEven.of(base, question.figure(), question.key(), rival)
     for each in target.runs(base):
         rules.check_measurement(each)

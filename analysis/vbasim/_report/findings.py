@@ -17,6 +17,7 @@ Row = Mapping[str, Any]
 _VERBS = {
     "stops winning": "stops beating {}",
     "starts winning": "starts to beat {}",
+    "draws level": "draws level with {}",
     "always wins": "beats {}",
     "never wins": "does not beat {}",
     "rises above": "rises above {}",
@@ -60,7 +61,7 @@ def _place(row: Row) -> str:
     if row["low"] is None:
         return ""
     low, high = (labels.amount(key, row[end]) for end in ("low", "high"))
-    is_crossing = row["outcome"].startswith(("stops", "starts", "rises", "falls"))
+    is_crossing = row["outcome"].startswith(("stops", "starts", "draws", "rises", "falls"))
     return f" between {low} and {high}" if is_crossing else f" from {low} to {high}"
 
 
@@ -73,7 +74,9 @@ def of_crossover(row: Row) -> str:
     label = " ".join(filter(None, [row.get("part"), *settings]))
     metric = "" if row["metric"] == DEFAULT_METRIC else f"on {row['metric']}, "
     verb = _VERBS[row["outcome"]].format(row["against"])
-    place = _place(row) and f"{_place(row)} of {labels.of_key(row['key'])}"
+    key = row["key"]
+    what = f"of {labels.of_key(key)}" if labels.units(key)[0][0] else f"for {key}"
+    place = _place(row) and f"{_place(row)} {what}"
     return f"{label}: " * bool(label) + f"{metric}{row['path']} {verb}{place}."
 
 

@@ -90,9 +90,11 @@ def of_study(study: Mapping[str, Any]) -> str:
     """Name the figure of a sensitivity study, with its value."""
     words, _, unit = metrics.title(study["metric"]).removesuffix(")").partition(" (")
     if not study["against"]:
-        return f"{decapitalised(words)} of {round(study['figure'], 3):,.6g} {unit}".rstrip()
+        whose, _, words = words.rpartition(": ")
+        figure = f"{decapitalised(words)} of {round(study['figure'], 3):,.6g} {unit}".rstrip()
+        return f"{figure} ({whose})" if whose else figure
     key = study["break_even"]
-    return f"break-even against {study['against']}, {amount(key, study['figure'])} of {of_key(key)}"
+    return f"break-even against {study['against']} ({of_key(key)} {amount(key, study['figure'])})"
 
 
 def _of_value(config: Settings, key: str) -> str:

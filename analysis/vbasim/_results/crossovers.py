@@ -32,10 +32,12 @@ _ORDER = {
 }
 
 
-def outcome(side: int | None, *, ends: bool, better: int) -> str:
+def outcome(side: int | None, *, ends: bool, crosses: bool, better: int) -> str:
     """`side` is the sign of the path's figure less its rival's. `better` is 0 if neither is."""
     if not side:
         return "not measured" if side is None else "level"
+    if ends and not crosses and side != better:
+        return "draws level"
     return _CONTEST[side == better, ends] if better else _ORDER[side < 0, ends]
 
 

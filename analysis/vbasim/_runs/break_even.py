@@ -58,8 +58,13 @@ class Contest:
                 x: Gap(x, fmean(a - b for a, b in pairs), LEVEL * abs(fmean(b for _, b in pairs)))
                 for x, pairs in self.tried.items()
                 if pairs
-            }
+            },
+            must_cross=self._is_delay() and bool(metrics.better_side(self.metric)),
         )
+
+    def _is_delay(self) -> bool:
+        """Say whether the key is a time that only one of the paths takes."""
+        return keys.parameter(self.ours.key).kind is TIME and not self.theirs.applies()
 
     def _allowed(self, wanted: float, low: float, high: float) -> int | None:
         both = self.ours.seeds[0], self.theirs.seeds[0]
@@ -73,6 +78,8 @@ class Contest:
             found = self._outside(gaps) if self._beyond <= _MOST_BEYOND else None
         elif gaps.confirmed_slope() or gaps.is_narrow() or self._has_no_room:
             return None
+        elif past := self._past(gaps.low, gaps.high, crosses=gaps.crosses):
+            return past
         else:
             room = gaps.low.x, gaps.high.x
             found = self._allowed(gaps.inside(self._inside), *room)
@@ -80,10 +87,15 @@ class Contest:
             self._has_no_room, self._inside = found is None, self._inside + 1
         return None if found in self.tried or self._inside > _MOST_INSIDE else found
 
+    def _past(self, low: Gap, high: Gap, *, crosses: bool) -> int | None:
+        """Look once beyond a level gap that is the last known, to see whether it changes sides."""
+        if crosses or high.x < max(self.tried):
+            return None
+        return self._allowed(2 * high.x - low.x, high.x, math.inf)
+
     def _outside(self, gaps: Gaps) -> int | None:
         """A delay of one path alone may be hidden at first, so a flat gap is followed too."""
         is_time = keys.parameter(self.ours.key).kind is TIME
-        is_delay = is_time and not self.theirs.applies()
         for end, direction, closing in gaps.beyond():
             if direction > 0:
                 farthest: float = _REACH * max(end.x, _FIRST_DELAY_PS * is_time)
@@ -91,7 +103,7 @@ class Contest:
                 farthest = 0 if is_time else end.x / _REACH
             is_near = closing is not None and (farthest - closing) * direction >= 0
             is_touching = not end.side() and gaps.side
-            may_leap = is_delay or is_touching or (is_time and closing is not None)
+            may_leap = self._is_delay() or is_touching or (is_time and closing is not None)
             if is_near or (may_leap and self._leaps < _MOST_LEAPS):
                 room = (end.x, math.inf) if direction > 0 else (-1, end.x)
                 found = self._allowed(closing if closing and is_near else farthest, *room)
@@ -128,6 +140,7 @@ class Contest:
             "outcome": crossovers.outcome(
                 gaps.side if gaps.all else None,
                 ends=bool(gaps.high),
+                crosses=gaps.crosses,
                 better=metrics.better_side(self.metric),
             ),
             "break_even": None if value is None else keys.export(key, nearby.rounded(key, value)),

@@ -3,6 +3,8 @@
 
 The gap need be neither straight nor smooth. So a crossing counts only where a measured gap is
 level and a line through two others agrees, or where no room is left between a lead and its end.
+Two paths that meet the same limit stay level from there on. A line that overshoots would seem to
+agree, so the line counts only once the gap is known to change sides.
 """
 
 from __future__ import annotations
@@ -37,9 +39,12 @@ def slope(one: Gap, other: Gap) -> float:
 
 
 class Gaps:
-    """`low` is the last gap on the side of the first that has one, and `high` the next."""
+    """`low` is the last gap on the side of the first that has one, and `high` the next.
 
-    def __init__(self, known: Mapping[int, Gap]) -> None:
+    `must_cross` says that the gap cannot stay level once it has closed.
+    """
+
+    def __init__(self, known: Mapping[int, Gap], *, must_cross: bool) -> None:
         self.all = [known[x] for x in sorted(known)]
         clear = [gap for gap in self.all if gap.side()]
         self.side = clear[0].side() if clear else 0
@@ -49,6 +54,7 @@ class Gaps:
         self.high: Gap | None = None
         if self.side and (first := next(ends, None)):
             self.low, self.high = first
+        self.crosses = must_cross or any(gap.side() != self.side for gap in clear)
 
     def ends(self) -> tuple[Gap | None, Gap | None]:
         return (self.all[0], self.all[-1]) if self.all else (None, None)
@@ -61,7 +67,7 @@ class Gaps:
 
     def confirmed_slope(self) -> float | None:
         """Return the slope at `high`, if the gap is level there and lay straight on the way."""
-        if self.high is None or self.high.side():
+        if self.high is None or self.high.side() or not self.crosses:
             return None
         for one, other in self._neighbours():
             expected = one.size + slope(one, other) * (self.high.x - one.x)

@@ -57,6 +57,12 @@ class Line:
         return " ".join(f"{key}={self.seeds[0].text(key)}" for key in named)
 
 
+def _one_for_each_seed(configs: Sequence[Config], key: str) -> list[Config]:
+    """Avoid a point at which the key is 0: a tenant with no jobs has lost its other settings."""
+    found = {config["seed"]: config for config in configs}
+    return list((found | {c["seed"]: c for c in configs if c[key]}).values())
+
+
 def lines(
     configs: Sequence[Config], varied: Sequence[str], key: str, *, over_seeds: bool
 ) -> list[Line]:
@@ -69,7 +75,7 @@ def lines(
         Line(
             key,
             dict(place),
-            list({config["seed"]: config for config in members}.values()),
+            _one_for_each_seed(members, key),
             sorted({v for c in members if c.applies(key) and not isinstance(v := c[key], str)}),
         )
         for place, members in groups.items()

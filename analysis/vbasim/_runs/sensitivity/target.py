@@ -57,7 +57,7 @@ class BreakEven(Metric):
         return cls(metric, key, against, guess)
 
     def runs(self, config: Config) -> list[Config]:
-        own = nearby.with_value(config, self.key, nearby.rounded(self.key, self.guess))
+        own = config.replace({self.key: nearby.rounded(self.key, self.guess)})
         given = config if isinstance(config[self.key], int) else own
         return [given.effective(), given.replace({"path": self.against}).effective()]
 
