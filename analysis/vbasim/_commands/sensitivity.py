@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 from vbasim._base.errors import InputError, RunError
 from vbasim._base.files import digest
 from vbasim._base.writing import write_json
-from vbasim._config.config import Config
 from vbasim._config.keys import parse
 from vbasim._machine import rules
 from vbasim._machine.simulators import Simulators

@@ -74,7 +74,7 @@ def saved_result(spec: SpecName) -> Result | None:
     """Return the result that stands in a spec's place, as its file or its directory."""
     path = Path(spec or "")
     path = path / layout.RESULT if spec and str(spec) not in _named() and path.is_dir() else path
-    return result_file.read(path) if path.suffix == ".json" and path.is_file() else None
+    return result_file.read(path) if path.suffix.lower() == ".json" and path.is_file() else None
 
 
 def of_result(result: Result) -> Spec:
