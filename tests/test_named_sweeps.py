@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The sweeps for BypassD's Figure 12 and Table 5."""
+"""That every named spec opens, and the sweeps for BypassD's Figure 12 and Table 5."""
 
 import csv
 import json
@@ -9,8 +9,30 @@ import pytest
 
 import vbasim
 from support import HOSTS_WITH_SLOW_QEMU, in_guest, on
+from vbasim._base.places import ROOT
+from vbasim._specs.reader import resolve
 
 GIB = 2**30
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in ROOT.glob("configs/sweeps/*.toml")))
+def test_a_named_spec_opens_and_its_points_are_valid(name):
+    spec = resolve(name)
+    grids = [part.configs for part in spec.parts([])] or [spec.points()]
+    assert all(grids)
+
+
+def test_a_spec_adds_its_parts_to_those_that_it_inherits(tmp_path):
+    part = '[[part]]\nname = "{}"\nx = "pcie.lanes"\ny = ["iops"]\nvary.pcie.lanes = {}\n'
+    (tmp_path / "base.toml").write_text("seed = 7\nworkload.ios = 9\n" + part.format("old", [1, 2]))
+    (tmp_path / "mine.toml").write_text(
+        'extends = "base.toml"\nworkload.ios = 50\n' + part.format("new", [8])
+    )
+    assert [
+        (part.name, config["pcie.lanes"], config["seed"], config["workload.ios"])
+        for part in resolve(tmp_path / "mine.toml").parts([])
+        for config in part.configs
+    ] == [("old", 1, 7, 50), ("old", 2, 7, 50), ("new", 8, 7, 50)]
 
 
 def test_revocation_steps_throughput_down_to_the_kernels(host, tmp_path):

@@ -109,15 +109,14 @@ def from_table(table: dict[str, Any], path: Path, heirs: tuple[Path, ...] = ()) 
     if (version := table.pop("format", FORMAT)) != FORMAT:
         raise InputError(f"format {version!r} is not one that this release reads")
     parent, parts = table.pop("extends", None), _tables(table, "part")
-    if parent is not None and parts:
-        raise InputError("extends: takes no further parts")
     question = Question.of(table.pop("break_even", None), table.pop("metric", None))
     whole = _grid(path, table).asking(question)
     if parent is not None:
         heirs = (*heirs, path.resolve())
-        return read(_parent(str(parent), path, heirs), heirs=heirs).overlaid(whole)
-    tables = [(take_heading(part), whole.overlaid(_grid(path, part))) for part in parts]
-    return dataclasses.replace(whole, tables=tables)
+        whole = read(_parent(str(parent), path, heirs), heirs=heirs).overlaid(whole)
+    common = dataclasses.replace(whole, tables=())
+    tables = [(take_heading(part), common.overlaid(_grid(path, part))) for part in parts]
+    return dataclasses.replace(whole, tables=[*whole.tables, *tables])
 
 
 def _parent(name: str, heir: Path, heirs: tuple[Path, ...]) -> Path:
