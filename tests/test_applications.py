@@ -38,6 +38,15 @@ def test_wiredtigers_reads_go_to_the_drive_on_either_path():
     assert direct["ssd.bytes_read"] == kernel["ssd.bytes_read"] == 512 * direct["shim.direct"]
 
 
+@pytest.mark.parametrize("path", ["sync", "xrp"])
+def test_a_merge_tree_reads_past_the_page_cache_and_writes_only_whole_chunks(path):
+    tree = {"app.table": "lsm", "app.cache_size": "2MiB", "app.ycsb": "a", "path": path}
+    stats = run("wiredtiger", tree).stats
+    # Half of the 300 operations are reads, and few find their leaf in so cold a cache.
+    assert 512 * stats["ssd.kernel.commands"] == stats["ssd.bytes_read"] > 512 * 100
+    assert stats["ssd.bytes_written"] == 0
+
+
 def test_threads_share_wiredtiger():
     result = run("wiredtiger", {"path": "sync", "workload.jobs": 3, "app.ycsb": "d"})
     assert (result.ios, len(result.job_latency_ns)) == (900, 3)
@@ -72,6 +81,7 @@ def test_reads_of_a_runs_own_inserts_stay_in_the_cache():
         ({"workload.application": "btree", "workload.bs": "8k"}, "workload.bs=8KiB: has no effect"),
         ({"workload.application": "btree", "ssd.block_size": "4k"}, "less than a block"),
         ({"workload.application": "btree", "host": "bench"}, "only with host=qemu or gem5"),
+        ({"workload.application": "wiredtiger", "app.table": "lsm"}, "app.table=lsm needs 2MiB"),
         ({"workload.application": "wiredtiger", "path": "raw"}, "path=raw: wiredtiger calls pread"),
     ],
 )

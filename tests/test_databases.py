@@ -12,7 +12,8 @@ from vbasim._base import debian, files
 from vbasim._base.build import build
 from vbasim._base.places import build_directory
 
-USUAL = {"records": 20_000, "levels": 4, "page_size": 0, "value_size": 16, "index": "btree"}
+USUAL = {"records": 20_000, "levels": 4, "page_size": 0, "value_size": 16}
+USUAL |= {"index": "btree", "table": "btree"}
 # Values that do not fit in a page, and that leave padding after each item.
 LONG = {"records": 2000, "page_size": 512, "value_size": 1001}
 ODD = {"value_size": 22, "page_size": 65536}
@@ -56,7 +57,7 @@ def create(application, shape, folder, prefix=(), umask=0o022):
     ("application", "shape"),
     [
         ("btree", {}),
-        *(("wiredtiger", shape) for shape in ({}, LONG)),
+        *(("wiredtiger", shape) for shape in ({}, LONG, {"table": "lsm"})),
         *(("berkeleydb", shape | index) for shape in ({}, LONG, ODD) for index in ({}, HASH)),
     ],
     ids=str,

@@ -66,11 +66,15 @@ application_create(void)
           "creating the database");
     WT_SESSION *session = new_session();
     const uint64_t page = setting_number("app.page_size") ?: 512;
+    // Its least chunk suits a database that is scaled down.
+    const char *type = setting_is("app.table", "lsm")
+                           ? "type=lsm,lsm=(chunk_size=512K)"
+                           : "type=file";
     char options[256];
     snprintf(options, sizeof options,
              "key_format=u,value_format=u,allocation_size=%lu,internal_page_"
-             "max=%lu,leaf_page_max=%lu",
-             page, page, page);
+             "max=%lu,leaf_page_max=%lu,%s",
+             page, page, page, type);
     check(session->create(session, TABLE, options), "creating the table");
     WT_CURSOR *cursor = new_cursor(session, "bulk");
     struct record record;
@@ -83,13 +87,14 @@ application_create(void)
     check(connection->close(connection, NULL), "closing the database");
 }
 
+// It reads the chunks of a log-structured merge tree as checkpoints.
 void
 application_open(const struct workload *workload)
 {
     char options[256];
     snprintf(options, sizeof options,
-             "cache_size=%lu,direct_io=[data],buffer_alignment=%lu,mmap=false,"
-             "session_max=%lu",
+             "cache_size=%lu,direct_io=[data,checkpoint],buffer_alignment=%lu,"
+             "mmap=false,session_max=%lu",
              setting_number("app.cache_size"),
              setting_number("ssd.block_size"), workload->jobs + 16);
     check(wiredtiger_open(".", NULL, options, &connection),

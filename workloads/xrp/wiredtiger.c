@@ -25,14 +25,23 @@ static struct bucket
     uint64_t under_way;
     uint64_t latest; // the value of `writes` as its last one ended
 } buckets[BUCKETS];
+// It may also give a descriptor's number to another file.
+static uint64_t closes;
 
 static _Thread_local struct
 {
     struct chain chain;
     int fd;
     bool has_pages;
-    uint64_t writes; // as the chain began
+    uint64_t writes, closes; // as the chain began
 } own;
+
+int
+close(int fd)
+{
+    __atomic_add_fetch(&closes, 1, __ATOMIC_SEQ_CST);
+    return (int)syscall(SYS_close, fd);
+}
 
 ssize_t
 pwrite(int fd, const void *data, size_t size, off_t offset)
@@ -74,6 +83,7 @@ read_earlier(int fd, uint64_t offset)
     const struct bucket *bucket = &buckets[offset / PAGE_BYTES % BUCKETS];
     const bool is_current =
         own.has_pages && own.fd == fd &&
+        own.closes == __atomic_load_n(&closes, __ATOMIC_SEQ_CST) &&
         !__atomic_load_n(&bucket->under_way, __ATOMIC_SEQ_CST) &&
         __atomic_load_n(&bucket->latest, __ATOMIC_SEQ_CST) <= own.writes;
     return is_current ? page_at(offset) : NULL;
@@ -89,6 +99,7 @@ read_to_leaf(int fd, uint64_t offset)
     lookup->kept = 0;
     own.fd = fd;
     own.writes = __atomic_load_n(&writes, __ATOMIC_SEQ_CST);
+    own.closes = __atomic_load_n(&closes, __ATOMIC_SEQ_CST);
     own.has_pages = chain_read(&own.chain, fd, offset, PAGE_BYTES) > 0;
     return own.has_pages ? page_at(offset) : NULL;
 }

@@ -179,7 +179,7 @@ def _tested(row: Score, points: Mapping[Hashable, Point]) -> Score:
     each = CLAIMS[row.name]
     trial = _score(each, points)
     if trial.status == "failed":
-        return trial
+        return dataclasses.replace(row, status="failed", cause=f"its experiment, {trial.cause}")
     return dataclasses.replace(
         row,
         experiment=f"with {CAUSES[row.name].experiment}, it comes to {trial.simulated}.",

@@ -18,7 +18,8 @@ TRANSLATION_LATENCY = "iommu.translation_latency"
 GUEST = ("guest",)
 # For `Values.has`: NVMetro's router serves a tenant; or any software lies below its path.
 ROUTED = "path=nvmetro or vm.disk=nvmetro"
-LAYERED = "path=nvmetro or vm.disk or nvmetro.function"
+LAYER_KEYS = ("vm.disk", "nvmetro.function")
+LAYERED = " or ".join(("path=nvmetro", *LAYER_KEYS))
 
 
 class Values:

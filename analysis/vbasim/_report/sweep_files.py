@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vbasim._base.writing import write_json
 from vbasim._report import labels, page
-from vbasim._report.plots import details, of_rows, parts, sharing, tails, timeline
+from vbasim._report.plots import details, of_rows, parts, saving, sharing, tails, timeline
 from vbasim._report.plots.canvas import Plot
 from vbasim._report.plots.series import Series
 from vbasim._results import crossovers, metrics, sweep_table
@@ -38,11 +38,12 @@ def write_report(
     document: sweep_table.Sweep, points: Sequence[Point], grouped: Grouped, directory: Path
 ) -> None:
     """Draw each plot that has something to show, and put them in report.html."""
-    titles = {}
+    titles, plots = {}, {}
     for name, title, found in _plots(document, points, grouped):
         if plot := found.plot() if isinstance(found, Series) else found:
-            plot.save(path := directory / f"{name}.png")
-            titles[path] = title
+            path = directory / f"{name}.png"
+            titles[path], plots[path] = title, plot
+    saving.side_by_side(plots)
     page.write(document, titles, directory / "report.html")
 
 

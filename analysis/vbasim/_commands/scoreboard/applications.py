@@ -12,8 +12,14 @@ from vbasim._commands.scoreboard.claim import Claim, Point, Results, latencies, 
 from vbasim._commands.scoreboard.machines import PAPERS_CORES
 
 _WARM_UP = "workload.warmup_ios"
-# The paper's machine has spare cores for WiredTiger's own threads.
-_WIREDTIGER: Point = {"workload.application": "wiredtiger", "cpu.cores": 4}
+# The paper's, divided by 3,000. Its machine has spare cores for WiredTiger's own threads.
+_WIREDTIGER: Point = {
+    "workload.application": "wiredtiger",
+    "app.table": "lsm",
+    "app.records": 333_000,
+    "app.cache_size": "2MiB",
+    "cpu.cores": 4,
+}
 _TREE: Point = {"workload.application": "btree", "app.records": 1_000_000, "workload.ios": 500}
 # A thousandth of the paper's. KVell's own paper gives the cache a third of the data.
 _KVELL: Point = {
@@ -26,7 +32,7 @@ _KVELL: Point = {
 
 
 def _ycsb(letters: str, rival: str = "sync") -> dict[Hashable, Point]:
-    point = {**_WIREDTIGER, "workload.ios": 30_000, _WARM_UP: 5000}
+    point = {**_WIREDTIGER, "workload.ios": 30_000, _WARM_UP: 8000}
     return {
         (letter, path): {
             **point,

@@ -26,7 +26,7 @@ def confirms(missed: Verdict, changed: Verdict) -> bool:
     return abs(changed.error) <= abs(missed.error) / 2
 
 
-def _shown(settings: Point) -> str:
+def shown(settings: Point) -> str:
     return " and ".join(
         f"`{key}={str(value).lower() if isinstance(value, bool) else value}`"
         for key, value in settings.items()
@@ -35,13 +35,13 @@ def _shown(settings: Point) -> str:
 
 def setting(words: str, settings: Point) -> Cause:
     """Return a cause whose experiment gives every point some settings."""
-    return Cause(words, _shown(settings), lambda point: {**point, **settings})
+    return Cause(words, shown(settings), lambda point: {**point, **settings})
 
 
 def on_some(words: str, which: str, is_one: Callable[[Point], bool], settings: Point) -> Cause:
     """The same, for only some points."""
     return Cause(
         words,
-        f"{_shown(settings)} on {which}",
+        f"{shown(settings)} on {which}",
         lambda point: {**point, **settings} if is_one(point) else point,
     )

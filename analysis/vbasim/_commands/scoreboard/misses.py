@@ -3,14 +3,24 @@
 
 from collections.abc import Iterable, Iterator
 
-from vbasim._commands.scoreboard.causes import Cause, on_some, setting
+from vbasim._commands.scoreboard.causes import Cause, on_some, setting, shown
 from vbasim._commands.scoreboard.claim import Point
 
 _Causes = Iterator[tuple[Iterable[str], Cause]]
 
-_NO_SOFTWARE: Point = {"qemu.instruction_rate": "20GHz", "qemu.shared_cache_latency": "0ns"}
+_TODAYS_CORE: Point = {"qemu.instruction_rate": "2320MHz"}
+_QUICK_CORE: Point = {"qemu.instruction_rate": "20GHz"}
+_NO_SOFTWARE: Point = {**_QUICK_CORE, "qemu.shared_cache_latency": "0ns"}
 # Three instructions in each cycle of the Ryzen.
 _TIGHT_LOOP: Point = {"qemu.instruction_rate": "14GHz", "qemu.dma_to_cache": True}
+_BYSTANDER: Point = {
+    "tenant.a.drive": 0,
+    "tenant.b.vm.disk": "none",
+    "tenant.b.background": True,
+    "tenant.b.workload.rate": 5000,
+}
+_OPTANE: Point = {"ssd.profile": "p5800x"}
+_WIDE_DRIVE: Point = {"pcie.generation": 4, "pcie.lanes": 16, "media.bandwidth": "100GB/s"}
 
 
 def _delayed_writes(point: Point) -> Point:
@@ -23,6 +33,24 @@ def _delayed_writes(point: Point) -> Point:
 def _one_thread(point: Point) -> Point:
     command = str(point["workload.program"]).rpartition("=")[0]
     return {**point, "cpu.cores": 4, "workload.program": f"{command}=1"}
+
+
+def _alone(words: str, settings: Point) -> Cause:
+    return Cause(
+        words, f"one thread and {shown(settings)}", lambda p: {**_one_thread(p), **settings}
+    )
+
+
+def _slow_search(point: Point) -> Point:
+    """A miss makes one system call. Moneta-D section 4.3 has 4.1 us for it, and then 26.8."""
+    is_full = point["moneta.table_entries"] != 1
+    return {**point, "qemu.system_call_time": "22.7us"} if is_full else point
+
+
+def _with_jobs(point: Point, jobs: int) -> Point:
+    """Berkeley DB's jobs share the operations."""
+    shares = {"workload.ios": 1600 // jobs, "workload.warmup_ios": 960 // jobs}
+    return {**point, "workload.jobs": jobs, **shares}
 
 
 def _bypassd() -> _Causes:
@@ -79,14 +107,6 @@ def _bypassd() -> _Causes:
         ),
     )
     yield (
-        ("wiredtiger", "wiredtiger-threads", "wiredtiger-xrp"),
-        setting(
-            "We have not found the cause. The database is 1/4,000 of the paper's, and the "
-            "suspect was that its cache, scaled alike, misses more often.",
-            {"app.cache_size": "3MiB"},
-        ),
-    )
-    yield (
         ("kvell-b", "kvell-c"),
         setting(
             "Our store is a thousandth of the paper's, so its index stays in the CPU's caches. "
@@ -105,13 +125,18 @@ def _moneta() -> _Causes:
             {"pcie.round_trip": "357ns"},
         ),
     )
+    search = (
+        "The paper puts all of the growth in XFS's search for the extent, which takes 22.7 µs "
+        "longer among 1,000. Ours is ext4's, which goes down a tree."
+    )
+    slower = "those 22.7 µs added to each miss among 1,000 records"
+    yield ("soft-miss",), Cause(search, slower, _slow_search)
     yield (
-        ("soft-miss", "hard-miss"),
-        setting(
-            "The paper puts all of the growth in XFS's search for the extent. Ours is ext4's, "
-            "which goes down a tree. No setting changes the file system, so the experiment can "
-            "only rule out the other suspect, which is the CPU's caches.",
-            {"qemu.own_cache": "64KiB", "qemu.shared_cache": "64KiB"},
+        ("hard-miss",),
+        Cause(
+            f"{search} Our failed command's error also needs no interrupt.",
+            f"{slower}, and `moneta.completion=forward`",
+            lambda point: {**_slow_search(point), "moneta.completion": "forward"},
         ),
     )
     yield (
@@ -131,14 +156,20 @@ def _moneta() -> _Causes:
         ),
     )
     yield (
-        ("berkeleydb-btree", "berkeleydb-hash"),
+        ("berkeleydb-btree",),
         Cause(
-            "With many threads the log limits Moneta-D. The shim sends each small write of the "
-            "log to the drive at once, where the kernel's page cache gathers several.",
+            "With many threads, commits share a write of the log, which hides the kernel's time.",
             "one thread",
-            lambda point: (
-                {**point, "workload.jobs": 1, "workload.ios": 1600} | {"workload.warmup_ios": 960}
-            ),
+            lambda point: _with_jobs(point, 1),
+        ),
+    )
+    yield (
+        ("berkeleydb-hash",),
+        Cause(
+            "Our kernel's path gains more from threads than Moneta-D does. The paper's gains far "
+            "less, and its best rate is about that of ours with one thread.",
+            "one thread on the kernel's path, and on Moneta-D the eight of Figure 8's caption",
+            lambda point: _with_jobs(point, 1 if point["path"] == "sync" else 8),
         ),
     )
     yield (
@@ -149,23 +180,16 @@ def _moneta() -> _Causes:
             _one_thread,
         ),
     )
-    yield (
-        ("mariadb-update", "mariadb-complex"),
-        Cause(
-            "We have not found the cause. The suspect was that threads wait for the server's log.",
-            "one thread",
-            _one_thread,
-        ),
+    pages = "The link's time for pages of 16 KiB, which are written twice, hides the kernel's."
+    own = "Also, most of an operation is the server's own instructions."
+    for name, core in (("update", _TODAYS_CORE), ("complex", _QUICK_CORE)):
+        yield (f"mariadb-{name}",), _alone(f"{pages} {own}", {**_WIDE_DRIVE, **core})
+    shared_log = (
+        "Several server processes share the log, so the shim leaves its writes to the "
+        "kernel, which then waits for the drive."
     )
-    yield (
-        ("postgresql-update", "postgresql-complex"),
-        Cause(
-            "Several server processes share the log, so the shim leaves its writes to the "
-            "kernel, which then waits for the drive.",
-            "one thread",
-            _one_thread,
-        ),
-    )
+    yield ("postgresql-complex",), Cause(shared_log, "one thread", _one_thread)
+    yield ("postgresql-update",), _alone(f"{shared_log} {own}", _QUICK_CORE)
 
 
 def _passthru() -> _Causes:
@@ -178,24 +202,20 @@ def _passthru() -> _Causes:
         ),
     )
     yield (
-        (
-            *("passthru-128", "passthru-peak-gain", "passthru-tuned-gain"),
-            *("drives-two-cores", "drives-one-core"),
-        ),
-        on_some(
-            "Our kernel's block path is short: it is Linux 6.12's, with none of a distribution's "
-            "throttling and control groups. The experiment puts ext4 in their place.",
-            "io_uring's points",
-            lambda point: point["path"] == "io_uring",
-            {"io_uring.block_device": False},
+        ("passthru-16", "passthru-128", "passthru-tuned-gain", "drives-two-cores"),
+        setting(
+            "The paper's core is so quick that passthrough waits for the drive, which caps its "
+            "gain. Our slower core never waits.",
+            _TIGHT_LOOP,
         ),
     )
     yield (
         ("passthru-tuning",),
         setting(
             "Our kernel's mitigations are retpolines, at the 13 cycles that were measured in a "
-            "small loop. That is little beside a request's other instructions at our one rate.",
-            {**_TIGHT_LOOP, "qemu.retpoline_time": "12.7ns"},
+            "small loop. That is little beside a request's other instructions at our one rate. "
+            "The experiment gives them a Broadwell's 28 cycles.",
+            {**_TIGHT_LOOP, "qemu.retpoline_time": "5.8ns"},
         ),
     )
     yield (
@@ -210,14 +230,21 @@ def _passthru() -> _Causes:
 
 
 def _nvmetro() -> _Causes:
-    rivals = (f"{way}-{disk}" for way in ("read", "write") for disk in ("vhost-scsi", "virtio-blk"))
-    small = ("encrypt-512b-one", "mirror-512b-one")
+    little = (
+        "vhost-scsi adds 20 µs to a small request and virtio-blk 30, which is little beside "
+        "the time of our flash. The paper's ratios need a much quicker drive."
+    )
+    for names, drive in (
+        (("rate-virtio", "read-vhost-scsi", "mirror-512b-one"), {"flash.read_time": "10us"}),
+        (("read-virtio-blk", "write-vhost-scsi", "write-virtio-blk"), _OPTANE),
+    ):
+        yield (f"nvmetro-{name}" for name in names), setting(little, drive)
     yield (
-        (f"nvmetro-{name}" for name in ("rate-virtio", *rivals, *small)),
+        ("nvmetro-encrypt-512b-one",),
         setting(
-            "vhost-scsi adds 20 µs to a small request and virtio-blk 30, which is little beside "
-            "the time of our flash. The paper's ratios need a drive that answers in about 20 µs.",
-            {"flash.read_time": "10us"},
+            "Our drive is slower than the paper's, whose data sheet has 19,000 reads a second at "
+            "depth 1. The experiment gives it about that rate.",
+            {"flash.read_time": "45us"},
         ),
     )
     yield (
@@ -231,18 +258,20 @@ def _nvmetro() -> _Causes:
     )
     yield (
         ("nvmetro-cpu-one",),
-        setting(
+        Cause(
             "KVM polls through each halt, so a job keeps one core wholly busy, and the router "
             "one more. The paper counts all of a system's time, and ours runs nothing else.",
-            {"workload.jobs": 2},
+            "a process outside the machine that makes 5,000 reads a second",
+            lambda point: {**point, **_BYSTANDER},
         ),
     )
     yield (
         ("nvmetro-encrypt-128kib-one",),
         setting(
             "During so long a request the baseline's cores sleep deeply, and each hand-over "
-            "waits for one to wake. NVMetro's threads poll.",
-            {"qemu.sleep_states": "none"},
+            "waits for one to wake. NVMetro's threads poll. The experiment leaves out the two "
+            "deep states.",
+            {"qemu.sleep_states": "1us after 1us and 10us after 80us"},
         ),
     )
     yield (
@@ -253,23 +282,27 @@ def _nvmetro() -> _Causes:
             {"flash.read_time": "250us"},
         ),
     )
+    two = "The function's two threads limit NVMetro, while dm-crypt uses every core."
+    six = on_some(
+        two,
+        "NVMetro's point",
+        lambda point: point["vm.disk"] == "nvmetro",
+        {"nvmetro.function_threads": 6},
+    )
+    yield ("nvmetro-encrypt-16kib-many",), six
     yield (
-        ("nvmetro-encrypt-16kib-many", "nvmetro-encrypt-128kib-many"),
-        on_some(
-            "The function's two threads limit NVMetro, while dm-crypt uses every core.",
-            "NVMetro's points",
-            lambda point: point["vm.disk"] == "nvmetro",
-            {"nvmetro.function_threads": 6},
+        ("nvmetro-encrypt-128kib-many",),
+        Cause(
+            two,
+            f"{six.experiment}, and one job, which leaves dm-crypt fewer cores",
+            lambda point: {**six.change(point), "workload.jobs": 1},
         ),
     )
     yield (
         ("nvmetro-mirror-128kib-many",),
-        on_some(
-            "Both fill the drive's link. The paper does not say what holds its dm-mirror back. "
-            "The suspect was that it serves one request at a time.",
-            "dm-mirror's point",
-            lambda point: point["vm.disk"] != "nvmetro",
-            {"workload.iodepth": 1, "workload.jobs": 1},
+        setting(
+            "Both fill the drive's link, so the software's time does not show.",
+            {**_OPTANE, **_WIDE_DRIVE},
         ),
     )
 

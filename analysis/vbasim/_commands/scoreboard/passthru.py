@@ -19,7 +19,7 @@ _RING: Point = {
     "io_uring.fixed_buffers": True,
     "io_uring.block_device": True,
 }
-_RYZEN: Point = {"qemu.profile": "zen-3"}
+_RYZEN: Point = {"qemu.profile": "zen-3", "guest.kernel": "throttling"}
 _POLLED: Point = {**_RYZEN, **_RING, "workload.bs": 512}
 _DEEP: Point = {"workload.iodepth": 128, "workload.batch": 32, "workload.ios": 4000}
 # Its queue holds no more, and that is enough to saturate the drive.

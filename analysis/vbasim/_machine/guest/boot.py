@@ -3,6 +3,7 @@
 
 from vbasim._config.config import Config
 from vbasim._config.values import LAYERED
+from vbasim._machine import paths
 
 # For QEMU's -machine.
 MACHINE = "pc,acpi=off,hpet=off,smm=off,graphics=off"
@@ -12,11 +13,9 @@ _JIFFIES_PER_SECOND = 100
 
 def kernel_of(config: Config) -> str:
     """Name the kernel by its further files of guest/kernel. The usual one has no name."""
-    extras = {
-        "vm": any(tenant.has(f"{LAYERED} or path=xrp") for tenant in config.tenants),
-        "debug": config["guest.kernel"] == "debug",
-    }
-    return "-".join(name for name, is_wanted in extras.items() if is_wanted)
+    has_layers = any(each.has(LAYERED) or paths.of(each).runs_functions for each in config.tenants)
+    extras = ("vm" if has_layers else "default", str(config["guest.kernel"]))
+    return "-".join(name for name in extras if name != "default")
 
 
 def arguments(config: Config, cores: int) -> list[str]:

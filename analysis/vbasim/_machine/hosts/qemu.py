@@ -73,9 +73,10 @@ class Qemu(LinuxHost):
         *qemu_costs.KEYS,
         Parameter(
             "guest.kernel",
-            Choice(("default", "debug")),
+            Choice(("default", "throttling", "debug")),
             "default",
-            "For exec, debug is the same kernel with lockdep and KASAN",
+            "throttling adds the block layer's control groups and writeback throttling; "
+            "debug, which is for exec, adds lockdep and KASAN",
         ),
     )
 
@@ -85,7 +86,8 @@ class Qemu(LinuxHost):
 
     @classmethod
     def check_timing(cls, config: Config) -> None:
-        config.refuse_changed(["guest.kernel"], "its times would mean nothing; use it with exec")
+        if config["guest.kernel"] == "debug":
+            raise config.refusal("guest.kernel", "its times would mean nothing; use it with exec")
 
     @classmethod
     def firmware(cls) -> list[Path]:

@@ -3,7 +3,7 @@
 
 from collections.abc import Iterator
 
-from vbasim._config.values import LAYERED
+from vbasim._config.values import LAYER_KEYS
 from vbasim._machine.counts import Count, Stats, at_least
 from vbasim._machine.demand import Demand, Requests
 from vbasim._machine.paths.kernel import KernelPath
@@ -16,8 +16,7 @@ class Xrp(KernelPath):
 
     def check(self) -> None:
         reason = "path=xrp sends reads again only to the drive's own plain blocks"
-        layers = (each for each in LAYERED.split(" or ") if "=" not in each)
-        self.tenant.refuse_changed([*layers, "ssd.metadata_size"], reason)
+        self.tenant.refuse_changed([*LAYER_KEYS, "ssd.metadata_size"], reason)
 
     def counts(self, demand: Demand, requests: Requests, stats: Stats) -> Iterator[Count]:
         yield from super().counts(demand, requests, stats)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """workload.application=wiredtiger: YCSB's operations on WiredTiger."""
 
+from vbasim._config.units import MIB
 from vbasim._config.values import GUEST
 from vbasim._machine import stages
 from vbasim._machine.counts import Stats
@@ -14,12 +15,21 @@ from vbasim_parameters.parameter import Parameter
 _OPERATIONS = 30_000
 # It calibrates its clock by counting to 300 million, which takes gem5 hours.
 _SILENCE_SECONDS = 10_800
+# With app.table=lsm, its cache must hold three chunks, and three pages of each of 15 that merge.
+_CHUNKS_BYTES, _MERGING_PAGES = 3 * 512 * 1024, 3 * 15
 
 
 class WiredTiger(Ycsb):
     name = "wiredtiger"
     has_function = True
     keys = (
+        Parameter(
+            "app.table",
+            Choice(("btree", "lsm")),
+            "btree",
+            "WiredTiger's table: one B-tree, or a log-structured merge tree of several",
+            hosts=GUEST,
+        ),
         Parameter(
             "app.latest",
             Choice(("all", "inserted")),
@@ -37,6 +47,10 @@ class WiredTiger(Ycsb):
             raise self.tenant.refusal(
                 "app.page_size", f"path={self.path.name} needs pages of 512 B"
             )
+        least = _CHUNKS_BYTES + _MERGING_PAGES * self.smallest_read()
+        if self.tenant["app.table"] == "lsm" and self.tenant.number("app.cache_size") < least:
+            reason = f"app.table=lsm needs {-(-least // MIB)}MiB"
+            raise self.tenant.refusal("app.cache_size", reason)
         super().check()
 
     def smallest_read(self) -> int:
