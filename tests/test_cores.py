@@ -53,6 +53,16 @@ def test_a_quarter_of_the_quantum_moves_the_mean_by_under_one_per_cent(settings)
     assert finer.iops == pytest.approx(usual.iops, rel=0.01)
 
 
+def test_threads_that_start_together_find_every_extent_cached():
+    """ext4 keeps four extents in the inode, and more in a block that the threads race to read."""
+    crowd = {**FEW, "path": "sync", "workload.jobs": 12, "workload.bs": 512}
+    inline, *raced = (
+        vbasim.run(settings={**crowd, **each}).latency_ns["mean"]
+        for each in ({"workload.file_size": "256MiB"}, {}, {"qemu.quantum": "25ns"})
+    )
+    assert raced == pytest.approx([inline, inline], rel=0.02)
+
+
 def test_a_hand_over_between_cores_is_wrong_by_less_than_a_quantum():
     polled = {**FEW, "path": "io_uring", "io_uring.sq_poll": True}
     usual, finer = shared_run(polled), vbasim.run(settings={**polled, "qemu.quantum": "25ns"})

@@ -32,7 +32,7 @@ _KVELL: Point = {
 
 
 def _ycsb(letters: str, rival: str = "sync") -> dict[Hashable, Point]:
-    point = {**_WIREDTIGER, "workload.ios": 30_000, _WARM_UP: 8000}
+    point = {**_WIREDTIGER, "workload.ios": 30_000}
     return {
         (letter, path): {
             **point,
@@ -87,15 +87,16 @@ def _wiredtiger() -> Iterator[Claim]:
         ),
     ):
         yield Claim(name, says, "BypassD Figure 13", times(published), points, _speedup)
-    larger = {**_WIREDTIGER, "app.records": 1_000_000, "workload.ios": 30_000, _WARM_UP: 12_000}
+    # In caches of a third of these, waits for eviction would hide the reads.
+    larger = {**_WIREDTIGER, "app.records": 3_000_000, "workload.ios": 30_000}
     yield Claim(
         "wiredtiger-caches",
-        "The XRP-style path's rate over the kernel's on YCSB C, with caches of 6 and 2 MiB",
+        "The XRP-style path's rate over the kernel's on YCSB C, with caches of 18 and 6 MiB",
         "BypassD Figure 14",
         rising("{:.2f} times"),
         {
             (size, path): {**larger, "app.cache_size": size, "path": path}
-            for size, path in product(("6MiB", "2MiB"), ("xrp", "sync"))
+            for size, path in product(("18MiB", "6MiB"), ("xrp", "sync"))
         },
         _speedups,
     )

@@ -48,8 +48,10 @@ def _slow_search(point: Point) -> Point:
 
 
 def _with_jobs(point: Point, jobs: int) -> Point:
-    """Berkeley DB's jobs share the operations."""
-    shares = {"workload.ios": 1600 // jobs, "workload.warmup_ios": 960 // jobs}
+    """The jobs share the same operations as before."""
+    before = int(str(point["workload.jobs"]))
+    counts = ("workload.ios", "workload.warmup_ios")
+    shares = {key: int(str(point[key])) * before // jobs for key in counts}
     return {**point, "workload.jobs": jobs, **shares}
 
 
@@ -104,6 +106,15 @@ def _bypassd() -> _Causes:
             "A large table's time is that of the instructions that fill or link it, and our "
             "driver's loops are quicker than those of the authors' kernel.",
             {"qemu.instruction_rate": "1.7GHz"},
+        ),
+    )
+    yield (
+        ("wiredtiger-threads",),
+        Cause(
+            "Sixteen threads fill so small a cache faster than WiredTiger empties it, and spend "
+            "half of their time waiting for that on both paths.",
+            "four threads in place of sixteen",
+            lambda point: _with_jobs(point, 4),
         ),
     )
     yield (
