@@ -12,6 +12,8 @@ import vbasim
 from vbasim._config.config import Config
 from vbasim._config.keys import PARAMETERS
 from vbasim._report import labels, wording
+from vbasim._report.plots import saving
+from vbasim._report.plots.canvas import Plot
 from vbasim._report.plots.place import Place
 from vbasim._report.plots.series import Datum, Series
 from vbasim._specs.reader import parse_settings
@@ -205,3 +207,15 @@ def test_what_cannot_be_plotted_is_refused(table):
     ):
         with pytest.raises(vbasim.InputError, match=cause):
             vbasim.plot(given, **options)
+
+
+@pytest.mark.parametrize("broken", range(3))
+def test_a_plot_that_fails_on_another_core_raises_its_own_error(tmp_path, monkeypatch, broken):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(3))
+    plots = {
+        tmp_path / f"{n}.png": Plot(1, 1, lambda figure, n=n: figure.suptitle(1 / (n - broken)))
+        for n in range(3)
+    }
+    with pytest.raises(ZeroDivisionError):
+        saving.side_by_side(plots)
+    assert {file.stem for file in tmp_path.glob("*.pdf")} == {"0", "1", "2"} - {str(broken)}

@@ -70,6 +70,7 @@ def test_the_saved_scoreboard_is_whole_and_is_the_manuals(saved):
         assert row == dataclasses.replace(again, **{each: getattr(row, each) for each in kept})
         is_missed = row.status not in ("met", "agrees")
         assert (name in CAUSES) == bool(row.cause) == bool(row.experiment) == is_missed, name
+        assert row.is_confirmed or not is_missed, name
     assert score.markdown(list(saved.values())) in (ROOT / "docs/validation.md").read_text()
 
 
@@ -168,6 +169,15 @@ def test_the_experiment_of_a_missed_row_is_run(monkeypatch, latency, verdict):
     (row,) = vbasim.validate(["drive"], progress=False)
     assert (row.status, row.cause, row.is_confirmed) == ("differs", "why", verdict)
     assert f"media.read_latency={latency}" in row.experiment
+
+
+def test_a_row_keeps_its_figure_if_its_experiment_fails(monkeypatch):
+    monkeypatch.setitem(CLAIMS, "drive", dataclasses.replace(CLAIMS["drive"], aim=aims.hardware(1)))
+    overloaded = {"media.read_latency": "10ms", "workload.rate": 10**8, "workload.ios": 800_000}
+    monkeypatch.setitem(CAUSES, "drive", setting("why", overloaded))
+    (row,) = vbasim.validate(["drive"], progress=False)
+    assert (row.status, row.values) == ("failed", pytest.approx((4020,), rel=0.01))
+    assert row.cause.startswith("its experiment, ")
 
 
 def test_a_rows_command_repeats_it(saved, tmp_path, monkeypatch):

@@ -8,7 +8,6 @@ from vbasim._commands.scoreboard.claim import Point
 
 _Causes = Iterator[tuple[Iterable[str], Cause]]
 
-_TODAYS_CORE: Point = {"qemu.instruction_rate": "2320MHz"}
 _QUICK_CORE: Point = {"qemu.instruction_rate": "20GHz"}
 _NO_SOFTWARE: Point = {**_QUICK_CORE, "qemu.shared_cache_latency": "0ns"}
 # Three instructions in each cycle of the Ryzen.
@@ -184,7 +183,7 @@ def _moneta() -> _Causes:
         ),
     )
     yield (
-        ("mariadb-simple", "postgresql-simple"),
+        ("postgresql-simple",),
         Cause(
             "With 16 threads, selects fill the drive's link on both paths.",
             "one thread",
@@ -193,8 +192,7 @@ def _moneta() -> _Causes:
     )
     pages = "The link's time for pages of 16 KiB, which are written twice, hides the kernel's."
     own = "Also, most of an operation is the server's own instructions."
-    for name, core in (("update", _TODAYS_CORE), ("complex", _QUICK_CORE)):
-        yield (f"mariadb-{name}",), _alone(f"{pages} {own}", {**_WIDE_DRIVE, **core})
+    yield ("mariadb-complex",), _alone(f"{pages} {own}", {**_WIDE_DRIVE, **_QUICK_CORE})
     shared_log = (
         "Several server processes share the log, so the shim leaves its writes to the "
         "kernel, which then waits for the drive."
@@ -243,19 +241,20 @@ def _passthru() -> _Causes:
 def _nvmetro() -> _Causes:
     little = (
         "vhost-scsi adds 20 µs to a small request and virtio-blk 30, which is little beside "
-        "the time of our flash. The paper's ratios need a much quicker drive."
+        "the time of our flash. The paper's ratios need a quicker drive."
     )
     for names, drive in (
         (("rate-virtio", "read-vhost-scsi", "mirror-512b-one"), {"flash.read_time": "10us"}),
+        (("encrypt-512b-one",), {"flash.read_time": "30us"}),
         (("read-virtio-blk", "write-vhost-scsi", "write-virtio-blk"), _OPTANE),
     ):
         yield (f"nvmetro-{name}" for name in names), setting(little, drive)
     yield (
-        ("nvmetro-encrypt-512b-one",),
+        ("nvmetro-mirror-512b-many",),
         setting(
-            "Our drive is slower than the paper's, whose data sheet has 19,000 reads a second at "
-            "depth 1. The experiment gives it about that rate.",
-            {"flash.read_time": "45us"},
+            "One thread limits each side. That of vhost-scsi makes more indirect calls, and pays "
+            "for each what was measured on a later Xeon.",
+            {"qemu.retpoline_time": "0ns"},
         ),
     )
     yield (
