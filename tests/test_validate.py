@@ -18,6 +18,7 @@ from vbasim._commands.scoreboard.causes import confirms, setting
 from vbasim._commands.scoreboard.misses import CAUSES
 from vbasim._commands.validate import judged
 from vbasim._results import score
+from vbasim._runs import attempt
 from vbasim._specs.reader import resolve
 
 SAVED = ROOT / "baselines/validation.json"
@@ -173,8 +174,15 @@ def test_the_experiment_of_a_missed_row_is_run(monkeypatch, latency, verdict):
 
 def test_a_row_keeps_its_figure_if_its_experiment_fails(monkeypatch):
     monkeypatch.setitem(CLAIMS, "drive", dataclasses.replace(CLAIMS["drive"], aim=aims.hardware(1)))
-    overloaded = {"media.read_latency": "10ms", "workload.rate": 10**8, "workload.ios": 800_000}
-    monkeypatch.setitem(CAUSES, "drive", setting("why", overloaded))
+    monkeypatch.setitem(CAUSES, "drive", setting("why", {"seed": 404}))
+    measure = attempt.measure
+
+    def failing(config, *rest, **options):
+        if config["seed"] == 404:
+            raise vbasim.RunError("the disk is gone")
+        return measure(config, *rest, **options)
+
+    monkeypatch.setattr(attempt, "measure", failing)
     (row,) = vbasim.validate(["drive"], progress=False)
     assert (row.status, row.values) == ("failed", pytest.approx((4020,), rel=0.01))
     assert row.cause.startswith("its experiment, ")

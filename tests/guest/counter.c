@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-3-Clause
 
 // counter THREADS STRIDE: each thread adds atomically to a byte of its own.
-// The bytes lie STRIDE apart. All stop together, since a thread that is left
-// alone waits for nobody. It prints a thread's mean nanoseconds for an
-// addition.
+// The bytes lie STRIDE apart. It prints the first thread's nanoseconds for an
+// addition. That is the median of several batches, since a thread waits for
+// nobody while the others start or take an interrupt.
 
 #include <time.h>
 
@@ -12,14 +12,15 @@
 
 enum
 {
-    ADDITIONS = 2000,
+    BATCHES = 21,
+    ADDITIONS = 100,
 };
 
 static cpu_set_t cores;
 static long threads, stride, ready;
 static _Alignas(64) char counters[MOST_WORKERS * 64];
 static _Alignas(64) bool has_ended;
-static double rates[MOST_WORKERS];
+static double times[BATCHES];
 
 static double
 nanoseconds(void)
@@ -37,14 +38,23 @@ work(void *worker)
     __atomic_fetch_add(&ready, 1, __ATOMIC_RELAXED);
     while (__atomic_load_n(&ready, __ATOMIC_RELAXED) < threads) {
     }
-    const double start = nanoseconds();
-    int done = 0;
-    for (; done < ADDITIONS && !__atomic_load_n(&has_ended, __ATOMIC_RELAXED);
-         ++done)
+    while (own != 0 && !__atomic_load_n(&has_ended, __ATOMIC_RELAXED))
         __atomic_fetch_add(&counters[own * stride], 1, __ATOMIC_RELAXED);
+    for (int batch = 0; own == 0 && batch < BATCHES; ++batch) {
+        const double start = nanoseconds();
+        for (int i = 0; i < ADDITIONS; ++i)
+            __atomic_fetch_add(counters, 1, __ATOMIC_RELAXED);
+        times[batch] = (nanoseconds() - start) / ADDITIONS;
+    }
     __atomic_store_n(&has_ended, true, __ATOMIC_RELAXED);
-    rates[own] = done / (nanoseconds() - start);
     return NULL;
+}
+
+static int
+compare(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) -
+           (*(const double *)a < *(const double *)b);
 }
 
 int
@@ -55,9 +65,7 @@ main(int argc, char **argv)
     stride = strtol(argv[2], NULL, 10);
     cores = cores_of_tenant();
     run_workers(work, 0, threads);
-    double rate = 0;
-    for (long i = 0; i < threads; ++i)
-        rate += rates[i];
-    printf("%f\n", (double)threads / rate);
+    qsort(times, BATCHES, sizeof *times, compare);
+    printf("%f\n", times[BATCHES / 2]);
     return 0;
 }

@@ -15,8 +15,8 @@ from vbasim._base.files import digest
 from vbasim._base.places import ROOT, build_directory
 from vbasim._base.version import __version__
 from vbasim._config.config import Config
-from vbasim._machine import hosts, paths, plugins, workloads
-from vbasim._machine.guest import boot, initrd, job, packages
+from vbasim._machine import hosts, kernels, paths, plugins, workloads
+from vbasim._machine.guest import initrd, job, packages
 from vbasim._machine.guest.inputs import Guest
 from vbasim._machine.hosts.base import Host
 from vbasim._machine.parts import Part
@@ -132,8 +132,8 @@ class Simulators:
             programs = self[config].job(config)
             if wanted := job.packages_of(programs):
                 found[f"{SYSTEM} packages"] = packages.versions(wanted)
-            if config.has_guest() and boot.kernel_of(config):
-                kernel = initrd.kernel_directory(boot.kernel_of(config))
+            if config.has_guest() and kernels.of(config):
+                kernel = initrd.kernel_directory(kernels.of(config))
                 found |= {f"{SYSTEM} {n}": contents(kernel / n) for n in ("bzImage", "vbasim.ko")}
             for machine in (programs, *([each.inner] for each in programs if each.inner)):
                 found |= self._programs(machine)

@@ -1,21 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Which kernel a guest boots, and its command line. A virtual machine's is made the same way."""
+"""The kernel's command line. A virtual machine's is made the same way."""
 
 from vbasim._config.config import Config
-from vbasim._config.values import LAYERED
-from vbasim._machine import paths
 
 # For QEMU's -machine.
 MACHINE = "pc,acpi=off,hpet=off,smm=off,graphics=off"
 
 _JIFFIES_PER_SECOND = 100
-
-
-def kernel_of(config: Config) -> str:
-    """Name the kernel by its further files of guest/kernel. The usual one has no name."""
-    has_layers = any(each.has(LAYERED) or paths.of(each).runs_functions for each in config.tenants)
-    extras = ("vm" if has_layers else "default", str(config["guest.kernel"]))
-    return "-".join(name for name in extras if name != "default")
 
 
 def arguments(config: Config, cores: int) -> list[str]:

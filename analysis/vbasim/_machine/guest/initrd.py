@@ -40,7 +40,7 @@ _TAR_TYPES = {
 
 
 def kernel_directory(kernel: str) -> Path:
-    """Return where a kernel of `boot.kernel_of` and its modules are built."""
+    """Return where a kernel of `kernels.of` and its modules are built."""
     return build_directory() / "guest" / kernel
 
 

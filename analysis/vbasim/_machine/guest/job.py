@@ -105,7 +105,7 @@ def is_safe(entry: Entry) -> bool:
 
 
 def entries(job: Job, config: Values, kernel: str = "") -> Iterator[Entry]:
-    """Yield the records of a job, for a kernel of `boot.kernel_of`."""
+    """Yield the records of a job, for a kernel of `kernels.of`."""
     wanted = packages_of(job)
     attachments = [packages.image(wanted) if wanted else None]
     attachments += [(each.inner or each).attachment for each in job]

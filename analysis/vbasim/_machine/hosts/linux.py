@@ -11,7 +11,7 @@ from vbasim._config.config import Config
 from vbasim._config.tenant import Tenant
 from vbasim._config.units import MIB, PS_PER_SECOND
 from vbasim._config.values import GUEST, WORKED_OUT, Values
-from vbasim._machine import cores, drive, occupied, priorities, virtual, workloads
+from vbasim._machine import cores, drive, kernels, occupied, priorities, virtual, workloads
 from vbasim._machine.demand import MOST_CORES
 from vbasim._machine.guest import boot, image, initrd
 from vbasim._machine.guest import job as jobs
@@ -88,7 +88,7 @@ class LinuxHost(Host):
     @classmethod
     def targets(cls, config: Config) -> list[str]:
         own = (target for tenant in config.tenants for target in workloads.of(tenant).targets())
-        kernel = boot.kernel_of(config)
+        kernel = kernels.of(config)
         further = [f"{kernel}-kernel"] * bool(kernel) + [tools.TARGET] * virtual.is_used(config)
         return [*cls.own_targets, "guest", *further, *own]
 
@@ -103,7 +103,7 @@ class LinuxHost(Host):
 
     @classmethod
     def guest(cls, config: Config, job: Job, cancelled: Event | None = None) -> Guest:
-        kernel = boot.kernel_of(config)
+        kernel = kernels.of(config)
         entries = list(jobs.entries(job, config, kernel))
         return Guest(
             kernel=initrd.kernel_directory(kernel) / cls.kernel_name,

@@ -5,8 +5,8 @@ from vbasim._config.config import Config
 from vbasim._config.tenant import Tenant
 from vbasim._config.units import PS_PER_NS
 from vbasim._config.values import LAYERED, ROUTED
-from vbasim._machine import cores, priorities
-from vbasim._machine.guest import boot, initrd
+from vbasim._machine import cores, kernels, priorities
+from vbasim._machine.guest import initrd
 from vbasim._machine.guest.program import Program, built, own_path
 from vbasim._machine.virtual import disks, functions, machines, router
 from vbasim._machine.virtual.tools import Script, listed
@@ -32,7 +32,7 @@ def layered(program: Program, config: Config, tenant: Tenant) -> Program:
 def _preparation(config: Config, tenant: Tenant, placed: cores.Placement) -> Script:
     script, function = Script(), functions.of(tenant)
     idle_ns = config.number("nvmetro.idle_time") // PS_PER_NS
-    script.file(initrd.kernel_directory(boot.kernel_of(config)) / "nvmetro.ko")
+    script.file(initrd.kernel_directory(kernels.of(config)) / "nvmetro.ko")
     script.step("load_router", listed(placed.router or [0]), idle_ns)
     function.set_up(script)
     if tenant.has(ROUTED):

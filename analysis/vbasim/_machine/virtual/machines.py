@@ -10,6 +10,7 @@ from vbasim._config import keys
 from vbasim._config.config import Config
 from vbasim._config.tenant import Tenant
 from vbasim._config.units import MIB
+from vbasim._machine import kernels
 from vbasim._machine.guest import boot, initrd
 from vbasim._machine.guest.program import Program, built
 from vbasim._machine.virtual import disks
@@ -99,7 +100,7 @@ def set_up(config: Config, tenant: Tenant, script: Script) -> None:
 def monitor(config: Config, tenant: Tenant, program: Program, helpers: Sequence[int]) -> Program:
     """Return the program that runs a tenant's own in a machine, which has that one's cores."""
     disk, cores, addresses = disks.of(tenant), program.cores, _addresses(config, tenant)
-    script, kernel = Script(), boot.kernel_of(config)
+    script, kernel = Script(), kernels.of(config)
     script.lines.append(f"VBASIM_FUNCTION={addresses[-1]}")
     script.step("pin", listed(helpers[: disk.helpers] or cores), *cores)
     for name in _FIRMWARE:
