@@ -41,7 +41,7 @@ def test_each_event_pays_its_own_time_once(added):
     more = added({f"qemu.{name}": f"{ns}ns" for name, ns in costs.items()})
     # An echo is two reads, two writes and two switches.
     expected = {"call": 100, "fault": 1000, "pause": 30, "echo": 4 * 100 + 2 * 10, "chase32": 0}
-    assert {kind: more[kind] for kind in expected} == pytest.approx(expected, abs=3)
+    assert {kind: more[kind] for kind in expected} == pytest.approx(expected, abs=2)
 
 
 @pytest.mark.parametrize("overlapped", [1, 4])

@@ -4,6 +4,7 @@
 // nanoseconds of one. `chase`, `scan` and `fill` touch each line of KIB: in no
 // order, by loads in order, and by stores.
 
+#include <sched.h>
 #include <sys/syscall.h>
 
 #include "tests/guest/check.h"
@@ -49,13 +50,16 @@ spin(void)
     return FEW;
 }
 
-// A child sends each byte back, so an event has two switches.
+// A child sends each byte back, so an event has two switches. The usual
+// scheduler would take a number of instructions that depends on the time.
 static size_t
 echo(void)
 {
     static int there[2], back[2];
     char byte = 0;
     if (!there[1]) {
+        CHECK(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}) ==
+              0);
         CHECK(pipe(there) == 0 && pipe(back) == 0);
         if (start_child() == 0) {
             close(there[1]);
