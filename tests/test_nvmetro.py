@@ -153,7 +153,8 @@ def test_a_classifier_is_replaced_during_io_with_no_request_lost(programs, tmp_p
         done
         wait $io
     """
-    done = in_guest(programs, script, ROUTED, "routed_data", *files)
+    # On the client's core, the shell would let it run at the same point of each round.
+    done = in_guest(programs, script, ROUTED | {"cpu.cores": 3}, "routed_data", *files)
     stats = done.stats
     assert done.stdout.count(b"\n") > 3
     assert (stats["nvmetro.requests"], stats["nvmetro.fast"], stats["nvmetro.errors"]) == (
