@@ -39,7 +39,7 @@ def test_wiredtigers_reads_go_to_the_drive_on_either_path():
 
 
 @pytest.mark.parametrize("path", ["sync", "xrp"])
-def test_a_merge_tree_reads_past_the_page_cache_and_writes_only_whole_chunks(path):
+def test_a_merge_tree_reads_past_the_page_cache_and_keeps_a_few_updates_in_memory(path):
     tree = {"app.table": "lsm", "app.cache_size": "2MiB", "app.ycsb": "a", "path": path}
     stats = run("wiredtiger", tree).stats
     # Half of the 300 operations are reads, and few find their leaf in so cold a cache.

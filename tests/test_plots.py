@@ -217,5 +217,5 @@ def test_a_plot_that_fails_on_another_core_raises_its_own_error(tmp_path, monkey
         for n in range(3)
     }
     with pytest.raises(ZeroDivisionError):
-        saving.side_by_side(plots)
+        saving.side_by_side(plots, workers=None)
     assert {file.stem for file in tmp_path.glob("*.pdf")} == {"0", "1", "2"} - {str(broken)}

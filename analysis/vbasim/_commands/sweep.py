@@ -144,6 +144,6 @@ def run_sweep(
         if out is not None:
             with folder.staged() as scratch:
                 sweep_files.write_tables(document, scratch)
-                sweep_files.write_report(document, points, grouped, scratch)
+                sweep_files.write_report(document, points, grouped, scratch, options.workers)
                 folder.remove(name for name in _SOMETIMES if not (scratch / name).exists())
     return document

@@ -9,5 +9,7 @@ from vbasim._machine import paths
 def of(config: Config) -> str:
     """Name the kernel by its further files of guest/kernel. The usual one has no name."""
     has_layers = any(each.has(LAYERED) or paths.of(each).runs_functions for each in config.tenants)
-    extras = ("vm" if has_layers else "default", str(config["guest.kernel"]))
-    return "-".join(name for name in extras if name != "default")
+    extras = ["vm"] if has_layers else []
+    if config["guest.kernel"] != "default":
+        extras.append(str(config["guest.kernel"]))
+    return "-".join(extras)

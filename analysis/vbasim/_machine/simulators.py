@@ -132,8 +132,8 @@ class Simulators:
             programs = self[config].job(config)
             if wanted := job.packages_of(programs):
                 found[f"{SYSTEM} packages"] = packages.versions(wanted)
-            if config.has_guest() and kernels.of(config):
-                kernel = initrd.kernel_directory(kernels.of(config))
+            if config.has_guest() and (name := kernels.of(config)):
+                kernel = initrd.kernel_directory(name)
                 found |= {f"{SYSTEM} {n}": contents(kernel / n) for n in ("bzImage", "vbasim.ko")}
             for machine in (programs, *([each.inner] for each in programs if each.inner)):
                 found |= self._programs(machine)

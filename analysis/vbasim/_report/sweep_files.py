@@ -35,7 +35,11 @@ def write_tables(document: sweep_table.Sweep, directory: Path) -> None:
 
 
 def write_report(
-    document: sweep_table.Sweep, points: Sequence[Point], grouped: Grouped, directory: Path
+    document: sweep_table.Sweep,
+    points: Sequence[Point],
+    grouped: Grouped,
+    directory: Path,
+    workers: int | None,
 ) -> None:
     """Draw each plot that has something to show, and put them in report.html."""
     titles, plots = {}, {}
@@ -43,7 +47,7 @@ def write_report(
         if plot := found.plot() if isinstance(found, Series) else found:
             path = directory / f"{name}.png"
             titles[path], plots[path] = title, plot
-    saving.side_by_side(plots)
+    saving.side_by_side(plots, workers)
     page.write(document, titles, directory / "report.html")
 
 

@@ -8,7 +8,7 @@ from itertools import product
 from statistics import fmean
 
 from vbasim._commands.scoreboard.aims import between, rising, software, times
-from vbasim._commands.scoreboard.claim import Claim, Point, Results, latencies, latency, vary
+from vbasim._commands.scoreboard.claim import Claim, Point, Results, among, latencies, latency, vary
 from vbasim._commands.scoreboard.machines import PAPERS_CORES
 
 _WARM_UP = "workload.warmup_ios"
@@ -45,15 +45,8 @@ def _ycsb(letters: str, rival: str = "sync") -> dict[Hashable, Point]:
 
 
 def _ycsb_with_threads(*counts: int) -> dict[Hashable, Point]:
-    """The jobs share the operations."""
     return {
-        (jobs, name): {
-            **point,
-            **PAPERS_CORES,
-            "workload.jobs": jobs,
-            "workload.ios": 9600 // jobs,
-            _WARM_UP: 4800 // jobs,
-        }
+        (jobs, name): {**point, **PAPERS_CORES, **among(jobs, 9600, 4800)}
         for jobs in counts
         for name, point in _ycsb("abcdef").items()
     }

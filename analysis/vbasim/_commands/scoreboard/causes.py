@@ -18,6 +18,14 @@ class Cause:
     experiment: str  # completes "With ..."
     change: Callable[[Point], Point]  # of each of the row's points
 
+    def also(self, settings: Point) -> Cause:
+        """Return this cause, with an experiment that gives every point some settings as well."""
+        return Cause(
+            self.words,
+            f"{self.experiment}, and {_shown(settings)}",
+            lambda point: {**self.change(point), **settings},
+        )
+
 
 def confirms(missed: Verdict, changed: Verdict) -> bool:
     """Say whether an experiment meets the aim, or takes away half of the error or more."""
@@ -26,7 +34,7 @@ def confirms(missed: Verdict, changed: Verdict) -> bool:
     return abs(changed.error) <= abs(missed.error) / 2
 
 
-def shown(settings: Point) -> str:
+def _shown(settings: Point) -> str:
     return " and ".join(
         f"`{key}={str(value).lower() if isinstance(value, bool) else value}`"
         for key, value in settings.items()
@@ -35,13 +43,13 @@ def shown(settings: Point) -> str:
 
 def setting(words: str, settings: Point) -> Cause:
     """Return a cause whose experiment gives every point some settings."""
-    return Cause(words, shown(settings), lambda point: {**point, **settings})
+    return Cause(words, _shown(settings), lambda point: {**point, **settings})
 
 
 def on_some(words: str, which: str, is_one: Callable[[Point], bool], settings: Point) -> Cause:
     """The same, for only some points."""
     return Cause(
         words,
-        f"{shown(settings)} on {which}",
+        f"{_shown(settings)} on {which}",
         lambda point: {**point, **settings} if is_one(point) else point,
     )

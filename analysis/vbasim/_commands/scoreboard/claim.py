@@ -58,6 +58,15 @@ def stages(result: Result, *names: str) -> float:
     return sum(result.breakdown_ns[name] for name in names)
 
 
+def among(jobs: int, ios: int, warmup_ios: int) -> Point:
+    """Return the settings that divide a number of operations among jobs."""
+    return {
+        "workload.jobs": jobs,
+        "workload.ios": ios // jobs,
+        "workload.warmup_ios": warmup_ios // jobs,
+    }
+
+
 def vary(key: str, values: Sequence[Hashable], *common: Point) -> dict[Hashable, Point]:
     """Return a point for each value of a key, under that value."""
     shared = {name: value for point in common for name, value in point.items()}

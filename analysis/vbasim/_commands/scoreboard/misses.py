@@ -3,8 +3,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from vbasim._commands.scoreboard.causes import Cause, on_some, setting, shown
-from vbasim._commands.scoreboard.claim import Point
+from vbasim._commands.scoreboard.causes import Cause, on_some, setting
+from vbasim._commands.scoreboard.claim import Point, among
 
 _Causes = Iterator[tuple[Iterable[str], Cause]]
 
@@ -34,10 +34,8 @@ def _one_thread(point: Point) -> Point:
     return {**point, "cpu.cores": 4, "workload.program": f"{command}=1"}
 
 
-def _alone(words: str, settings: Point) -> Cause:
-    return Cause(
-        words, f"one thread and {shown(settings)}", lambda p: {**_one_thread(p), **settings}
-    )
+def _alone(words: str) -> Cause:
+    return Cause(words, "one thread", _one_thread)
 
 
 def _slow_search(point: Point) -> Point:
@@ -49,9 +47,8 @@ def _slow_search(point: Point) -> Point:
 def _with_jobs(point: Point, jobs: int) -> Point:
     """The jobs share the same operations as before."""
     before = int(str(point["workload.jobs"]))
-    counts = ("workload.ios", "workload.warmup_ios")
-    shares = {key: int(str(point[key])) * before // jobs for key in counts}
-    return {**point, "workload.jobs": jobs, **shares}
+    counts = (int(str(point[key])) * before for key in ("workload.ios", "workload.warmup_ios"))
+    return {**point, **among(jobs, *counts)}
 
 
 def _bypassd() -> _Causes:
@@ -141,14 +138,8 @@ def _moneta() -> _Causes:
     )
     slower = "those 22.7 µs added to each miss among 1,000 records"
     yield ("soft-miss",), Cause(search, slower, _slow_search)
-    yield (
-        ("hard-miss",),
-        Cause(
-            f"{search} Our failed command's error also needs no interrupt.",
-            f"{slower}, and `moneta.completion=forward`",
-            lambda point: {**_slow_search(point), "moneta.completion": "forward"},
-        ),
-    )
+    polled = f"{search} Our failed command's error also needs no interrupt."
+    yield ("hard-miss",), Cause(polled, slower, _slow_search).also({"moneta.completion": "forward"})
     yield (
         ("hard-over-soft",),
         setting(
@@ -182,23 +173,17 @@ def _moneta() -> _Causes:
             lambda point: _with_jobs(point, 1 if point["path"] == "sync" else 8),
         ),
     )
-    yield (
-        ("postgresql-simple",),
-        Cause(
-            "With 16 threads, selects fill the drive's link on both paths.",
-            "one thread",
-            _one_thread,
-        ),
-    )
+    full = "With 16 threads, selects fill the drive's link on both paths."
+    yield ("postgresql-simple",), _alone(full)
     pages = "The link's time for pages of 16 KiB, which are written twice, hides the kernel's."
     own = "Also, most of an operation is the server's own instructions."
-    yield ("mariadb-complex",), _alone(f"{pages} {own}", {**_WIDE_DRIVE, **_QUICK_CORE})
+    yield ("mariadb-complex",), _alone(f"{pages} {own}").also({**_WIDE_DRIVE, **_QUICK_CORE})
     shared_log = (
         "Several server processes share the log, so the shim leaves its writes to the "
         "kernel, which then waits for the drive."
     )
-    yield ("postgresql-complex",), Cause(shared_log, "one thread", _one_thread)
-    yield ("postgresql-update",), _alone(f"{shared_log} {own}", _QUICK_CORE)
+    yield ("postgresql-complex",), _alone(shared_log)
+    yield ("postgresql-update",), _alone(f"{shared_log} {own}").also(_QUICK_CORE)
 
 
 def _passthru() -> _Causes:
@@ -300,14 +285,7 @@ def _nvmetro() -> _Causes:
         {"nvmetro.function_threads": 6},
     )
     yield ("nvmetro-encrypt-16kib-many",), six
-    yield (
-        ("nvmetro-encrypt-128kib-many",),
-        Cause(
-            two,
-            f"{six.experiment}, and one job, which leaves dm-crypt fewer cores",
-            lambda point: {**six.change(point), "workload.jobs": 1},
-        ),
-    )
+    yield ("nvmetro-encrypt-128kib-many",), six.also({"workload.jobs": 1})
     yield (
         ("nvmetro-mirror-128kib-many",),
         setting(

@@ -18,6 +18,7 @@ from vbasim._commands.scoreboard.claim import (
     Claim,
     Point,
     Results,
+    among,
     latencies,
     latency,
     only,
@@ -269,14 +270,7 @@ def _throughput() -> Iterator[Claim]:
     database = {**MONETAS_MACHINE, "workload.application": "berkeleydb"}
     for index, published in (("btree", 2.6), ("hash", 5.7)):
         points: dict[Hashable, Point] = {
-            (path, jobs): {
-                **database,
-                "app.index": index,
-                "path": path,
-                "workload.jobs": jobs,
-                "workload.ios": 1600 // jobs,
-                _WARM_UP: 960 // jobs,
-            }
+            (path, jobs): {**database, "app.index": index, "path": path, **among(jobs, 1600, 960)}
             for path, jobs in product(("moneta", "sync"), _THREADS)
         }
         yield Claim(

@@ -16,6 +16,7 @@ _OPERATIONS = 30_000
 # It calibrates its clock by counting to 300 million, which takes gem5 hours.
 _SILENCE_SECONDS = 10_800
 # With app.table=lsm, its cache must hold three chunks, and three pages of each of 15 that merge.
+# wiredtiger.c sets the size of a chunk.
 _CHUNKS_BYTES, _MERGING_PAGES = 3 * 512 * 1024, 3 * 15
 
 

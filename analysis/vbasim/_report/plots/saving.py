@@ -27,10 +27,11 @@ def _start(share: _Share) -> int:
         os._exit(1)
 
 
-def side_by_side(plots: Mapping[Path, Plot]) -> None:
+def side_by_side(plots: Mapping[Path, Plot], workers: int | None) -> None:
     """What another process fails to save is tried again here, where its error can be raised."""
     importlib.import_module("vbasim._report.plots.sheet")  # once, and not in each process
-    count = max(1, min(len(plots), len(os.sched_getaffinity(0))))
+    cores = len(os.sched_getaffinity(0))
+    count = max(1, min(len(plots), cores, workers or cores))
     own, *others = (list(plots.items())[first::count] for first in range(count))
     children = {_start(share): share for share in others}
     try:
