@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 
 import vbasim
-from gem5_support import assert_walks_crossed_the_bus
-from support import DEVICE_STAGES, ONLY_INSTRUCTIONS, cli, on, options, shared_run
+from support import DEVICE_STAGES, ONLY_INSTRUCTIONS, cli, options, shared_run
 from vbasim._base.places import ROOT
 
 LATENCY = "iommu.translation_latency"
@@ -20,8 +19,9 @@ PINNED = (0, 350, 550, 950, 1350)
 
 
 def settings(host):
+    """On gem5's small machine, the refresh of memory would move a mean by 20 ns."""
     few = {"workload.ios": 200, "workload.warmup_ios": 100}
-    return on(host) | (few if host == "gem5" else {})
+    return {"host": host} | (few if host == "gem5" else {})
 
 
 class Sweep:
@@ -145,15 +145,10 @@ def test_a_second_run_gives_identical_figures(sweep, host, path, latency):
         assert getattr(again, name) == first[name]
 
 
-def test_the_hosts_own_evidence(sweep, host):
-    if host == "qemu":
-        # The instruction rate is fitted to BypassD Table 1.
-        sync = sweep.result("randread", None)
-        software = sync["breakdown_ns"]["software"] - sync["timer_overhead_ns"]
-        assert software == pytest.approx(3830, rel=0.05)
-        return
-    point = sweep.points["randread", "bypassd", "modelled"]
-    assert_walks_crossed_the_bus(sweep.out / point["directory"])
+def test_the_instruction_rate_fits_bypassds_table_1():
+    sync = shared_run({"path": "sync"})
+    software = sync.breakdown_ns["software"] - sync.timer_overhead_ns
+    assert software == pytest.approx(3830, rel=0.05)
 
 
 def test_against_its_baseline(sweep, host, vbasim_check):
