@@ -75,7 +75,8 @@ def plain(tmp_path_factory):
 def test_a_short_job_has_its_true_rate_and_no_start_up(host, tmp_path):
     result = run_job(tmp_path, f"{READS}[a]\nnumber_ios=50\n", {**on(host), "path": "bypassd"})
     assert (result.ios, result.stats["ssd.commands"], result.direct_share) == (50, 50, 1)
-    assert 0.8 < result.iops * result.latency_ns["mean"] / 1e9 < 1
+    # The rest is fio's own time between requests, which is long on gem5's in-order core.
+    assert (0.8 if host == "qemu" else 0.75) < result.iops * result.latency_ns["mean"] / 1e9 < 1
     # Making a queue takes 15 times as long. On gem5, fio's first request meets cold caches.
     assert result.latency_ns["p999"] < (2 if host == "qemu" else 4) * result.latency_ns["p50"]
 
