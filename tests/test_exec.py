@@ -80,6 +80,12 @@ def test_a_panic_ends_the_run_with_the_console(host):
     assert "sysrq triggered crash" in done.stderr
 
 
+def test_a_panics_trace_does_not_hide_what_came_before():
+    script = 'for n in $(seq 25); do echo "<2>cause $n." > /dev/kmsg; done'
+    with pytest.raises(vbasim.RunError, match=r"(?s)cause 1\..*Kernel panic.*Call Trace"):
+        vbasim.execute(["sh", "-c", f"{script}; echo c > /proc/sysrq-trigger"])
+
+
 @pytest.mark.parametrize(
     ("host", "hang"),
     [

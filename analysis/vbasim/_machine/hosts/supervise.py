@@ -107,5 +107,12 @@ class Supervisor:
             text = self._read(name).partition(_BACKTRACE)[0]
             if lines := text.decode(errors="replace").splitlines():
                 title = "the guest's console" if name == self.console else name
-                parts += [f"--- end of {title} ---", *filter(None, lines[-_TAIL_LINES:])]
+                parts += [f"--- end of {title} ---", *filter(None, _tail(lines))]
         return "\n".join(parts)
+
+
+def _tail(lines: Sequence[str]) -> Sequence[str]:
+    """A panic's cause comes before its trace, which must not push it out of sight."""
+    panics = (number for number, line in enumerate(lines) if _PANIC.decode() in line)
+    end = next(panics, len(lines))
+    return lines[max(0, end - _TAIL_LINES) : end + _TAIL_LINES]
