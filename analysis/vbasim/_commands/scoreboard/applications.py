@@ -11,7 +11,6 @@ from vbasim._commands.scoreboard.aims import between, rising, software, times
 from vbasim._commands.scoreboard.claim import Claim, Point, Results, among, latencies, latency, vary
 from vbasim._commands.scoreboard.machines import PAPERS_CORES
 
-_WARM_UP = "workload.warmup_ios"
 # The paper's, divided by 3,000. Its machine has spare cores for WiredTiger's own threads.
 _WIREDTIGER: Point = {
     "workload.application": "wiredtiger",
