@@ -4,6 +4,7 @@
 import dataclasses
 import os
 import subprocess
+from statistics import fmean
 
 import pytest
 
@@ -36,21 +37,23 @@ def test_twenty_cores_repeat_exactly_on_a_busy_machine(path):
 
 
 @pytest.mark.parametrize(
-    "settings",
+    ("settings", "seeds"),
     [
-        {**TWENTY, "path": "bypassd"},
-        slow({**TWENTY, "path": "sync"}),
+        ({**TWENTY, "path": "bypassd"}, [1]),
+        slow({**TWENTY, "path": "sync"}, [1]),
         # Small blocks leave the drive unsaturated, so that software decides the mean.
-        # A short run's mean varies by more than the tolerance from seed to seed.
-        slow({**TWENTY, "workload.bs": 512, "workload.ios": 2000}),
-        slow({**TWENTY, **APART, "path": "sync", "workload.bs": 512}),
+        # Even at this length, one run's mean varies by as much as the tolerance from seed to seed.
+        slow({**TWENTY, "workload.bs": 512, "workload.ios": 2000}, [1, 2, 3]),
+        slow({**TWENTY, **APART, "path": "sync", "workload.bs": 512}, [1]),
     ],
     ids=str,
 )
-def test_a_quarter_of_the_quantum_moves_the_mean_by_under_one_per_cent(settings):
-    usual, finer = shared_run(settings), vbasim.run(settings={**settings, "qemu.quantum": "25ns"})
-    assert finer.latency_ns["mean"] == pytest.approx(usual.latency_ns["mean"], rel=0.01)
-    assert finer.iops == pytest.approx(usual.iops, rel=0.01)
+def test_a_quarter_of_the_quantum_moves_the_mean_by_under_one_per_cent(settings, seeds):
+    def means(quantum):
+        runs = [shared_run({**settings, **quantum, "seed": seed}) for seed in seeds]
+        return fmean(run.latency_ns["mean"] for run in runs), fmean(run.iops for run in runs)
+
+    assert means({"qemu.quantum": "25ns"}) == pytest.approx(means({}), rel=0.01)
 
 
 def test_threads_that_start_together_find_every_extent_cached():

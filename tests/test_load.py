@@ -27,7 +27,9 @@ def kinds(result):
 )
 def test_poisson_arrivals_at_one_job_are_an_m_d_1_queue(host, ios, load):
     machine = {**FIXED, "host": host}
-    service = 1e9 / shared_run(machine).iops
+    # Drawing an arrival keeps the job busy too, so a closed loop would give too short a time.
+    overloaded = {"workload.rate": "10M", "workload.arrivals": "poisson"}
+    service = 1e9 / shared_run(machine | overloaded).iops
     rate = round(load * 1e9 / service)
     poisson = {"workload.rate": rate, "workload.arrivals": "poisson", "workload.ios": ios}
     result = vbasim.run(settings=machine | poisson)

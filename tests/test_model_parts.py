@@ -179,9 +179,10 @@ def test_the_manuals_commands(tmp_path):
 
 @pytest.mark.slow
 def test_the_manuals_built_in_parts_are_one_new_file_each(tmp_path):
-    for name in ("analysis", "configs", "guest", "site_scons", "src", "workloads"):
+    for name in ("analysis", "configs", "guest", "setup", "site_scons", "src", "workloads"):
         shutil.copytree(ROOT / name, tmp_path / name)
-    shutil.copy(ROOT / "SConstruct", tmp_path)
+    for name in ("SConstruct", "packages.txt"):
+        shutil.copy(ROOT / name, tmp_path)
     for text, path in re.findall(r"```cpp\n(// (src/\S+)\n.*?)```", MANUAL, re.DOTALL):
         (tmp_path / path).write_text(text)
     chosen = {**SCAN, "host": "bench", "iommu.iotlb_policy": "first_way", "media.model": "fixed"}
