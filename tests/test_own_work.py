@@ -107,7 +107,10 @@ def test_busy_threads_get_a_core_each(programs, threads):
     result = vbasim.run(settings=busy | {"workload.marks": True})
     # Linux may start two on one core while others are idle, and that too brings a second run.
     assert result.config["cpu.cores"] > threads
-    assert result.latency_ns["p999"] < 100_000
+    # Each thread's first read sets its queue up. A wait for another thread's core would take 3 ms.
+    latencies = result.samples()["latency_ns"]
+    assert (latencies > 20_000).sum() <= threads
+    assert latencies.max() < 1_000_000
     assert not any(note.startswith("crowded") for note in result.notes)
 
 

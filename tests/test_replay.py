@@ -34,7 +34,9 @@ def span_us(result):
 
 @pytest.mark.parametrize("path", ["bypassd", slow("moneta"), "sync"])
 def test_requests_that_come_faster_than_they_end_overlap(tmp_path, path):
-    result = replay(tmp_path, reads(range(0, 400, 2)), {"path": path})
+    # Threads share a channel of Moneta-D's, and would pay to move its locks from core to core.
+    free = {"qemu.line_transfer": 0} if path == "moneta" else {}
+    result = replay(tmp_path, reads(range(0, 400, 2)), {"path": path, **free})
     mean = result.latency_ns["mean"]
     assert span_us(result) == pytest.approx(398 + mean / 1000, abs=1)
     assert mean == pytest.approx(shared_run({"path": path}).latency_ns["mean"], rel=0.1)
