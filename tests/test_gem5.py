@@ -89,7 +89,7 @@ def test_stats_txt_has_the_measured_region_and_the_walks_on_the_bus():
 
 @short
 def test_a_pinned_translation_takes_its_time_and_no_read_of_memory():
-    # On the small machine DMA goes to memory, whose refresh would move each mean by 20 ns.
+    # On the small machine each mean wanders by as much as the bound allows.
     xeon = {**LARGE, "gem5.machine": "xeon"}
     modelled, pinned = shared_run(xeon), shared_run({**xeon, "iommu.translation_latency": "1350ns"})
     assert (pinned.breakdown_ns["translate"], pinned.stats["iommu.walk_reads"]) == (1350, 0)

@@ -19,7 +19,7 @@ PINNED = (0, 350, 550, 950, 1350)
 
 
 def settings(host):
-    """On gem5's small machine, the refresh of memory would move a mean by 20 ns."""
+    """gem5 keeps its default machine, since a mean wanders by 20 ns on the small one."""
     few = {"workload.ios": 200, "workload.warmup_ios": 100}
     return {"host": host} | (few if host == "gem5" else {})
 
