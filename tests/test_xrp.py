@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 """The XRP-style path. The applications check every value that they read."""
 
+import subprocess
+
 import pytest
 
 import vbasim
@@ -34,6 +36,11 @@ def test_wiredtiger_gets_its_deeper_pages_from_the_handler(ycsb):
     xrp, sync = (vbasim.run(settings={**load, "path": path}).stats for path in ("xrp", "sync"))
     assert xrp["driver.resubmissions"] > 50
     assert xrp["ssd.bytes_read"] == pytest.approx(sync["ssd.bytes_read"], rel=0.05)
+
+
+def test_wiredtiger_gets_no_page_that_a_write_or_a_close_has_outdated(programs, tmp_path):
+    done = subprocess.run([programs / "kept_pages"], cwd=tmp_path, capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (0, b"")
 
 
 @pytest.mark.parametrize(
