@@ -9,6 +9,12 @@ fail() {
     exit 3
 }
 
+# Gives a file the standard input. Whoever reads the file meanwhile gets all of the old or the new.
+replace() {
+    cat >"$1.new"
+    mv "$1.new" "$1"
+}
+
 # Prints the packages that a pattern of packages.txt's first column asks for.
 listed() {
     awk -v needs="^($1)$" '$1 ~ needs { print $2 }' "$(dirname "${BASH_SOURCE[0]}")/../packages.txt"
@@ -76,10 +82,10 @@ find_mirrors() {
     fi
     [[ $main ]] || fail "found no mirror of Debian; set VBASIM_DEBIAN_MIRROR to the address of one"
     if [[ -f /$keys ]]; then
-        cp "/$keys" "$into/keys.gpg"
+        replace "$into/keys.gpg" <"/$keys"
     else
         borrow debian-archive-keyring "$into/borrowed"
-        cp "$into/borrowed/$keys" "$into/keys.gpg"
+        replace "$into/keys.gpg" <"$into/borrowed/$keys"
     fi
     rm -rf "$into/borrowed"
     printf '[arch=amd64 signed-by=%s] %s\n' \

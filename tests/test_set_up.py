@@ -4,6 +4,7 @@
 import hashlib
 import os
 import platform
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -88,6 +89,32 @@ def test_a_tree_that_cannot_be_made_says_why(tmp_path, folder, message):
     assert done.returncode == 3
     assert message in done.stderr
     assert not (tmp_path / folder / "ready").exists()
+
+
+def test_a_second_set_up_takes_nothing_from_under_a_build(tmp_path):
+    """It fetches its keys again, and then makes its tools again."""
+    for folder in ("bin", "sbin", "lib/gcc", "share/ca-certificates/mozilla"):
+        (tmp_path / "root/usr" / folder).mkdir(parents=True)
+    (tmp_path / "root/usr/share/ca-certificates/mozilla/one").write_text("a certificate")
+    libraries_there = "root/usr/lib/x86_64-linux-gnu"
+    (tmp_path / libraries_there).symlink_to(debian.tree() / libraries_there)
+    shutil.copy(debian.tree() / "root/usr/bin/perl", tmp_path / "root/usr/bin")
+    subprocess.run([ROOT / "setup/wrap", tmp_path], check=True)
+    folder = os.open(tmp_path / "tools/usr/bin", os.O_RDONLY)
+    files = [tmp_path / name for name in ("keys.gpg", "specs", "certificates")]
+    for file in files:
+        file.write_text("being read")
+        file.with_suffix(".held").hardlink_to(file)
+
+    shutil.copy(debian.tree() / "root/usr/bin/make", tmp_path / "root/usr/bin")
+    script = (
+        'source setup/apt.sh; VBASIM_DEBIAN_MIRROR=file:none find_mirrors "$0"; setup/wrap "$0"'
+    )
+    subprocess.run(["bash", "-ec", script, tmp_path], cwd=ROOT, check=True)
+    assert {"perl", "make"} <= {*os.listdir(folder)}
+    assert b"GNU Make" in subprocess.check_output([tmp_path / "tools/usr/bin/make", "--version"])
+    for file in files:
+        assert file.with_suffix(".held").read_bytes() == b"being read" != file.read_bytes()
 
 
 @pytest.mark.skipif(
