@@ -14,7 +14,7 @@ OUTSIDE = {"gem5": "VBASIM_GEM5", "simplessd": "VBASIM_SIMPLESSD"}
 
 
 # What the first tier runs, as targets of the SConstruct.
-FIRST_TIER = ("guest", "vm-kernel", "throttling-kernel", "qemu", "fio", "bench", "tests")
+FIRST_TIER = ("guest", "vm-kernel", "qemu", "fio", "bench", "tests")
 
 
 def pytest_addoption(parser):

@@ -13,7 +13,7 @@ import vbasim
 from scoreboard_guard import objections
 from support import cli, shared_run
 from vbasim._base.places import ROOT
-from vbasim._commands.scoreboard import CLAIMS, aims, nvmetro, sql
+from vbasim._commands.scoreboard import CLAIMS, aims, nvmetro, passthru, sql
 from vbasim._commands.scoreboard.causes import confirms, setting
 from vbasim._commands.scoreboard.misses import CAUSES
 from vbasim._commands.validate import judged
@@ -27,7 +27,8 @@ SHORT = ("gain-gem5",)
 SLOW = (
     *(name for name in CLAIMS if name.startswith(("wiredtiger", "berkeleydb", "kvell"))),
     *("threads-meet", "threads-polled", "writers-ahead", "crowded-few"),
-    *(each.name for each in (*sql.CLAIMS, *nvmetro.CLAIMS)),
+    *("extents-merged", "extents-unmerged", "mediated-steps"),
+    *(each.name for each in (*sql.CLAIMS, *nvmetro.CLAIMS, *passthru.CLAIMS)),
 )
 FIGURES = (*range(5, 12), *range(13, 17))
 
