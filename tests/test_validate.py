@@ -27,7 +27,8 @@ SHORT = ("gain-gem5",)
 SLOW = (
     *(name for name in CLAIMS if name.startswith(("wiredtiger", "berkeleydb", "kvell"))),
     *("threads-meet", "threads-polled", "writers-ahead", "crowded-few"),
-    *("extents-merged", "extents-unmerged", "mediated-steps"),
+    *("threads-ahead", "crowded", "mediated-steps", "mediated-saving"),
+    *("extents-merged", "extents-unmerged"),
     *(each.name for each in (*sql.CLAIMS, *nvmetro.CLAIMS, *passthru.CLAIMS)),
 )
 FIGURES = (*range(5, 12), *range(13, 17))
